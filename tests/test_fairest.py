@@ -60,7 +60,7 @@ def near_empty_core(seed):
         ("fjr-both-8", {}),
     ][seed % 3]
     example = pf.gallery_instance(name, **parameters)
-    table, first = example.instance.matrix.astype(int).tolist(), example.instance.locations
+    table, first = example.instance.unit_matrix.astype(int).tolist(), example.instance.locations
     scales = [scale for name, scale in oracle.SCALES.items() if name != "above any float"]
     scale, split = rng.choice(scales), rng.random() < 0.3
     n = len(table)

@@ -179,3 +179,19 @@ def test_a_metric_must_put_a_point_at_itself(metric):
 def test_copies_are_at_zero_under_a_noisy_function():
     instance = pf.Instance.from_points([1, 1, 2], metric=lambda u, v: abs(u - v).sum() + 1e-16)
     assert instance.matrix[0].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("far", [2_000_000, 2**60, 10**400, Fraction(2, 3), 2.0**500])
+def test_the_matrix_is_in_the_users_units(far):
+    assert pf.Instance.from_points([0, far, 3 * far]).matrix[0].tolist() == [0, far, 3 * far]
+
+
+def test_the_matrix_has_cosine_distances_as_scipy_defines_them():
+    matrix = pf.Instance.from_points([[1, 0], [0, 1], [-1, 0]], metric="cosine").matrix
+    assert matrix[0].tolist() == pytest.approx([0, 1, 2])
+
+
+def test_writing_to_the_matrix_changes_no_audit():
+    instance = pf.Instance.from_points([0.0, 1.0, 10.0, 13.0])
+    instance.matrix[:] = 0
+    assert pf.audit_core(instance, [0, 1, 0, 1], loss="max").ratio == 10

@@ -164,7 +164,7 @@ def test_confirms_saved_audits_of_clusterings(seed, tmp_path):
     instance = pf.Instance.from_distances(matrix)
     check_saved(audit(instance, labels, k=k, loss=loss, solver="brute"), tmp_path)
     saved = read_certificate(tmp_path / "audit.json")
-    assert (saved.instance.matrix * saved.instance.unit == instance.matrix * instance.unit).all()
+    assert (saved.instance.matrix == instance.matrix).all()
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "chebyshev", "cosine", "canberra"])

@@ -138,7 +138,7 @@ def _geometry(instance: Instance, needed: Sequence[int] | None, *more: Space | N
         rows = _coordinates(instance, points, space).tolist()
         return {"metric": space.metric, "points": [[*map(_entry, row)] for row in rows]}
     if needed is None or instance.n <= FULL_MATRIX:
-        return {"distances": _distances(instance, instance.matrix)}
+        return {"distances": _distances(instance, instance.unit_matrix)}
     block = instance.block(np.array(needed, dtype=np.intp), instance.everyone)
     known = dict(zip(needed, _distances(instance, block), strict=True))
     return {"distances": [known.get(agent) for agent in range(instance.n)]}

@@ -20,6 +20,7 @@ from propfair.instances.arithmetic import (
     nearest_float,
     numeric_array,
 )
+from propfair.instances.factors import as_integers
 from propfair.instances.matrices import distance_table
 from propfair.instances.metrics import Metric, Space, metric_name, prepare
 
@@ -125,13 +126,27 @@ class Instance:
     def everyone(self) -> Agents:
         return np.arange(self.n)
 
-    @property
+    @cached_property
     def matrix(self) -> Numbers:
+        """All distances, in the user's units. Exact ones that no float holds are Python numbers."""
+        return self.as_given(self.unit_matrix)
+
+    def as_given(self, block: Numbers) -> Numbers:
+        """A copy of a block in the user's units, in which an exact distance loses no digit."""
+        if not self.exact:
+            return block * self.unit
+        unit = int(self.unit) if self.unit % 1 == 0 else self.unit
+        if isinstance(unit, int) and max(1, int(block.max())) * unit < 2**53:
+            return block.astype(np.float64) * unit
+        return as_integers(block) * unit
+
+    @property
+    def unit_matrix(self) -> Numbers:
         """All distances, in units. Prefer `blocks`, which works for any number of agents."""
         return self.built_matrix(UNLIMITED)
 
     def built_matrix(self, effort: Effort) -> Numbers:
-        """`matrix`, which the first call computes in strips so that it can be stopped."""
+        """`unit_matrix`, which the first call computes in strips so that it can be stopped."""
         if (known := vars(self).get("_matrix", self.table)) is not None:
             return known
         if self.space is None:
@@ -156,7 +171,7 @@ class Instance:
 
     @property
     def is_dense(self) -> bool:
-        """Whether `matrix` is cheap enough to build and keep."""
+        """Whether `unit_matrix` is cheap enough to build and keep."""
         if self.space is None:
             return True
         return self.n <= (500 if self.space.coordinates.dtype == object else DENSE_LIMIT)
@@ -166,12 +181,12 @@ class Instance:
         if self.space is not None and not self.is_dense:
             return self.space.block(rows, columns)
         if len(rows) > 256 and columns is not self.everyone:  # in strips that stay in the cache
-            block = np.empty((len(rows), len(columns)), self.matrix.dtype)
+            block = np.empty((len(rows), len(columns)), self.unit_matrix.dtype)
             for start in range(0, len(rows), 16):
-                strip = self.matrix.take(rows[start : start + 16], axis=0)
+                strip = self.unit_matrix.take(rows[start : start + 16], axis=0)
                 block[start : start + 16] = strip.take(columns, axis=1)
             return block
-        block = self.matrix if rows is self.everyone else self.matrix.take(rows, axis=0)
+        block = self.unit_matrix if rows is self.everyone else self.unit_matrix.take(rows, axis=0)
         return block if columns is self.everyone else block.take(columns, axis=1)
 
     def blocks(
@@ -194,7 +209,7 @@ class Instance:
         """For each agent, the first agent with the same coordinates or row of distances."""
         if self.loss_function is not None:
             return self.everyone
-        rows = self.matrix if self.space is None else self.space.coordinates
+        rows = self.unit_matrix if self.space is None else self.space.coordinates
         if rows.dtype == object:
             seen: dict[Hashable, int] = {}
             return np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(rows)])
@@ -237,7 +252,7 @@ class Instance:
     @cached_property
     def _shift(self) -> int:
         """A kernel unit is 2**shift units, so that integers of any size fit a float."""
-        rows = self.matrix if self.space is None else self.space.coordinates
+        rows = self.unit_matrix if self.space is None else self.space.coordinates
         return max(0, int(abs(rows).max()).bit_length() - 900) if rows.dtype == object else 0
 
 

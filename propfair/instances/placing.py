@@ -142,7 +142,7 @@ def _table(n: int, values: Any, name: str) -> tuple[Numbers, Number]:
 
 
 def _with_tables(instance: Instance, tables: list[tuple[Numbers, Number]]) -> Sites:
-    own = instance.matrix if instance.space is None else instance.space.coordinates
+    own = instance.unit_matrix if instance.space is None else instance.space.coordinates
     (shared, *extra), unit = _in_one_unit([(own, instance.unit), *tables], instance.n)
     if instance.space is not None:
         space = replace(instance.space, coordinates=shared, unit=unit)

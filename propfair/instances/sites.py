@@ -65,7 +65,7 @@ class Sites:
     def dtype(self) -> np.dtype[np.generic]:
         if self.space is not None:
             return self.space.coordinates.dtype
-        return (self.instance.matrix if self.extra is None else self.extra).dtype
+        return (self.instance.unit_matrix if self.extra is None else self.extra).dtype
 
     @cached_property
     def locations(self) -> Agents:
@@ -114,10 +114,10 @@ class Sites:
 
     def _given_rows(self, places: Agents) -> Numbers:
         if self.extra is None:
-            return self.instance.matrix[places]
+            return self.instance.unit_matrix[places]
         rows = self.extra[np.maximum(places - self.instance.n, 0)]
         if (own := places < self.instance.n).any():
-            rows[own] = self.instance.matrix[places[own]]
+            rows[own] = self.instance.unit_matrix[places[own]]
         return rows
 
 

@@ -53,7 +53,7 @@ class _Case(NamedTuple):
         whole = generate(self.family, n + k + int(random.integers(n)), random)
         points, metric = whole.points, whole.metric
         if points is None:  # rows of distances are points that far apart, which any algorithm takes
-            points, metric = whole.matrix.astype(np.int64), "chebyshev"
+            points, metric = whole.unit_matrix.astype(np.int64), "chebyshev"
         agents, places = np.split(random.permutation(points), [n])
         return Trial(Instance.from_points(agents, metric=metric), k, seed, places, solving)
 

@@ -149,7 +149,7 @@ def _optimal_clusterings(cost: str, example: Example, claim: Claim, solving: Sol
     def price(labels: Any) -> float:
         if cost != "k-center":
             return propfair.clustering_costs(instance, labels)[cost]
-        reach = np.where(labels[:, None] == labels, instance.matrix, 0).max(axis=1)
+        reach = np.where(labels[:, None] == labels, instance.unit_matrix, 0).max(axis=1)
         return max(reach[labels == label].min() for label in set(labels))
 
     everything = map(np.array, product(range(example.k), repeat=instance.n))
@@ -158,7 +158,7 @@ def _optimal_clusterings(cost: str, example: Example, claim: Claim, solving: Sol
 
 def _outcomes(power: float | None, example: Example, claim: Claim, solving: Solving) -> Estimate:
     """Over all choices of centers, or those of least norm. The candidates are then the agents."""
-    distances = example.instance.matrix
+    distances = example.instance.unit_matrix
     outcomes = list(map(list, combinations(range(example.instance.n), example.k)))
     if power is not None:
         outcomes = _cheapest(outcomes, lambda x: float(np.linalg.norm(distances[x].min(0), power)))

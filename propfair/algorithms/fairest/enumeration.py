@@ -94,7 +94,7 @@ class Enumeration:
                 self.effort.check()
                 totals[cluster] = self.own_losses(int(cluster))[place]
             return totals
-        row = self.instance.matrix[self.places[place][0]]
+        row = self.instance.unit_matrix[self.places[place][0]]
         totals = np.zeros(1, dtype=row.dtype)
         for agents in self.places:
             counts = np.arange(len(agents) + 1).astype(row.dtype)

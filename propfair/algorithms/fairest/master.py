@@ -88,7 +88,7 @@ class Master:
         content = self.model.variable(f"content_{len(self.model.variables)}")
         if demand.limit == math.inf:
             return content
-        row = enumerate(self.instance.matrix[agent].tolist())
+        row = enumerate(self.instance.unit_matrix[agent].tolist())
         distances = {self.together[agent, j]: Fraction(d) for j, d in row if j != agent}
         limit = Fraction(demand.limit)
         if demand.loss == "max" or limit == 0:

@@ -35,7 +35,7 @@ class Shape:
         sizes, totals = np.bincount(labels, minlength=k), None
         while (sizes < self.least).any() or (sizes > self.most).any():
             if totals is None:
-                distances = self.instance.floats_below(self.instance.matrix)
+                distances = self.instance.floats_below(self.instance.unit_matrix)
                 totals = (labels == np.arange(k)[:, None]) @ distances
             givers = sizes > (self.most if (sizes > self.most).any() else self.least)
             takers = np.flatnonzero(

@@ -34,7 +34,7 @@ class LocalSearch:
         self.judge, self.shape, self.random = judge, shape, np.random.default_rng(seed)
         instance = judge.instance
         self.n, self.quota = instance.n, quota(instance.n, judge.k)
-        distances = instance.floats_below(instance.matrix)
+        distances = instance.floats_below(instance.unit_matrix)
         self.unit = float(distances.max()) or 1.0
         distances = distances / self.unit
         self.nearest = np.empty((self.n, min(self.n, 6 * self.quota + 10)), dtype=np.intp)

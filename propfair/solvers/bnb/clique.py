@@ -36,8 +36,8 @@ class _CliqueSearch(AnchorSearch):
     def __init__(self, question: Clique) -> None:
         super().__init__(question, anchor_order(question))
         instance, self.agents = question.instance, question.agents[self.order]
-        if instance.is_dense and instance.matrix.dtype != object:  # no copy is needed
-            self.distances, self.levels, self.rows = instance.matrix, None, self.agents
+        if instance.is_dense and instance.unit_matrix.dtype != object:  # no copy is needed
+            self.distances, self.levels, self.rows = instance.unit_matrix, None, self.agents
         else:
             self.distances, self.levels = ordinal(instance.block(self.agents, self.agents))
             self.rows = np.arange(len(self.agents))

@@ -74,5 +74,5 @@ def _misreport_gain(layout: Layout, k: int, exact: bool) -> float:
     for report in (liar, liar + 1):
         agents = np.array([*range(liar), report])
         centers = agents[propfair.sear(instance.subset(agents), k).indices]
-        losses.append(float(instance.matrix[liar, centers].min()))
+        losses.append(float(instance.unit_matrix[liar, centers].min()))
     return max(1.0, float(gain(*losses)))
