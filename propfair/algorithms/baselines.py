@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.great_circle import ANGLE_UNITS, angles
 from propfair.instances.instance import Instance
 
 _STARTS = 10
@@ -16,10 +17,12 @@ def kmeans(instance: Instance, k: int, *, seed: int = 0) -> tuple[Agents, Floats
     """Labels and centers: the best of ten runs of Lloyd's algorithm from k-means++ seeds.
 
     SciPy does the work, because importing scikit-learn takes longer than most audits.
+    Places on the Earth are clustered as vectors in space, and the means raised to the surface.
     """
-    if instance.points is None:
+    if instance.points is None or instance.space is None:
         raise InputError("k-means needs points, not distances: use kmedoids")
-    given = instance.points.astype(np.float64)
+    on_earth = instance.metric in ANGLE_UNITS
+    given = instance.space.coordinates if on_earth else instance.points.astype(np.float64)
     points = given - given.mean(axis=0)
     points /= abs(points).max() or 1
     random = np.random.default_rng(seed)
@@ -30,7 +33,8 @@ def kmeans(instance: Instance, k: int, *, seed: int = 0) -> tuple[Agents, Floats
         if (inertia := squares.min(axis=1).sum()) < least * (1 - 1e-12):
             labels, least = squares.argmin(axis=1), inertia
     labels = _by_first_member(labels)
-    return labels, np.array([_mean(given[labels == label]) for label in range(labels.max() + 1)])
+    means = np.array([_mean(given[labels == label]) for label in range(labels.max() + 1)])
+    return labels, angles(means, instance.metric, instance.columns) if on_earth else means
 
 
 def _mean(points: Floats) -> Floats:

@@ -230,6 +230,8 @@ def _standardised(dataset: Dataset) -> Dataset:
     old = dataset.instance
     if old.points is None:
         raise InputError("--standardize applies to points, not to distances")
+    if old.metric.startswith("haversine"):
+        raise InputError("--standardize would move the places: drop it, or give --metric euclidean")
     points = old.points.astype(np.float64)
     size = np.exp2(np.frexp(abs(points).max(axis=0))[1] - 1.0)  # so that no square overflows
     mean, deviation = (points / size).mean(axis=0) * size, (points / size).std(axis=0) * size

@@ -35,11 +35,11 @@ def frame_instance(frame: Any, metric: Metric | None, ignore: Sequence[Hashable]
     features = frame.iloc[:, roles.features]
     instance = Instance.from_points(
         feature_values(features),
-        metric=metric or "euclidean",
+        metric=metric,
         ids=roles.ids or (frame.index.tolist() if indexed else None),
         columns=[str(name) for name in features.columns],
     )
-    return replace(instance, notes=roles.notes)
+    return replace(instance, notes=(*roles.notes, *instance.notes))
 
 
 def feature_values(

@@ -69,7 +69,7 @@ def as_instance(X: Any, metric: Metric | None = None, ignore: Sequence[Hashable]
     elif metric == "precomputed":
         instance = Instance.from_distances(X)
     else:
-        instance = Instance.from_points(X, metric=metric or "euclidean")
+        instance = Instance.from_points(X, metric=metric)
     if metric is None and instance.points is not None and resembles_distances(instance.points):
         raise InputError(
             'X looks like a distance matrix: pass metric="precomputed", or metric="euclidean" '
@@ -95,7 +95,8 @@ def _remeasured(instance: Instance, metric: Metric) -> Instance:
             f"{instance.metric}"
         )
     measured = Instance.from_points(instance.points, metric=metric, columns=instance.columns)
-    return replace(measured, ids=instance.ids, notes=instance.notes)
+    kept = [note for note in instance.notes if "great-circle" not in note]
+    return replace(measured, ids=instance.ids, notes=(*kept, *measured.notes))
 
 
 def unwrap_estimator(X: Any, model: Any, metric: Metric | None = None) -> tuple[Any, Any]:

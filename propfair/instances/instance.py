@@ -21,6 +21,7 @@ from propfair.instances.arithmetic import (
     numeric_array,
 )
 from propfair.instances.factors import as_integers
+from propfair.instances.great_circle import ANGLE_UNITS, default_metric
 from propfair.instances.matrices import distance_table
 from propfair.instances.metrics import Metric, Space, metric_name, prepare
 
@@ -56,20 +57,28 @@ class Instance:
         cls,
         points: Any,
         *,
-        metric: Metric = "euclidean",
+        metric: Metric | None = None,
         ids: Sequence[Hashable] | None = None,
         columns: Sequence[str] = (),
     ) -> "Instance":
-        """One agent per row, under any SciPy metric. A flat list is a line."""
+        """One agent per row, under "haversine" or any SciPy metric. A flat list is a line.
+
+        The default is Euclidean, or great-circle if the `columns` are latitude and longitude.
+        """
         array = numeric_array(points, "the points")
         if array.ndim == 1:
             array = array[:, None]
         if array.ndim != 2 or array.size == 0:
             raise InputError(f"the points must be a table with a row per agent, not {array.shape}")
         _check_size(len(array), MAX_POINTS, "points")
-        space = prepare(array, metric, len(array))
-        names = _checked_ids(ids, len(array))
-        return cls(names, metric_name(metric), space.unit, array.copy(), (*columns,), space=space)
+        columns = tuple(columns)
+        metric = default_metric(columns) if metric is None else metric
+        space, name = prepare(array, metric, len(array), columns), metric_name(metric)
+        notes: tuple[str, ...] = ()
+        if name in ANGLE_UNITS:
+            notes = (f"Distances are great-circle kilometres, from {ANGLE_UNITS[name]}.",)
+        ids = _checked_ids(ids, len(array))
+        return cls(ids, name, space.unit, array.copy(), columns, space=space, notes=notes)
 
     @classmethod
     def from_distances(cls, distances: Any, *, ids: Sequence[Hashable] | None = None) -> "Instance":

@@ -1,7 +1,7 @@
 """Distances between points, by blocks."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from propfair.errors import InputError
+from propfair.instances import great_circle
 from propfair.instances.arithmetic import (
     Agents,
     Floats,
@@ -48,7 +49,9 @@ class Space:
             gaps = abs(left[:, None, :] - right[None, :, :])
             return gaps.max(axis=2) if self.metric == "chebyshev" else gaps.sum(axis=2)
         try:
-            if rows is columns and len(rows) > 1 and (left.shape[1] > 8 or not self._is_norm):
+            if self.metric == "haversine":
+                block = great_circle.kilometres(left, right)
+            elif rows is columns and len(rows) > 1 and (left.shape[1] > 8 or not self._is_norm):
                 block = squareform(pdist(left, self.metric, **self.options), checks=False)
             else:
                 block = cdist(left, right, self.metric, **self.options)
@@ -69,6 +72,8 @@ class Space:
     @property
     def cost(self) -> int:
         """The work for one distance, in rough nanoseconds."""
+        if self.metric == "haversine":
+            return 30
         dimension = self.coordinates.shape[1]
         slow = callable(self.metric) or self.coordinates.dtype == object
         return (
@@ -82,7 +87,7 @@ class Space:
         return self.metric in _NORMS
 
 
-def prepare(points: Numbers, metric: Metric, agents: int) -> Space:
+def prepare(points: Numbers, metric: Metric, agents: int, columns: Sequence[str] = ()) -> Space:
     """The space of `points`. A metric that is fitted to data uses only the first `agents` rows."""
     if not callable(metric):
         metric = metric_name(metric)
@@ -92,6 +97,9 @@ def prepare(points: Numbers, metric: Metric, agents: int) -> Space:
         coordinates, unit = whole_units(points, 2 * points.size)
         return Space(coordinates, metric, unit)
     points = float_points(points, movable=metric in _NORMS or metric == "sqeuclidean")
+    if isinstance(metric, str) and metric in great_circle.ANGLE_UNITS:
+        vectors = great_circle.unit_vectors(points, metric, columns)
+        return Space(vectors, "haversine", noise=great_circle.NOISE)
     if metric in ("cosine", "correlation"):
         return _sphere(points, metric)
     if metric in _NORMS or metric == "sqeuclidean":

@@ -89,7 +89,7 @@ def _with_points(instance: Instance, further: list[Numbers]) -> Sites:
         same = len({piece.dtype for piece in pieces}) == 1
         points = np.concatenate(pieces, dtype=None if same else object)
     metric = old.metric if callable(old.metric) else instance.metric
-    space = replace(prepare(points, metric, instance.n), options=old.options)
+    space = replace(prepare(points, metric, instance.n, instance.columns), options=old.options)
     own = replace(space, coordinates=space.coordinates[: instance.n])
     if not (
         (type(own.unit), own.unit, own.coordinates.dtype)

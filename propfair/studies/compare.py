@@ -152,6 +152,8 @@ def _chances(weights: Any, n: int, size: int) -> Floats | None:
 def _standardised(sample: Instance) -> Instance:
     if sample.points is None or sample.space is None:
         raise InputError("only points can be standardised, not distances")
+    if sample.space.metric == "haversine":  # kilometres have one scale already
+        return sample
     points = sample.points.astype(np.float64)
     deviation = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), 1)
     metric = sample.space.metric if callable(sample.space.metric) else sample.metric
