@@ -1,6 +1,7 @@
 """The one way that kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -8,6 +9,7 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from propfair import clock
+from propfair.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,10 +37,11 @@ event.register("numba:compile", _StopTheClock())  # type: ignore[no-untyped-call
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code for later runs."""
-    try:
-        return cast(Function, _njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(Function, _njit(**_OPTIONS)(function))
+    compiled = _njit(**_OPTIONS)(function)
+    settings = _OPTIONS, [decorator.__code__ for decorator in (kernel, step, lean_step)]
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
+        compiled._cache = KernelCache(function, settings)
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:
