@@ -1,9 +1,9 @@
-"""Output files that are either whole or untouched."""
+"""Output files that are either whole or untouched, and keep their permissions."""
 
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -12,8 +12,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path, with the same suffix, that replaces `path` if the block succeeds."""
     target = Path(path).resolve()
     scratch = target.with_name(f".{target.stem}.{uuid.uuid4().hex[:8]}{target.suffix}")
+    old = target.stat() if target.exists() else None
     try:
+        scratch.touch(0o600 if old else 0o666, exist_ok=False)  # the old file may be private
         yield scratch
+        if old:
+            with suppress(OSError, AttributeError):  # not everyone may, and Windows cannot
+                os.chown(scratch, -1, old.st_gid)
+                os.chown(scratch, old.st_uid, -1)
+            scratch.chmod(old.st_mode)
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)

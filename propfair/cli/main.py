@@ -1,10 +1,12 @@
 """The `propfair` command. A module `cli/NAME.py` with a function `NAME` is a subcommand.
 
-Exit status: 0 done; 1 not proven, or refuted; 2 bad input; 3 a solver fault; 130 interrupted.
+Exit status: 0 done; 1 not proven, or refuted; 2 bad input; 3 a solver fault; 130 interrupted;
+141 a closed pipe.
 """
 
 import gc
 import io
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -14,7 +16,7 @@ import typer
 
 from propfair import cli
 from propfair.cli.options import with_source_options
-from propfair.cli.output import BAD_INPUT, FAULT, INTERRUPTED, NOT_PROVEN, notice
+from propfair.cli.output import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED, NOT_PROVEN, notice
 from propfair.errors import InputError, ProofError, Undecided
 
 
@@ -59,7 +61,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Collecting the objects of imported libraries, while they load and at exit, costs more time
     # than a small audit.
     gc.set_threshold(100_000)
+    nowhere = open(os.devnull, "w")  # noqa: SIM115 (for streams that were closed from the start)
+    sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
     status = _run(sys.argv[1:])
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except OSError:  # reported already; Python would try again at exit, and return 120
+            os.dup2(nowhere.fileno(), stream.fileno())
     gc.freeze()
     return status
 
@@ -68,9 +77,14 @@ def _run(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # ids outside the terminal's encoding
     try:
-        build_app()(arguments, prog_name="propfair")
-    except SystemExit as end:
-        return int(end.code or 0)
+        try:
+            build_app()(arguments, prog_name="propfair")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as end:  # Typer turns a closed pipe into 1, which would read as a verdict
+        return CLOSED_PIPE if isinstance(end.__context__, BrokenPipeError) else int(end.code or 0)
+    except BrokenPipeError:
+        return CLOSED_PIPE
     except KeyboardInterrupt:
         return INTERRUPTED
     except InputError as error:

@@ -3,17 +3,19 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from propfair.errors import InputError
 from propfair.report.plain import json_ready, printable
 
-NOT_PROVEN, BAD_INPUT, FAULT, INTERRUPTED = 1, 2, 3, 130
+NOT_PROVEN, BAD_INPUT, FAULT, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 
 
 def notice(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    with suppress(OSError):  # there is nowhere left to say so
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:
