@@ -16,6 +16,7 @@ import pulp
 import pytest
 from packaging.requirements import Requirement
 
+from propfair.cli.main import main
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.models.linear import LinearModel
@@ -122,9 +123,38 @@ def test_cbc_crashing_on_a_refuted_model_is_still_infeasible():
     assert finished(milp.solve(model, Effort())).status is Status.NONE
 
 
-def test_a_solver_that_fails_gives_unknown(monkeypatch):
-    monkeypatch.setattr(pulp.PULP_CBC_CMD, "pulp_cbc_path", sys.executable)  # exits with an error
-    assert finished(milp.solve(barely_feasible(0, 5), Effort())).status is Status.UNKNOWN
+@posix
+@pytest.mark.parametrize(
+    ("script", "mode", "cause"),
+    [
+        (None, 0, "No such file"),
+        ("#!/bin/sh\n", 0o644, "Permission denied"),
+        ("for another processor", 0o755, "format error"),
+        ("#!/bin/sh\necho libgfortran is missing >&2; exit 127", 0o755, "libgfortran is missing"),
+        ("#!/bin/sh\nkill -KILL $$", 0o755, "status -9"),
+        ("#!/bin/sh\n", 0o755, "without an answer"),
+    ],
+)
+def test_a_cbc_that_cannot_start_is_an_error(script, mode, cause, monkeypatch, tmp_path, capsys):
+    cbc = tmp_path / "cbc"
+    if script is not None:
+        cbc.write_text(script)
+        cbc.chmod(mode)
+    monkeypatch.setattr(pulp.PULP_CBC_CMD, "pulp_cbc_path", str(cbc))
+    assert main(["audit", "iris", "--with", "kmeans", "-k", "5", "--solver", "milp"]) == 2
+    line = capsys.readouterr().err.splitlines()[-1]
+    assert cause in line
+    assert milp.SOLVER_VARIABLE in line
+
+
+def test_a_cbc_that_cannot_start_behind_a_second_python_is_an_error(monkeypatch, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import pulp\npulp.PULP_CBC_CMD.pulp_cbc_path = 'gone'"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(milp, "_QUICK_TERMS", 0)
+    with pytest.raises(InputError, match=r"CBC_CMD failed: gone: .*bnb or cpsat"):
+        finished(milp.solve(barely_feasible(0, 5), Effort()))
 
 
 def test_pulp_saying_optimal_without_a_solution_is_unknown():
@@ -229,6 +259,28 @@ def test_a_highspy_that_breaks_ortools_is_loaded_after_it(tmp_path):
     (tmp_path / "highspy-1.15.1.dist-info").mkdir()
     (tmp_path / "highspy-1.15.1.dist-info/METADATA").write_text("Name: highspy\nVersion: 1.15.1")
     assert python("import propfair.audit.export", path=[str(tmp_path)]) == ["True"]
+
+
+def test_whatever_needs_cpsat_after_highspy_names_highspy():
+    code = """
+import sys, types
+import propfair as pf
+from propfair.errors import InputError
+sys.modules["highspy"] = types.ModuleType("highspy")
+sys.modules["ortools.sat.python.cp_model_helper"] = None  # its import now fails
+points, labels = [0, 1, 2, 10, 11, 12], [0, 0, 1, 1, 0, 1]
+for call in (
+    lambda: pf.audit_core(points, labels, cross_check=True),
+    lambda: pf.audit_core(points, labels, solver="cpsat", presolve=False),
+    lambda: __import__("propfair.algorithms.fairest.master"),
+):
+    try:
+        call()
+    except InputError as error:
+        print("highspy!=1.15" in str(error))
+print(pf.audit_core(points, labels).optimal)
+"""
+    assert python(code) == ["True"] * 4
 
 
 @pytest.mark.parametrize(("name", "bad"), [("pulp", "4.0.0"), ("highspy", "1.15.1")])

@@ -1,14 +1,13 @@
 """OR-Tools CP-SAT, which reasons in whole numbers."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-# The layer under `cp_model`, which would spend most of a second on importing pandas.
-from ortools.sat.python import cp_model_helper as sat
-
 from propfair.effort import Effort
+from propfair.errors import InputError
 from propfair.models.linear import LinearModel, Row
 from propfair.models.question import Question, Run, Status
 from propfair.solvers.background import in_background
@@ -21,6 +20,17 @@ from propfair.solvers.integer import (
     paced,
     solve_exactly,
 )
+
+try:
+    # The layer under `cp_model`, which would spend most of a second on importing pandas.
+    from ortools.sat.python import cp_model_helper as sat
+except ImportError as error:
+    if "highspy" not in sys.modules:
+        raise
+    raise InputError(
+        "this needs CP-SAT, which cannot be loaded after highspy 1.15: "
+        "pip install 'highspy!=1.15.*', or use a process that has not imported highspy"
+    ) from error
 
 # Presolve can report a false INFEASIBLE when a row totals over 2**31 (or-tools#5293).
 CAPACITY = 2**30

@@ -14,7 +14,7 @@ from propfair.models.linear import LinearModel, Row
 from propfair.models.question import Question, Run
 from propfair.solvers.background import in_background
 from propfair.solvers.integer import UNSOLVED, Solution, Solving, answer_with, paced, solve_exactly
-from propfair.solvers.processes import Processes
+from propfair.solvers.processes import Failed, Processes
 from propfair.solvers.pulp_problem import BUNDLED, Problem
 from propfair.solvers.safe_pulp import pulp
 
@@ -62,14 +62,18 @@ def _solve(name: str, options: Sequence[str], model: LinearModel, effort: Effort
 
         def work() -> Solution:
             if direct:
-                return Problem(model, guided=True).solve_with_cbc(options, folder, processes.run)
+                return Problem(model, guided=True).solve_with_cbc(options, processes)
             (folder / "model").write_bytes(pickle.dumps((name, options, model)))
             if processes.run([sys.executable, "-m", "propfair.solvers.pulp_child"]) is None:
-                if name == BUNDLED or processes.stopped:
-                    return UNSOLVED
-                raise InputError(f"PuLP's solver {name} failed: {processes.last_words()}")
+                return UNSOLVED
             return pickle.loads((folder / "answer").read_bytes())
 
-        solution = yield from in_background(work, processes.stop, effort)
+        try:
+            solution = yield from in_background(work, processes.stop, effort)
+        except Failed as failure:
+            raise InputError(
+                f"PuLP's solver {name} failed: {failure}. Choose the solver bnb or cpsat, "
+                f"or set {SOLVER_VARIABLE} to another of PuLP's"
+            ) from failure
     # A solver that is cut short may say "infeasible": after the deadline only values count.
     return solution if solution.values is not None or effort.seconds_left else UNSOLVED

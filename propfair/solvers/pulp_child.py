@@ -3,10 +3,11 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 from pathlib import Path
 
-from propfair.solvers.processes import Processes
+from propfair.solvers.processes import Failed, Processes
 from propfair.solvers.pulp_problem import BUNDLED, Problem
 from propfair.solvers.safe_pulp import pulp
 
@@ -17,7 +18,7 @@ def main(folder: Path) -> None:
     problem = Problem(model, guided=name == BUNDLED)
     if name == BUNDLED:
         (folder / "cbc").mkdir()
-        solution = problem.solve_with_cbc(options, folder / "cbc", Processes(folder / "cbc").run)
+        solution = problem.solve_with_cbc(options, Processes(folder / "cbc"))
     else:
         problem.lp.solve(pulp.getSolver(name, msg=False))
         solution = problem.solution()
@@ -32,4 +33,7 @@ def _end_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    main(Path.cwd())
+    try:
+        main(Path.cwd())
+    except Failed as failure:
+        sys.exit(str(failure))

@@ -1,18 +1,16 @@
 """A linear model in PuLP's terms, and the blocking calls that solve it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import suppress
 
 from propfair.models.linear import LinearModel
 from propfair.models.question import Status
 from propfair.solvers.integer import INFEASIBLE, UNSOLVED, Solution
+from propfair.solvers.processes import Failed, Processes
 from propfair.solvers.safe_pulp import pulp
 
 BUNDLED = "PULP_CBC_CMD"
-
-# Runs a command in the working folder, and gives its output, or None if it fails or is stopped.
-Runner = Callable[[list[str]], bytes | None]
 
 
 class Problem:
@@ -44,8 +42,9 @@ class Problem:
             name = f"row{place:0{digits}}"
             self.lp.addConstraint(pulp.LpConstraint(terms, pulp.LpConstraintLE, name, row.limit))
 
-    def solve_with_cbc(self, options: Sequence[str], folder: Path, run: Runner) -> Solution:
+    def solve_with_cbc(self, options: Sequence[str], processes: Processes) -> Solution:
         """The steps of PuLP's own call to CBC, which offers no way to stop the process."""
+        folder = processes.folder
         columns, column_names, row_names, _ = self.lp.writeMPS(folder / "model.mps", rename=True)
         cbc = pulp.COIN_CMD(path=pulp.PULP_CBC_CMD.pulp_cbc_path)
         # The preprocessing calls some feasible models infeasible, even with two light rows.
@@ -53,12 +52,17 @@ class Problem:
         options = ["strategy 0", *options, *self.cutoff, "preprocess off"]
         words = [word for option in options for word in f"-{option}".split()]
         command = [cbc.path, "model.mps", *words, "-solve"]
-        if run([*command, "-solution", "solution"]) is None:
+        output = None
+        with suppress(Failed):
+            output = processes.run([*command, "-solution", "solution"])
+        if output is None or not (folder / "solution").exists():
             # When the bounds alone refute the model, CBC crashes in writing the solution.
-            refuted = b"Problem is infeasible - tightenPrimalBounds" in (run(command) or b"")
+            if (output := processes.run(command)) is None:
+                return UNSOLVED
+            if b"CBC" not in output:
+                raise Failed(f"{cbc.path} ended without an answer")
+            refuted = b"Problem is infeasible - tightenPrimalBounds" in output
             return INFEASIBLE if refuted else UNSOLVED
-        if not (folder / "solution").exists():
-            return UNSOLVED
         status, values, *_, found = cbc.readsol_MPS(
             folder / "solution", self.lp, columns, column_names, row_names
         )

@@ -58,7 +58,7 @@ def _end_with(parent: int) -> None:
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(1)
+            time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -70,7 +70,12 @@ def _on_cores(
     from joblib import Parallel, delayed
 
     parallel = Parallel(
-        n_jobs=workers or -1, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs"
+        n_jobs=workers or -1,
+        return_as="generator_unordered",
+        batch_size=1,
+        pre_dispatch="n_jobs",
+        initializer=_end_with,
+        initargs=(os.getpid(),),
     )
     results = parallel(delayed(function)(task) for task in tasks)
     try:
