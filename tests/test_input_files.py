@@ -20,15 +20,6 @@ POINTS = [[1.5, 1200.25], [-2.25, 13.5], [3.125, 15000], [0.5, 7]]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="data.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tmp_path / name
-
-    return save
-
-
 SAME = {
     "clean": CLEAN,
     "byte-order mark": "\ufeff" + CLEAN,
@@ -156,6 +147,7 @@ def test_workbook_and_array(saved, tmp_path):
         "a,b,c\n0,1.5,2\n1.5,0,3\n2,3,0\n",
         "a,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n",
         ",a,b,c\na,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n",
+        ", a, b, c\na, 0, 1.5, 2\nb, 1.5, 0, 3\nc, 2, 3, 0\n",
         ",0,1,2\n0,0,1.5,2\n1,1.5,0,3\n2,2,3,0\n",
         "Distances\n\nkm;A;B;C\na;0;1,5;2\nb;1,5;0;3\nc;2;3;0\n",
         "c,b,a,,remark\n2,1.5,0,a,new\n3,0,1.5,b,old\n0,3,2,c,new\n",
@@ -169,7 +161,7 @@ def test_distance_matrices(saved, text):
     instance = load_dataset(saved(text), metric="precomputed").instance
     assert instance.matrix.tolist() == [[0, 1.5, 2], [1.5, 0, 3], [2, 3, 0]]
     assert list(instance.ids) == (["a", "b", "c"] if "b" in text else [0, 1, 2])
-    with pytest.raises(InputError, match="looks like a distance matrix"):
+    with pytest.raises(InputError, match=r"looks like a .*matrix.*--metric precomputed"):
         load_dataset(saved(text))
 
 

@@ -34,7 +34,9 @@ AXIOMS = CLUSTER_AXIOMS | CENTER_AXIOMS
 
 CentersFile = Annotated[
     Path | None,
-    Option("--centers", metavar="FILE", help="Centers in DATA's units, or ids of agents."),
+    Option(
+        "--centers", metavar="FILE", help="Centers in DATA's units, or ids of agents or candidates."
+    ),
 ]
 Candidates = Annotated[
     str | None,
@@ -79,18 +81,24 @@ def default_axioms(has_labels: bool, has_centers: bool, algorithm: str | None) -
     return axioms + (["prf", "pf", "up"] if about_centers else [])
 
 
-def listed_sites(path: Path, source: Source, dataset: "Dataset") -> "ListedSites":
+def listed_sites(
+    path: Path, source: Source, dataset: "Dataset", candidates: "ListedSites | None" = None
+) -> "ListedSites":
     from propfair.instances.datasets import Reading
     from propfair.instances.site_files import read_sites
 
     reading = Reading(**{field.name: getattr(source, field.name) for field in fields(Reading)})
-    return read_sites(path, dataset, reading)
+    return read_sites(path, dataset, reading, candidates)
 
 
-def given_candidates(candidates: str | None, source: Source, dataset: "Dataset") -> Any:
+def given_candidates(
+    candidates: str | None, source: Source, dataset: "Dataset"
+) -> tuple[Any, "ListedSites | None"]:
+    """The candidates as the audits take them, and their file if they have one."""
     if candidates in (None, "agents", "agents+centers"):
-        return candidates
-    return listed_sites(Path(str(candidates)), source, dataset).values
+        return candidates, None
+    listed = listed_sites(Path(str(candidates)), source, dataset)
+    return listed.values, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,13 +133,13 @@ class Subject:
             raise InputError("--candidates is for axioms about centers, such as --axiom prf")
         dataset = source.load(labels)
         k = dataset.k if k is None else k
-        offered, outcome = given_candidates(candidates, source, dataset), None
+        (offered, offered_file), outcome = given_candidates(candidates, source, dataset), None
         if algorithm is not None:
             listed = None if isinstance(offered, str) else offered
             outcome = run(dataset, algorithm, k, candidates=listed, **settings)
         placed: dict[str, Any] = {}
         if centers is not None:
-            sites = listed_sites(centers, source, dataset)
+            sites = listed_sites(centers, source, dataset, offered_file)
             by_index = sites.agents is not None and (offered is None or isinstance(offered, str))
             placed = {"center_indices": sites.agents} if by_index else {"centers": sites.values}
         elif outcome is not None and about_centers:

@@ -59,7 +59,7 @@ def cluster(
 
     if candidates is not None and plain_name(str(algorithm)) not in CHOOSE_AMONG_CANDIDATES:
         raise InputError(f"--candidates is for {' and '.join(CHOOSE_AMONG_CANDIDATES)}")
-    offered = given_candidates(candidates, source, dataset)
+    offered, _ = given_candidates(candidates, source, dataset)
     budget.set_aside(0)
     solving = {"solver": solver, "workers": workers, "time_limit": budget.share()}
     with working("Clustering"):

@@ -55,8 +55,8 @@ class Source:
         str,
         Argument(
             metavar="DATA",
-            help="A CSV, TSV, xlsx, npy or saved JSON file, or one of iris, wine, diabetes, "
-            "breast-cancer and digits.",
+            help="A CSV, TSV, xlsx, Parquet, ARFF, npy or saved JSON file, or one of iris, wine, "
+            "diabetes, breast-cancer and digits.",
         ),
     ]
     id_column: Annotated[
@@ -77,7 +77,8 @@ class Source:
         Option(
             "--metric",
             metavar="M",
-            help="A SciPy metric (euclidean by default), or precomputed for a distance matrix.",
+            help="A SciPy metric, haversine, or precomputed for a matrix or list of distances. "
+            "By default euclidean, or haversine for latitude and longitude.",
         ),
     ] = None
     header: Annotated[

@@ -4,6 +4,8 @@ import itertools
 import json
 import math
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,7 +18,7 @@ from scipy.spatial import KDTree
 
 from propfair.atomic import write_text
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Number, Numbers
+from propfair.instances.arithmetic import Number, Numbers, numeric_array
 from propfair.instances.instance import MAX_MATRIX, MAX_POINTS, Instance
 from propfair.instances.losses import group_losses
 from propfair.instances.metrics import Space
@@ -198,7 +200,9 @@ class Saved:
 
 def read_fields(path: str | os.PathLike[str]) -> Certificate:
     try:
-        fields = json.loads(Path(path).read_bytes())
+        fields = json.loads(Path(path).read_bytes(), object_pairs_hook=_object, parse_float=_float)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not JSON: {error}") from None
     if not isinstance(fields, dict) or "format" not in fields:
@@ -208,6 +212,20 @@ def read_fields(path: str | os.PathLike[str]) -> Certificate:
     return fields
 
 
+def _object(pairs: list[tuple[str, Any]]) -> Certificate:
+    if len(fields := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"the key {key!r} is repeated: keep one")
+    return fields
+
+
+def _float(text: str) -> float:
+    number = float(text)
+    if math.isinf(number) or (number == 0 and re.match(r"[-0.]*[1-9]", text)):
+        raise InputError(f"the number {text[:40]} is past the range of floats: rescale the data")
+    return number
+
+
 def read_certificate(path: str | os.PathLike[str]) -> Saved:
     """The instance in a file, with one agent for each count. Its claim is not checked."""
     fields = read_fields(path)
@@ -215,7 +233,14 @@ def read_certificate(path: str | os.PathLike[str]) -> Saved:
         instance = _instance(fields)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise InputError(f"{path} is malformed: {error}") from None
     return Saved(instance, fields.get("k"), fields.get("labels"), fields)
 
@@ -225,15 +250,17 @@ def _number(entry: Any) -> Any:
         return [*map(_number, entry)]
     if not isinstance(entry, str):
         return entry
+    if re.search(r"[eE][-+]?[\d_]{4}", entry):  # Fraction would write out every digit
+        raise InputError(f"the exponent of {entry[:40]!r} is past the limit of 999")
     return math.inf if entry == "inf" else Fraction(entry)
 
 
 def _instance(fields: Certificate) -> Instance:
     if "table" in fields:
-        n, table = len(fields["counts"]), {g: _number(row) for g, row in fields["table"].items()}
-        if len(table) != 2**n - 1:
+        n, losses = len(fields["counts"]), {g: _number(row) for g, row in fields["table"].items()}
+        if len(losses) != 2**n - 1:
             raise InputError("it holds the losses of only some groups")
-        return Instance.from_losses(n, lambda i, group: table[_key(group)][sorted(group).index(i)])
+        return Instance.from_losses(n, lambda i, group: losses[_key(group)][sorted(group).index(i)])
     is_points = "points" in fields
     rows = _number(fields.get("points" if is_points else "distances"))
     if not isinstance(rows, list):
@@ -245,10 +272,11 @@ def _instance(fields: Certificate) -> Instance:
         raise InputError('"counts" must be a whole number for each row')
     if sum(counts) > (MAX_POINTS if is_points else MAX_MATRIX):
         raise InputError(f"{sum(counts):,} agents are too many")
-    homes = np.repeat(np.arange(len(rows)), counts).tolist()
+    table, homes = numeric_array(rows, "its rows"), np.repeat(np.arange(len(rows)), counts)
     if is_points:
-        metric = fields.get("metric", "euclidean")
-        return Instance.from_points([rows[a] for a in homes], metric=metric)
-    if any(len(row) != len(rows) for row in rows):
+        if len(homes) * table[0].size > MAX_MATRIX**2:
+            raise InputError(f"{len(homes):,} agents are too many for {table[0].size:,} columns")
+        return Instance.from_points(table[homes], metric=fields.get("metric", "euclidean"))
+    if table.shape != (len(rows), len(rows)):
         raise InputError("the distances must be a square matrix")
-    return Instance.from_distances([[rows[a][b] for b in homes] for a in homes])
+    return Instance.from_distances(table[np.ix_(homes, homes)])

@@ -13,9 +13,11 @@ from propfair.instances.arithmetic import Floats, Numbers, numeric_array
 from propfair.instances.bundled import BUNDLED, load_bundled
 from propfair.instances.cells import as_labels, merged_spellings, name_key
 from propfair.instances.frames import feature_values
-from propfair.instances.inputs import as_instance, resembles_distances
+from propfair.instances.inputs import as_instance
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import metric_name
+from propfair.instances.npy_files import read_array
+from propfair.instances.pair_tables import refuse_pair_table
 from propfair.instances.roles import assign_roles, find_column, texts_of
 
 
@@ -28,6 +30,7 @@ class Dataset:
     raw_points: Numbers | None = None  # before they were standardised
     scaling: tuple[Floats, Floats] | None = None  # each column's mean and deviation
     other_ids: Mapping[str, list[str]] = field(default_factory=dict)  # columns that are no feature
+    ordered: bool = True  # whether the file says which agent comes first
 
     def rescaled(self, points: Numbers) -> Numbers:
         """Points in the file's units, such as centers, in the units of the instance."""
@@ -57,7 +60,7 @@ def load_dataset(
     standardize: bool = False,
     **options: Any,
 ) -> Dataset:
-    """Read a CSV, TSV, xlsx, npy or saved JSON file, or one of scikit-learn's data sets by name.
+    """Read a CSV, TSV, xlsx, Parquet, ARFF, npy or saved JSON file, or a data set by name.
 
     `labels` is a column or another file. `id_column`, `columns`, `ignore`, `metric`, `header`,
     `decimal`, `sheet` and `encoding` are the command's options of the same names.
@@ -76,7 +79,7 @@ def load_dataset(
         from propfair.instances.label_files import read_labels
 
         found, notes = read_labels(
-            Path(wanted), dataset.instance.ids, dataset.other_ids, reading.encoding
+            Path(wanted), dataset.instance.ids, dataset.other_ids, reading.encoding, dataset.ordered
         )
         instance = replace(dataset.instance, notes=(*dataset.instance.notes, *notes))
         dataset = replace(dataset, instance=instance, labels=found)
@@ -115,7 +118,7 @@ def _selected(points: Numbers, names: Sequence[str], reading: Reading) -> Instan
     ignored = {find_column(names, name) for name in _names(reading.ignore, names)}
     kept = [place for place in chosen or range(len(names)) if place not in ignored]
     return Instance.from_points(
-        points[:, kept], metric=reading.metric or "euclidean", columns=[names[i] for i in kept]
+        points[:, kept], metric=reading.metric, columns=[names[i] for i in kept]
     )
 
 
@@ -137,32 +140,19 @@ def _bundled(path: Path, reading: Reading, labels: str | None) -> Dataset:
     return Dataset(name, _selected(points, columns, reading), classes)
 
 
-def read_array(path: Path) -> Numbers:
-    try:
-        return np.asarray(np.lib.format.open_memmap(path, mode="r"))  # no pickle is ever loaded
-    except (ValueError, EOFError) as error:
-        raise InputError(f"{path.name} is not a readable .npy array: {error}") from None
-
-
 def _array(path: Path, reading: Reading, _: str | None) -> Dataset:
     array = read_array(path)
-    if reading.metric != "precomputed":
-        array = numeric_array(
-            array[:, None] if array.ndim == 1 else array, f"the points in {path.name}"
-        )
+    if reading.metric == "precomputed":
+        return Dataset(path.name, _selected(array, (), reading))
+    array = numeric_array(
+        array[:, None] if array.ndim == 1 else array, f"the points in {path.name}"
+    )
     if array.ndim != 2:
         raise InputError(f"{path.name} must have a row per agent, but its shape is {array.shape}")
-    if reading.metric is None and resembles_distances(array):
-        raise _square(path)
+    if reading.metric is None and reading.columns is None:
+        refuse_pair_table(array)
     names = [str(column + 1) for column in range(array.shape[1])]
     return Dataset(path.name, _selected(array, names, reading))
-
-
-def _square(path: Path) -> InputError:
-    return InputError(
-        f"{path.name} looks like a distance matrix: give --metric precomputed, or "
-        "--metric euclidean if its rows are points"
-    )
 
 
 def _saved(path: Path, reading: Reading, labels: str | None) -> Dataset:
@@ -182,13 +172,14 @@ def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
     sheet = read_sheet(
         path, sheet=reading.sheet, decimal=reading.decimal, encoding=reading.encoding
     )
-    if reading.metric in (None, "precomputed"):
-        square, found = squares.without_column(sheet, labels)
-        if reading.metric == "precomputed":
-            _refuse_point_options(reading)
-            return Dataset(path.name, squares.sheet_distances(square, reading.decimal), found)
-        if reading.columns is None and squares.looks_like_distances(square):
-            raise _square(path)
+    if reading.metric == "precomputed":
+        _refuse_point_options(reading)
+        square, classes = squares.without_column(sheet, labels)
+        instance, ordered = squares.sheet_distances(square, reading.decimal)
+        return Dataset(path.name, instance, classes, ordered=ordered)
+    unsure = reading.metric is None and reading.columns is None  # that the rows are points
+    if unsure:
+        squares.refuse_matrix(squares.without_column(sheet, labels)[0], reading.decimal)
     expected = [*_names(reading.columns), *_names(reading.ignore), reading.id_column, labels]
     frame, sheet = as_table(sheet, reading.header, [name for name in expected if name])
     names = list(frame.columns)
@@ -205,25 +196,38 @@ def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
         sheet = replace(sheet, notes=sheet.notes + merged_spellings(texts, found))
     try:
         columns = _names(reading.columns, names)
-        roles = assign_roles(frame, id_column=reading.id_column, columns=columns, ignore=ignore)
+        typed = frame.astype(dict.fromkeys(sheet.categories, "category"))
+        roles = assign_roles(typed, id_column=reading.id_column, columns=columns, ignore=ignore)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     features = frame.iloc[:, roles.features]
     points = feature_values(features, path.name, reading.decimal, sheet.separator == ";")
     refuse_totals(points, sheet)
+    if unsure:
+        refuse_pair_table(points, roles.ids, None if names[0] == 1 else list(features.columns))
+        unused = ["", *(names[find_column(names, name)] for name in ignore)]
+        _refuse_pair_list(frame.drop(columns=unused, errors="ignore"), points.shape[1])
     instance = Instance.from_points(
         points,
-        metric=reading.metric or "euclidean",
+        metric=reading.metric,
         ids=roles.ids,
         columns=[str(name) for name in features.columns],
     )
     others = set(range(len(names))).difference(roles.features)
     return Dataset(
         path.name,
-        replace(instance, notes=(*sheet.notes, *roles.notes)),
+        replace(instance, notes=(*sheet.notes, *roles.notes, *instance.notes)),
         found,
         other_ids={name_key(names[place]): frame.iloc[:, place].tolist() for place in others},
     )
+
+
+def _refuse_pair_list(frame: Any, features: int) -> None:
+    """The ends of the pairs may have been left out as text or ids, and more columns may follow."""
+    if frame.shape[1] > 3:
+        refuse_pair_table(frame.iloc[:, :3].to_numpy())
+    elif frame.shape[1] == 3 > features:
+        refuse_pair_table(frame.to_numpy(), None, list(frame.columns))
 
 
 def _standardised(dataset: Dataset) -> Dataset:

@@ -82,7 +82,10 @@ def read_dimacs(path: str | os.PathLike[str]) -> Any:
         raise InputError(f"{path} must declare from 1 to {MAX_MATRIX:,} vertices, not {order:,}")
     graph = nx.empty_graph(range(1, order + 1))
     graph.add_edges_from(edges)
-    # Published files count each edge once or in both directions. Any other count is a lost line.
-    if promised not in (len(edges), 2 * len(edges), graph.number_of_edges()):
-        raise InputError(f"{path} declares {promised} edges but lists {len(edges)}")
+    # A file may list each edge in both directions. Any other count may be lost lines.
+    if promised not in (len(edges), graph.number_of_edges()):
+        raise InputError(
+            f"{path} declares {promised} edges but lists {len(edges)}: if none is missing, "
+            "correct its 'p' line"
+        )
     return graph

@@ -17,8 +17,8 @@ from propfair.instances.cells import (
     merged_spellings,
     name_key,
 )
-from propfair.instances.datasets import read_array
 from propfair.instances.labels import match_ids
+from propfair.instances.npy_files import read_array
 from propfair.instances.roles import listing, names_an_id, names_labels
 from propfair.instances.sheets import Sheet, read_sheet
 
@@ -30,16 +30,27 @@ def read_labels(
     ids: Sequence[Hashable],
     other_ids: Mapping[str, list[str]],
     encoding: str | None = None,
+    ordered: bool = True,
 ) -> tuple[Any, tuple[str, ...]]:
-    """One label per agent, and notes. `other_ids` are the data's other columns, by name."""
+    """One label per agent, and notes. `other_ids` are the data's other columns, by name.
+
+    Labels can be matched by position only if the agents are `ordered`.
+    """
+
+    def by_position(labels: Any) -> Any:
+        if not ordered:
+            raise InputError(f"a list of pairs gives its agents no order: add ids to {path.name}")
+        return labels
+
     if path.suffix.lower() == ".npy":
-        return np.array(read_array(path)), ()
+        return by_position(np.array(read_array(path))), ()
     sheet = read_sheet(path, encoding=encoding)
     if len(sheet.cells) == 1 and sheet.cells.shape[1] == len(ids) > 2:
-        return as_labels(sheet.cells[0], lambda column: f"{path.name}, column {column + 1}"), ()
-    sheet = sheet.below(_top(sheet, len(ids)))
+        labels = as_labels(sheet.cells[0], lambda column: f"{path.name}, column {column + 1}")
+        return by_position(labels), ()
+    sheet = sheet if sheet.typed else sheet.below(_top(sheet, len(ids)))
     known = {name_key(name) for name in ids}
-    start = int(_has_header(sheet, len(ids), known))
+    start = int(sheet.typed or _has_header(sheet, len(ids), known))
     names = list(sheet.cells[0]) if start else [""] * sheet.cells.shape[1]
     body = sheet.cells[start:]
     if len(body) == 0:
@@ -59,7 +70,7 @@ def read_labels(
         raise InputError(f"{path.name} has {len(labels):,} labels for {len(ids):,} agents")
     if key is not None:
         notes += (f"The labels in {path.name} are matched to the agents by position.",)
-    return labels, notes
+    return by_position(labels), notes
 
 
 def _is_heading(text: str) -> bool:

@@ -24,12 +24,14 @@ def as_table(
 
     `expected` are names that the user gave for columns. Without a header they are 1, 2, 3…
     """
-    sheet = sheet.below(_top(sheet))
-    cells = sheet.cells
+    sheet = sheet if sheet.typed else sheet.below(_top(sheet))
+    cells, header = sheet.cells, sheet.typed or header
     if header is None:
         header = _has_header(sheet, {name_key(name) for name in expected})
     if header and len(cells) == 1:
         raise InputError(f"{sheet.name} has a header but no rows of data")
+    if header and sheet.lengths:
+        _refuse_spare_names(sheet)
     names = [" ".join(name.split()) for name in cells[0]] if header else range(1, len(cells[0]) + 1)
     for column, name in enumerate(names):
         if name == "" and column > 0:
@@ -51,6 +53,18 @@ def as_table(
     if gaps := int((np.diff(sheet.rows[start:]) - 1).sum()):
         sheet = replace(sheet, notes=(*sheet.notes, f"Blank rows skipped in {sheet.name}: {gaps}."))
     return pd.DataFrame(cells[start:], sheet.rows[start:], list(names), dtype=object), sheet
+
+
+def _refuse_spare_names(sheet: Sheet) -> None:
+    """A separator inside a name puts the later names above the wrong columns."""
+    names, *lengths = (sheet.lengths[row - 1] for row in sheet.rows.tolist())
+    columns = min(lengths) if sheet.separator == " " else max(lengths)
+    if names > columns and (sheet.separator == " " or not any(sheet.cells[1:, -1])):
+        raise sheet.error(
+            1 + lengths.index(columns),
+            f"there are {names} names for {columns} columns: put quotation marks around a name "
+            f"with {sheet.separator!r} in it, or add the missing cells",
+        )
 
 
 def _stands_alone(cells: np.ndarray) -> bool:

@@ -40,8 +40,9 @@ def refuse_pair_table(
             f"the table looks like a distance matrix: give {_PRECOMPUTED}, {_OR_POINTS}"
         )
     raise InputError(
-        "the table looks like a matrix of pairs, such as similarities or distances with gaps: make "
-        f"it distances, none negative and 0 on the diagonal, and give {_PRECOMPUTED}, {_OR_POINTS}"
+        "the table looks like a matrix of pairs, such as similarities or distances with gaps: "
+        f"give {_PRECOMPUTED} once it holds distances, none negative and 0 from each agent to "
+        f"itself, {_OR_POINTS}"
     )
 
 
@@ -73,9 +74,14 @@ def _relates_pairs(table: Numbers) -> bool:
     return bool(level and (n > 5 or (n > 3 and (abs(table - corner) <= 1e-6).sum() == n)))
 
 
+def names_ends(columns: Sequence[Hashable]) -> bool:
+    """Whether the first two names are such as from and to."""
+    return bool(_ENDS.fullmatch(f"{columns[0]} {columns[1]}".lower()))
+
+
 def _lists_pairs(values: Numbers, columns: Sequence[Hashable] | None) -> bool:
     """Whether the first two columns are named as ends, or run through nearly all pairs once."""
-    if columns is not None and _ENDS.fullmatch(f"{columns[0]} {columns[1]}".lower()):
+    if columns is not None and names_ends(columns):
         return True
     ends = values[:, :2]
     if len(ends) < 6 or (ends.dtype.kind == "f" and (ends != np.floor(ends)).any()):

@@ -1,23 +1,29 @@
-"""The cells of a CSV, TSV or xlsx file as text, with the row numbers that a spreadsheet shows."""
+"""The cells of a table in any file as text, with the row numbers that a spreadsheet shows."""
 
-import csv
+import gzip
 import io
 import re
-import warnings
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from propfair.errors import InputError
-from propfair.instances.cells import is_number, name_key
+from propfair.instances.delimited import split_text
 
 MAX_CELLS = 26_000_000  # a 5,000 × 5,000 matrix with names; larger ones go in .npy files
-_MAX_BYTES = 700_000_000
+MAX_ROWS = 2_100_000  # the pairs of 2,000 agents
+MAX_BYTES = 700_000_000  # once unpacked
+_FORMATS = {".xlsx": "xlsx", ".xlsm": "xlsx", ".parquet": "Parquet", ".pq": "Parquet"}
+_FORMATS |= {".arff": "ARFF"}
+_UNREAD = {".phy": "PHYLIP", ".phylip": "PHYLIP", ".mtx": "Matrix Market", ".mat": "MATLAB"}
+_UNREAD |= dict.fromkeys((".tsp", ".atsp", ".vrp"), "TSPLIB")
+_UNREAD |= {x: x for x in (".xls", ".ods", ".numbers", ".npz", ".zip", ".bz2", ".xz", ".feather")}
 _PROTECTED = re.compile(r"^'(?='*[=+\-@])")  # the apostrophe that keeps text from being a formula
 
 
@@ -30,6 +36,9 @@ class Sheet:
     rows: NDArray[np.intp]  # counting from 1
     separator: str = ""
     notes: tuple[str, ...] = ()
+    lengths: Sequence[int] = ()  # how many cells each row of a text file has, blank ones included
+    typed: bool = False  # the format itself says that the first row is the header
+    categories: tuple[str, ...] = ()  # and that these columns are no quantities
 
     def below(self, row: int) -> "Sheet":
         """The sheet from this position down, with a note on what was above it."""
@@ -50,55 +59,52 @@ class Sheet:
 def read_sheet(
     path: Path, *, sheet: str | None = None, decimal: str | None = None, encoding: str | None = None
 ) -> Sheet:
-    if path.stat().st_size > _MAX_BYTES:
-        raise _too_large(path)
-    separator = ""
-    notes: tuple[str, ...] = ()
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        frame, notes = _workbook(path, sheet)
-    elif path.suffix.lower() in (".xls", ".ods", ".parquet", ".npz", ".gz", ".zip", ".numbers"):
-        raise InputError(f"{path.name}: cannot read {path.suffix} files: save it as CSV or xlsx")
-    else:
-        frame, separator = _delimited(path, decimal, encoding or "utf-8-sig")
-    cells = np.frompyfunc(_tidy if separator else lambda cell: str(cell).strip(), 1, 1)(
-        frame.to_numpy(dtype=object)
-    )
-    filled = cells != ""
-    rows = np.flatnonzero(filled.any(axis=1))
-    if len(rows) == 0:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _UNREAD:
+        raise InputError(
+            f"{path.name}: cannot read {_UNREAD[suffix]} files: save the table as CSV or xlsx"
+        )
+    kind = _FORMATS.get(suffix, "text")
+    try:
+        if kind == "xlsx":
+            whole = _workbook(path, sheet, decimal)
+        elif kind == "Parquet":
+            whole = _parquet(path, decimal)
+        else:
+            read = _arff if kind == "ARFF" else _delimited
+            whole = read(_text(path, encoding or "utf-8-sig"), path, decimal)
+    except (InputError, PermissionError, FileNotFoundError, MemoryError):
+        raise
+    except Exception as error:  # a damaged file raises whatever its parser does
+        cause = str(error).partition("\n")[0] or "it ends early"
+        raise InputError(f"{path.name} is not a readable {kind} file: {cause}") from None
+    filled = whole.cells != ""
+    rows = filled.any(axis=1)
+    if not rows.any():
         raise InputError(f"{path.name} is empty")
-    return Sheet(path.name, cells[np.ix_(rows, filled.any(axis=0))], rows + 1, separator, notes)
+    return replace(
+        whole, cells=whole.cells[np.ix_(rows, filled.any(axis=0))], rows=whole.rows[rows]
+    )
 
 
-def _tidy(cell: str) -> str:
-    text = cell.strip()
-    return _PROTECTED.sub("", text) if text[:1] == "'" else text
+def _check_size(path: Path, rows: int = 0, columns: int = 0, size: int = 0) -> None:
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS or size > MAX_BYTES:
+        raise InputError(
+            f"{path.name} is past the limit of {MAX_CELLS:,} cells, {MAX_ROWS:,} rows or "
+            f"{MAX_BYTES // 10**6} MB unpacked: use a sample, or save it as .npy"
+        )
 
 
-def _too_large(path: Path) -> InputError:
-    return InputError(f"{path.name} is past the limit of {MAX_CELLS:,} cells: save it as .npy")
-
-
-def _workbook(path: Path, wanted: str | None) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def _text(path: Path, encoding: str) -> str:
+    _check_size(path, size=path.stat().st_size)
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    pieces, size, rows = [], 0, 0
     try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
-            sheets = pd.read_excel(
-                path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-            )
-    except Exception as error:  # a damaged workbook raises whatever its ZIP or XML parser does
-        raise InputError(f"{path.name} is not a readable xlsx workbook: {error}") from None
-    names = [name for name, frame in sheets.items() if frame.size] or list(sheets)
-    matches = [name for name in names if wanted is None or name_key(name) == name_key(wanted)]
-    matches.sort(key=lambda name: min(sheets[name].shape) < 2 and len(sheets[name]) < 5)  # covers
-    if not matches:
-        raise InputError(f"{path.name} has no sheet {wanted!r}, only {', '.join(names)}")
-    note = f"Read the sheet {matches[0]!r} of {path.name}; --sheet picks another."
-    return sheets[matches[0]], (note,) if len(matches) > 1 else ()
-
-
-def _delimited(path: Path, decimal: str | None, encoding: str) -> tuple[pd.DataFrame, str]:
-    try:
-        text = path.read_text(encoding=encoding)
+        with opener(path, "rt", encoding=encoding) as file:
+            while piece := file.read(1 << 24):
+                pieces.append(piece)
+                size, rows = size + len(piece), rows + piece.count("\n")
+                _check_size(path, rows, size=size)
     except UnicodeError:
         raise InputError(
             f"{path.name} is not {encoding.removesuffix('-sig').upper()} text: save it as "
@@ -106,57 +112,73 @@ def _delimited(path: Path, decimal: str | None, encoding: str) -> tuple[pd.DataF
         ) from None
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
-    if "\0" in text:  # pandas would cut the cell short there
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path.name}, line {line}: a NUL character, which plain text never has")
-    text = re.sub(r"(?m)\Asep=.$|^```\w*$", "", text)  # Excel's hint, and Markdown's fences
-    text = re.sub(r"\A# (?=\S)", "", text)  # NumPy's savetxt marks its header as a comment
-    text = re.sub(r'(?m)^""$', "NaN", text)  # how a missing value is saved in a single column
-    lines = text.split("\n")
-    if not text.strip():
-        return pd.DataFrame(), ""
-    separator = _separator(lines, decimal)
-    width = 1 + max(line.count(separator) for line in lines)
-    if separator == " ":
-        width = max(len(line.split()) for line in lines)
-    if width * len(lines) > MAX_CELLS:
-        raise _too_large(path)
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=r"\s+" if separator == " " else separator,
-            header=None,
-            names=range(
-                max(width, 1) if '"' not in text else _quoted_width(text, separator, width)
-            ),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except (pd.errors.ParserError, csv.Error) as error:
-        cause = "a quotation mark is never closed" if "EOF" in str(error) else str(error).strip()
-        raise InputError(f"{path.name} is not a readable table: {cause}") from None
-    return frame, separator
+    return "".join(pieces)
 
 
-def _quoted_width(text: str, separator: str, width: int) -> int:
-    """A quoted cell with a line break makes a row wider than any line."""
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    return max(width, *map(len, rows))
+def _delimited(text: str, path: Path, decimal: str | None) -> Sheet:
+    _check_size(path, 1, max(map(text.count, "\t;|,")) // 2)  # before the cells take up memory
+    rows, separator = split_text(text, path.name, decimal)
+    lengths = list(map(len, rows))
+    width = max(lengths)
+    _check_size(path, len(rows), width)
+    for row in rows:
+        row += [""] * (width - len(row))
+    cells = np.frompyfunc(_tidy, 1, 1)(np.array(rows, dtype=object))
+    return Sheet(path.name, cells, np.arange(len(rows)) + 1, separator, lengths=lengths)
 
 
-def _separator(lines: list[str], decimal: str | None) -> str:
-    """Of the marks that split most rows, the one that leaves the most digits in whole cells."""
-    sample = [line[:20_000] for line in lines if line.strip()][-30:]
-    scores: dict[str, tuple[int, int]] = {}
-    for mark in "\t;|" + ("" if decimal == "," and '"' not in "".join(sample) else ",") + " ":
-        rows = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in sample]
-        rows = [[cell.strip() for cell in row] for row in rows]
-        split = [row for row in rows if len(row) > 1]
-        if mark == " ":  # names have spaces too, so this takes rows of numbers
-            split = [row for row in split if sum(map(is_number, row)) >= max(2, len(row) - 2)]
-        if 2 * len(split) >= len(rows) and not (mark == " " and scores.keys() - {","}):
-            digits = sum(len(cell) for row in split for cell in row if is_number(cell))
-            scores[mark] = digits, max(Counter(map(len, split)).values())
-    return max(scores, key=scores.__getitem__, default="\x1f")  # no mark: a single column
+def _tidy(cell: str) -> str:
+    text = cell.strip()
+    return _PROTECTED.sub("", text) if text[:1] == "'" else text
+
+
+def _written(value: Any, decimal: str | None) -> str:
+    """A stored value as a text file with this decimal mark would have it."""
+    if isinstance(value, float | Decimal):
+        return str(value).replace(".", decimal or ".")
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+
+
+def _workbook(path: Path, wanted: str | None, decimal: str | None) -> Sheet:
+    from propfair.instances.workbooks import read_workbook
+
+    with ZipFile(path) as archive:
+        _check_size(path, size=sum(part.file_size for part in archive.infolist()))
+    values, notes = read_workbook(path, wanted)
+    places = np.array(list(values), dtype=np.intp).reshape(-1, 2).T
+    (rows, down), (columns, across) = (np.unique(axis, return_inverse=True) for axis in places)
+    _check_size(path, len(rows), len(columns))
+    cells = np.full((len(rows), len(columns)), "", dtype=object)
+    cells[down, across] = np.array([_written(x, decimal) for x in values.values()], dtype=object)
+    return Sheet(path.name, cells, rows, notes=notes)
+
+
+def _parquet(path: Path, decimal: str | None) -> Sheet:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path) as file:
+        _check_size(path, file.metadata.num_rows, file.metadata.num_columns)
+        frame = file.read().to_pandas(integer_object_nulls=True)
+    if any(frame.index.names) or frame.index.tolist() != list(range(len(frame))):
+        frame = frame.reset_index(allow_duplicates=True)
+    categories = frame.select_dtypes("category").columns
+    rows = frame.to_numpy(dtype=object, na_value="NaN").tolist()
+    return _typed(path, list(frame.columns), rows, list(categories), decimal)
+
+
+def _arff(text: str, path: Path, decimal: str | None) -> Sheet:
+    from scipy.io.arff import loadarff
+
+    _check_size(path, 1, text.count(","))
+    records, about = loadarff(io.StringIO(text))
+    categories = [name for name in about if about[name][0] == "nominal"]
+    return _typed(path, about.names(), records.tolist(), categories, decimal)
+
+
+def _typed(
+    path: Path, names: list[Any], rows: list[Any], categories: list[Any], decimal: str | None
+) -> Sheet:
+    """The header is row 0, so that records count from 1."""
+    cells = np.array([[_written(x, decimal) for x in row] for row in (names, *rows)], dtype=object)
+    named = tuple(" ".join(str(name).split()) for name in categories)
+    return Sheet(path.name, cells, np.arange(len(cells)), typed=True, categories=named)

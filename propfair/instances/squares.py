@@ -1,12 +1,15 @@
-"""A distance matrix in a sheet: with or without names, in full or as one triangle."""
+"""A distance matrix in a sheet: with or without names, in full, as a triangle or in pairs."""
 
 import re
-from collections.abc import Hashable
-from dataclasses import replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from propfair.errors import InputError
+from propfair.instances.arithmetic import Numbers
 from propfair.instances.cells import (
     Texts,
     as_labels,
@@ -19,8 +22,19 @@ from propfair.instances.cells import (
 )
 from propfair.instances.frames import named_distances
 from propfair.instances.instance import Instance
+from propfair.instances.pair_tables import names_ends, refuse_pair_table
 from propfair.instances.roles import listing
 from propfair.instances.sheets import Sheet
+
+
+@dataclass(frozen=True)
+class _Matrix:
+    values: Numbers
+    rows: list[Hashable] | None
+    columns: list[Hashable] | None
+    place: Callable[[int, int], str]  # where the file has an entry
+    notes: tuple[str, ...]
+    ordered: bool = True  # whether the file says who comes first
 
 
 def without_title(sheet: Sheet) -> Sheet:
@@ -81,32 +95,75 @@ def _margins(sheet: Sheet) -> tuple[int, int] | None:
     return (1, 1) if titled and _could_be_names(names) and _is_zero(cells[1, 1]) else (0, 0)
 
 
-def looks_like_distances(sheet: Sheet) -> bool:
-    sheet = _names_first(without_title(sheet))
-    margins = _margins(sheet)
-    if margins is None:
-        return False
-    block = sheet.cells[margins[0] :, margins[1] :]
-    names = [set(map(name_key, texts[1:])) for texts in (sheet.cells[0], sheet.cells[:, 0])]
-    if margins == (1, 1) and len(block) >= 3 and names[0] == names[1]:
-        return True
-    zeros = all(_is_zero(text) or is_missing(text) for text in block.diagonal())
-    mirrored = len(block) > 5 or ((block == block.T) | (block == "") | (block.T == "")).all()
-    return (
-        len(block) >= 3
-        and zeros
-        and bool(mirrored)
-        and not any(re.match(r"-\d*[.,]?0?[1-9]", x) for x in block[0])
-    )
+def refuse_matrix(sheet: Sheet, decimal: str | None) -> None:
+    """For a sheet without a metric, in which a matrix may have margins and blanks."""
+    try:
+        matrix = _square(sheet, decimal)
+    except InputError:
+        return
+    refuse_pair_table(matrix.values, matrix.rows, matrix.columns)
 
 
-def sheet_distances(sheet: Sheet, decimal: str | None) -> Instance:
+def sheet_distances(sheet: Sheet, decimal: str | None) -> tuple[Instance, bool]:
+    """The instance, and whether the file gives its agents an order."""
+    table = without_title(sheet)
+    if table.cells.shape[1] == 4 and table.cells[0, 0] in ("", "index") and len(table.cells) > 5:
+        table = replace(table, cells=table.cells[:, 1:])  # the index that pandas writes
+    height, width = table.cells.shape
+    listed = width == 3 and (height > 4 or names_ends(list(table.cells[0])))
+    matrix = _pairs(table, decimal) if listed else _square(sheet, decimal)
+    try:
+        instance = named_distances(matrix.values, matrix.rows, matrix.columns)
+    except InputError as error:
+        cause = re.sub(
+            r"row (\d+), column (\d+) \(counting from 0\)",
+            lambda at: matrix.place(int(at[1]), int(at[2])).removeprefix(f"{sheet.name}, "),
+            str(error),
+        )
+        raise InputError(f"{sheet.name}: {cause}") from None
+    return replace(instance, notes=matrix.notes), matrix.ordered
+
+
+def _pairs(sheet: Sheet, decimal: str | None) -> _Matrix:
+    """A row for each pair: two agents and their distance. It may come again the other way round."""
+    start = int(sheet.typed or not (holds_numbers(sheet.cells[0, 2:]) or sheet.cells[0, 2] == ""))
+    ends = as_names(sheet.cells[start:, :2].ravel())
+    met = list(dict.fromkeys(ends))
+    ids: list[Any] = sorted(met)
+    agents = {name: agent for agent, name in enumerate(ids)}
+    lines: dict[tuple[int, int], int] = {}
+    for line, (a, b) in enumerate(zip(ends[::2], ends[1::2], strict=True)):
+        if "" in (a, b):
+            raise sheet.error(start + line, "an agent of this pair is missing")
+        if lines.setdefault((agents[a], agents[b]), line) != line:
+            raise sheet.error(start + line, f"the pair {a}, {b} is repeated")
+    for i, j in combinations(range(len(ids)), 2):
+        if (i, j) not in lines and (j, i) not in lines:
+            raise InputError(
+                f"{sheet.name} is not a square matrix, and as a list of pairs it lacks the "
+                f"distance between {ids[i]} and {ids[j]}: list every pair"
+            )
+    if not lines:
+        raise InputError(f"{sheet.name} has a header but no rows of data")
+
+    def place(line: int, _: int = 0) -> str:
+        return f"{sheet.name}, row {sheet.rows[start + line]}"
+
+    listed = parse_numbers([sheet.cells[start:, 2]], place, decimal, sheet.separator == ";")
+    source, (first, second) = np.full((len(ids), len(ids)), -1), np.array(list(lines)).T
+    source[second, first] = source[first, second] = np.arange(len(lines))
+    values = np.append(listed, 0)[source]
+    ordered = isinstance(ids[0], int) or ids == met
+    return _Matrix(values, ids, ids, lambda i, j: place(source[i, j]), sheet.notes, ordered)
+
+
+def _square(sheet: Sheet, decimal: str | None) -> _Matrix:
     sheet = _names_first(without_title(sheet))
     cells, margins = sheet.cells, _margins(sheet)
     if margins is None:
         raise InputError(
             f"{sheet.name} is not a square distance matrix: it has {cells.shape[0]} rows and "
-            f"{cells.shape[1]} columns, names included"
+            f"{cells.shape[1]} columns, names included. A list of pairs has three columns"
         )
     top, left = margins
     # R writes no cell above the row names.
@@ -128,15 +185,7 @@ def sheet_distances(sheet: Sheet, decimal: str | None) -> Instance:
         return f"{sheet.name}, row {sheet.rows[row + top]}, column {name}"
 
     distances = parse_numbers(block.T, place, decimal, sheet.separator == ";")
-    try:
-        return replace(named_distances(distances, rows, columns), notes=sheet.notes)
-    except InputError as error:
-        cause = re.sub(
-            r"row (\d+), column (\d+) \(counting from 0\)",
-            lambda at: place(int(at[1]), int(at[2])).removeprefix(f"{sheet.name}, "),
-            str(error),
-        )
-        raise InputError(f"{sheet.name}: {cause}") from None
+    return _Matrix(distances, rows, columns, place, sheet.notes)
 
 
 def _complete(block: np.ndarray) -> None:
