@@ -9,6 +9,7 @@ from itertools import takewhile
 from propfair.errors import InputError
 from propfair.instances.cells import is_number
 
+_MARKUP = re.compile(r"sep=.|```\w*")  # Excel's hint, and Markdown's fences
 _END = "\0"  # a last line, which only an open quotation swallows
 
 
@@ -17,9 +18,8 @@ def split_text(text: str, name: str, decimal: str | None) -> tuple[list[list[str
     if _END in text:
         line = text.count("\n", 0, text.index(_END)) + 1
         raise InputError(f"{name}, line {line}: a NUL character, which plain text never has")
-    text = re.sub(r"(?m)\Asep=.$|^```\w*$", "", text)  # Excel's hint, and Markdown's fences
-    text = re.sub(r'(?m)^""$', "NaN", text)  # how a missing value is saved in a single column
-    lines = text.split("\n")
+    lines = ["NaN" if line == '""' else line for line in text.split("\n")]  # a lone missing value
+    lines = ["" if _MARKUP.fullmatch(line) else line for line in lines]
     comments = list(takewhile(re.compile(r"#+( |$)").match, lines))
     lines[: len(comments)] = [""] * len(comments)
     separator = _separator(lines, decimal)

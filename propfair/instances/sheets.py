@@ -123,7 +123,7 @@ def _delimited(text: str, path: Path, decimal: str | None) -> Sheet:
     _check_size(path, len(rows), width)
     for row in rows:
         row += [""] * (width - len(row))
-    cells = np.frompyfunc(_tidy, 1, 1)(np.array(rows, dtype=object))
+    cells = np.frompyfunc(_tidy if "'" in text else str.strip, 1, 1)(np.array(rows, dtype=object))
     return Sheet(path.name, cells, np.arange(len(rows)) + 1, separator, lengths=lengths)
 
 
