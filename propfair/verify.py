@@ -11,22 +11,37 @@ import json
 import math
 import operator
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from fractions import Fraction
 from functools import cache
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 Number = Any  # an int, a Fraction or a float
 Group = tuple[int, ...]  # how many agents it takes from each location
 Show = Callable[[Sequence[Group], str, Group, str], object]  # clusters, loss, coalition, gain
+Progress = Callable[[str], object]
+T = TypeVar("T")
 
 MAX_GROUPS, MAX_CLUSTERINGS = 1_000_000, 3_000_000
 MAX_STEPS = 40_000_000  # distances looked up in one pass over all groups
 TOLERANCE = 1e-8
 INF = math.inf
+PATIENCE = 2  # seconds that a loop may run in silence
+CONFIRMED, REFUTED, REFUSED, PARTLY_CONFIRMED, INTERRUPTED = 0, 1, 2, 4, 130
+
+COMMON_KEYS = ("format", "claim", "k", "value", "lower", "upper", "counts", "distances", "points")
+KEYS = {
+    "instance-value": ("axiom", "losses", "table"),
+    "clustering-ratio": ("axiom", "losses", "table", "labels", "coalition"),
+    "algorithm-ratio": ("axiom", "losses", "table", "labels", "coalition", "algorithm"),
+    "centers-ratio": ("axiom", "centers", "candidates", "coalition"),
+    "misreport": ("agent", "report"),
+}
 
 
 class Refused(ValueError):
@@ -40,6 +55,7 @@ class Refuted(Exception):
 class Verdict(NamedTuple):
     lines: list[str]
     value: str | None  # what the check itself computed, if it confirmed both bounds
+    status: int  # CONFIRMED, or PARTLY_CONFIRMED if the file claims more than was checked
 
 
 def require(condition: object, problem: str, error: type[Exception] = Refused) -> None:
@@ -48,6 +64,37 @@ def require(condition: object, problem: str, error: type[Exception] = Refused) -
 
 
 # 1. The file
+
+
+def read(path: str | Path) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, count in Counter(key for key, _ in pairs).items():
+            require(count == 1, f"the key {key!a} is repeated: keep one")
+        return dict(pairs)
+
+    def without_underflow(text: str) -> float:
+        if (value := float(text)) == 0 and text.lower().partition("e")[0].strip("-0."):
+            raise Refused(f"{text} is too small for a float")
+        return value
+
+    try:
+        text = Path(path).read_bytes()
+        return json.loads(text, object_pairs_hook=without_repeats, parse_float=without_underflow)
+    except Refused:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"the file is not JSON: {error}") from None
+
+
+def ignored_keys(file: dict[str, Any]) -> list[str]:
+    """The keys that this kind of claim does not read. A slip would drop a claim, so is refused."""
+    known = [*COMMON_KEYS, *KEYS[file["claim"]], *["metric"] * ("points" in file)]
+    ignored = [key for key in file if key not in known]
+    for key in ignored:
+        bounds = [side for side in ("value", "lower", "upper") if key.lower().startswith(side)]
+        for meant in bounds or get_close_matches(key.lower(), known, 1, 0.75):
+            raise Refused(f"the key {key!a} looks like a slip for {meant!a}: correct or rename it")
+    return ignored
 
 
 def number(entry: Any) -> Number:
@@ -74,8 +121,8 @@ def whole(entry: Any, what: str, low: int, high: float) -> int:
 class Claim:
     """A certificate's agents, distances and bounds."""
 
-    def __init__(self, file: dict[str, Any]) -> None:
-        require(file["format"] == 1, f"format {file['format']!r} needs a later propfair")
+    def __init__(self, file: dict[str, Any], progress: Progress | None) -> None:
+        self.progress = progress
         require(len({"distances", "points", "table"} & {*file}) == 1, "give distances or points")
         self.file, self.points = file, "points" in file
         self.table: Any = file.get("table")
@@ -88,6 +135,8 @@ class Claim:
         require(self.n <= 10**6, f"{self.n} agents are too many")
         if self.table is not None:
             require({*copies} == {1}, "a table of losses takes one agent to a row")
+            whole_rows = all(len(row) == key.count(",") + 1 for key, row in self.table.items())
+            require(whole_rows, "the table must give one loss for each member of a group")
             lowest = min(number(x) for row in self.table.values() for x in row)
             require(lowest >= 0, "a loss is negative", Refuted)
         self.k = whole(file["k"], f"with {self.n} agents, k", 1, self.n)
@@ -120,16 +169,27 @@ class Claim:
         self.written = [file.get("value", file.get(side)) for side in ("lower", "upper")]
         self.inexact = self.floats or float in map(type, self.written)
         slack = 1 + Fraction(TOLERANCE) if self.inexact else 1
-        self.lower = self.bound(self.written[0] or 1) / slack
+        self.lower = self.bound(1 if self.written[0] is None else self.written[0]) / slack
         self.upper = self.bound("inf" if self.written[1] is None else self.written[1]) * slack
+        require(None in self.written or self.lower <= self.upper, "lower is above upper")
 
     def bound(self, written: Any) -> Number:
-        if isinstance(written, str) and written.startswith("sqrt(") and written.endswith(")"):
-            require(self.squared, "a square root can be claimed only for exact Euclidean points")
-            return Fraction(number(written[5:-1]))
-        value = number(written)
+        root = isinstance(written, str) and written.startswith("sqrt(") and written.endswith(")")
+        require(self.squared or not root, "a square root needs exact Euclidean points")
+        value = number(written[5:-1] if root else written)
         require(value >= 0, "a ratio cannot be negative")
-        return value if value == INF else Fraction(value) ** (2 if self.squared else 1)
+        return value if value == INF else Fraction(value) ** (2 if self.squared and not root else 1)
+
+    def counted(self, items: Iterable[T], noun: str, total: int = 0) -> Iterator[T]:
+        """The items, with a report now and then if the loop over them is slow."""
+        due = time.monotonic() + PATIENCE
+        for done, item in enumerate(items, 1):
+            yield item
+            if self.progress and time.monotonic() >= due:
+                self.progress(
+                    f"Checked {done:,} of {total or operator.length_hint(items):,} {noun}."
+                )
+                due = time.monotonic() + PATIENCE
 
     def text(self, ratio: Number) -> str:
         if not self.squared or ratio == INF:
@@ -157,7 +217,8 @@ class Claim:
             same = all(self.rows[a][b] == self.rows[b][a] for b in known)
             require(same, f"row {a} differs from column {a}", Refuted)
         require(not triangles or len(self.rows) <= 300, "too many rows to check each triangle")
-        for a, b, c in product(range(len(self.rows)) if triangles else [], repeat=3):
+        triples = product(range(len(self.rows)) if triangles else [], repeat=3)
+        for a, b, c in self.counted(triples, "triangles", len(self.rows) ** 3):
             if d(a, c) > (d(a, b) + d(b, c)) * slack:
                 raise Refuted(
                     f"the triangle inequality fails: d({a},{c}) = {d(a, c)} is more than "
@@ -257,16 +318,32 @@ def least_ratio(claim: Claim, candidates: Iterable[Sequence[Group]], show: Show 
         places = [place for place, count in enumerate(group) if count]
         return [(i, group[i], loss(claim, kind, claim.locations[i], present)) for i in places]
 
-    def pairs(kind: str, group: Group) -> list[tuple[Number, Number]]:
-        """At each location a group takes the agents who lose most, so the last one decides."""
-        both = [(current[kind][i][-count], new) for i, count, new in members(kind, group)]
-        return compared(claim.axiom, both)
+    def ratio(kind: str, group: Group, losses: list[tuple[int, int, Number]]) -> Number:
+        both = [(current[kind][i][-count], new) for i, count, new in losses]
+        return min(gain(old, new) for old, new in compared(claim.axiom, both))
 
-    def ratio(deviation: tuple[str, Group]) -> Number:
-        return min(gain(old, new) for old, new in pairs(*deviation))
+    def reaching(target: Number) -> Iterator[int]:
+        """The positions of the deviations that gain `target` or more, and more than 1.
 
-    entitled = [group for group in groups(claim.counts) if sum(group) >= claim.quota]
-    deviations = [(kind, group) for group in sorted(entitled, key=sum) for kind in claim.losses]
+        At each location a group takes the agents who lose most, so the last one decides.
+        """
+        p, q = (
+            (1, 0) if target == INF else (target, 1) if claim.floats else target.as_integer_ratio()
+        )
+        for index, (kind, _, losses) in enumerate(deviations):
+            both = [(current[kind][i][-count], new) for i, count, new in losses]
+            for old, new in compared(claim.axiom, both):
+                if not (old > new and (old == INF or old * q >= new * p)):
+                    break
+            else:
+                yield index
+
+    entitled = sorted((g for g in groups(claim.counts) if sum(g) >= claim.quota), key=sum)
+    deviations = [
+        (kind, group, members(kind, group))
+        for group in claim.counted(entitled, "groups")
+        for kind in claim.losses
+    ]
     least = max(claim.upper, 1) * Fraction(1_000_001, 1_000_000)  # anything above the claim
     for clusters in candidates:
         current: dict[str, list[list[Number]]] = {}  # the losses at each location, rising
@@ -275,19 +352,17 @@ def least_ratio(claim: Claim, candidates: Iterable[Sequence[Group]], show: Show 
             for cluster in clusters:
                 for i, count, old in members(kind, cluster):
                     current[kind][i] = sorted(current[kind][i] + [old] * count)
-        p, q = (1, 0) if least == INF else (least, 1) if claim.floats else least.as_integer_ratio()
-        for index, deviation in enumerate(deviations):
-            for old, new in pairs(*deviation):
-                if not (old > new and (old == INF or old * q >= new * p)):
-                    break
-            else:  # it gains `least` or more, and is the first to be tried on the next clustering
-                deviations.insert(0, deviations.pop(index))
-                break
-        else:
-            deviation = max(deviations, key=ratio)
-            least = ratio(deviation)
+        index = next(reaching(least), None)
+        if index is None:
+            gaining = claim.counted(list(reaching(1)), "groups that gain")
+            best = max(
+                (deviations[i] for i in gaining), key=lambda d: ratio(*d), default=deviations[0]
+            )
+            least = ratio(*best)
+        else:  # it is the first to be tried on the next clustering
+            deviations.insert(0, best := deviations.pop(index))
         if show:
-            show(clusters, *deviation, claim.text(ratio(deviation)))
+            show(clusters, *best[:2], claim.text(ratio(*best)))
         if least < claim.lower:
             raise Refuted(f"the clustering {list(clusters)} has ratio {claim.text(least)}")
         if least == 1:
@@ -298,7 +373,11 @@ def least_ratio(claim: Claim, candidates: Iterable[Sequence[Group]], show: Show 
 def instance_value(claim: Claim, show: Show | None) -> Number:
     require(enumerable(claim.counts, claim.k), "the instance is too large to enumerate")
     claim.check_distances(triangles=True)
-    return least_ratio(claim, clusterings(claim.counts, claim.k, claim.counts), show)
+    every, total = (
+        clusterings(claim.counts, claim.k, claim.counts),
+        count_clusterings(claim.counts, claim.k),
+    )
+    return least_ratio(claim, claim.counted(every, "clusterings", total), show)
 
 
 # 3. Saved audits. Each returns the gain of the coalition, and the ratio if it can enumerate.
@@ -312,7 +391,10 @@ def coalition_of(claim: Claim) -> list[int]:
 
 def clustering_ratio(claim: Claim, show: Show | None) -> tuple[Number, Number]:
     labels, agents = claim.file["labels"], coalition_of(claim)
-    require(len(labels) == claim.n, "there must be one label for each agent")
+    require(
+        isinstance(labels, list) and len(labels) == claim.n,
+        "there must be one label for each agent",
+    )
     require(not 0 < len(agents) < claim.quota, "the coalition is under the quota", Refuted)
     clusters: dict[Any, Counter[int]] = {label: Counter() for label in labels}
     require(len(clusters) <= claim.k, "the labels name more than k clusters", Refuted)
@@ -323,7 +405,7 @@ def clustering_ratio(claim: Claim, show: Show | None) -> tuple[Number, Number]:
         kinds_of_member = {(claim.home[i], labels[i]) for i in agents}
         pairs = [
             (loss(claim, kind, a, clusters[label]), loss(claim, kind, a, group))
-            for a, label in kinds_of_member
+            for a, label in claim.counted(kinds_of_member, "members")
         ]
         attained = max(attained, min(gain(*pair) for pair in compared(claim.axiom, pairs)))
     complete = len(claim.table) == 2**claim.n - 1 if claim.table else None not in claim.rows
@@ -352,21 +434,39 @@ def centers_ratio(claim: Claim) -> tuple[Number, Number]:
     require(candidates or axiom in ("prf", "up", "individual-fairness"), "candidates are missing")
     nearest = cache(lambda a: min(x(a) for x in centers))
 
+    def each(sites: list[T]) -> Iterator[T]:
+        return claim.counted(sites, "candidates")
+
+    def pf(group: list[int]) -> Number:
+        """A candidate is passed over as soon as too many members fail to beat the best gain."""
+        best, spare = Fraction(1), len(group) - quota
+        losses = sorted((nearest(a), a) for a in claim.counted(group, "members"))
+        for c in each(candidates):
+            failing = (i for i, (old, a) in enumerate(losses) if gain(old, c(a)) <= best)
+            last = next(islice(failing, spare, None), None)
+            if last is None:
+                best = sorted(gain(old, c(a)) for old, a in losses)[-quota]
+            else:  # that member is likely to fail again
+                losses.insert(0, losses.pop(last))
+        return best
+
     def served(group: list[int]) -> list[Number]:
-        return sorted(min(map(x, group)) for x in centers) + [INF] * k
+        return sorted(min(map(x, group)) for x in claim.counted(centers, "centers")) + [INF] * k
 
     def prf(group: list[int], seats: int) -> Number:
         if candidates:
-            owed = sorted(max(map(c, group)) for c in candidates)[:seats]
+            owed = sorted(max(map(c, group)) for c in each(candidates))[:seats]
         else:
-            owed = [max(claim.distance(a, b) for a in group for b in group)] * seats
+            owed = [
+                max(claim.distance(a, b) for a in claim.counted(group, "members") for b in group)
+            ] * seats
         return max(map(gain, served(group), owed), default=1)
 
     unchosen = list(candidates)
     if candidates and axiom in ("prf", "up", "mpjr+", "dc-mpjr+"):
         require(len(candidates) >= k, "there are fewer than k candidates")
         known = [a for a in claim.locations if claim.rows[a] is not None]
-        for x in centers:  # each center uses up one copy of a candidate
+        for x in claim.counted(centers, "centers"):  # each center uses up one copy of a candidate
             copy = next((c for c in unchosen if all(c(a) == x(a) for a in known)), x)
             require(copy is not x, "a center is not drawn from the candidates", Refuted)
             unchosen.remove(copy)
@@ -375,22 +475,29 @@ def centers_ratio(claim: Claim) -> tuple[Number, Number]:
         """For the axioms in WITHIN this is the best gain of any part of the group."""
         seats = len(group) * k // n
         if axiom == "individual-fairness":
-            radii = {a: sorted(claim.distance(a, b) for b in claim.home)[quota - 1] for a in group}
+            radii = {
+                a: sorted(claim.distance(a, b) for b in claim.home)[quota - 1]
+                for a in claim.counted(group, "members")
+            }
             return max((gain(nearest(a), radius) for a, radius in radii.items()), default=1)
         if not seats:
             return 1
         if axiom == "prf":
             return prf(group, seats)
         if axiom == "up":
-            best = max(prf([a], count // quota) for a, count in Counter(group).items())
+            best = max(
+                prf([a], count // quota)
+                for a, count in claim.counted(Counter(group).items(), "locations")
+            )
             return INF if best > 1 + (1e-9 if claim.inexact else 0) else 1
         if axiom == "pf":
-            return max(sorted(gain(nearest(a), c(a)) for a in group)[-quota] for c in candidates)
+            return pf(group)
         if axiom == "transferable-core":
-            return gain(sum(map(nearest, group)), min(sum(map(c, group)) for c in candidates))
-        reach = {c: max(map(c, group)) for c in unchosen}
+            old = sum(map(nearest, claim.counted(group, "members")))
+            return gain(old, min(sum(map(c, group)) for c in each(candidates)))
+        reach = {c: max(map(c, group)) for c in each(unchosen)}
         if axiom == "dc-mpjr+":  # the group must be a whole ball
-            balls = {c: sum(c(a) <= r for a in claim.home) for c, r in reach.items()}
+            balls = {c: sum(c(a) <= reach[c] for a in claim.home) for c in each(unchosen)}
             reach = {c: r for c, r in reach.items() if balls[c] == len(group)}
         return gain(served(group)[seats - 1], min(reach.values(), default=INF))
 
@@ -404,7 +511,10 @@ def centers_ratio(claim: Claim) -> tuple[Number, Number]:
     if not few or few > MAX_STEPS:
         return attained, None
     spelled = (Counter(dict(zip(claim.locations, g, strict=True))) for g in groups(claim.counts))
-    return attained, max(best_gain(list(group.elements())) for group in spelled)
+    return attained, max(
+        best_gain(list(group.elements()))
+        for group in claim.counted(spelled, "groups", few // (n * sites))
+    )
 
 
 WITHIN = ("pf", "up", "individual-fairness")
@@ -416,7 +526,7 @@ def sear(claim: Claim, homes: list[int]) -> list[int]:
     agents = range(claim.n)
     d = [[claim.distance(a, b) for b in homes] for a in homes]
     weight, closed, opened = [claim.k] * claim.n, list(agents), []
-    for radius in sorted({x for row in d for x in row}):
+    for radius in claim.counted(sorted({x for row in d for x in row}), "radii"):
         while closed:
             support = {c: sum(weight[i] for i in agents if d[c][i] <= radius) for c in closed}
             chosen, price = max(closed, key=support.__getitem__), claim.n
@@ -441,10 +551,15 @@ def misreport_gain(claim: Claim) -> Number:
     return gain(honest, lying)
 
 
-def check(file: dict[str, Any], show: Show | None) -> Verdict:
+def check(file: dict[str, Any], show: Show | None, progress: Progress | None) -> Verdict:
+    require(isinstance(file, dict), "the certificate is malformed: it must be a JSON object")
+    require(file["format"] == 1, f"format {file['format']!r} needs a later propfair")
     kind = file["claim"]
     require(kind != "instance", "the file holds an instance but claims nothing about it")
-    claim, attained = Claim(file), None
+    require(kind in KEYS, f"unknown claim {kind!r}")
+    ignored = ignored_keys(file)
+    file = {key: entry for key, entry in file.items() if key not in ignored}
+    claim, attained = Claim(file, progress), None
     require(claim.written != [None, None], "the file claims no value and no bound")
     subject = f"{claim.axiom} ratio"
     if kind in ("instance-value", "clustering-ratio", "algorithm-ratio"):
@@ -462,7 +577,6 @@ def check(file: dict[str, Any], show: Show | None) -> Verdict:
         claim.check_distances(triangles=False)
         attained, value = centers_ratio(claim)
     else:
-        require(kind in ("clustering-ratio", "algorithm-ratio"), f"unknown claim {kind!r}")
         claim.check_distances(triangles=kind == "algorithm-ratio")
         attained, value = clustering_ratio(claim, show)
 
@@ -472,34 +586,59 @@ def check(file: dict[str, Any], show: Show | None) -> Verdict:
     if file.get("coalition"):
         short = f"the coalition gains {claim.text(found[0])}, not {lower}"
         require(found[0] >= claim.lower, short, Refuted)
-    how = f"to a relative {TOLERANCE:g}" if claim.inexact else "in exact arithmetic"
-    setting = f"n = {claim.n}, k = {claim.k}, quota {claim.quota}; checked {how}."
+    unchecked = ["The algorithm is not checked, only the labels."] * ("algorithm" in file)
+    if attained == INF:
+        value = attained
     if value is not None:
         require(value >= claim.lower, f"the {subject} is {claim.text(value)}", Refuted)
         done = f"Confirmed, lower and upper bound: the {subject} is {claim.text(value)}."
-        return Verdict([done, setting], claim.text(value))
-    unchecked = "it is too large to enumerate, or the file holds only the coalition's rows"
-    proves = found[0] >= claim.lower > 1
-    require(proves, f"no coalition proves a lower bound, and the upper is unchecked: {unchecked}")
-    done = f"Confirmed, lower bound only: the {subject} is at least {claim.text(attained)}."
-    return Verdict([done, f"The upper bound is not checked: {unchecked}.", setting], None)
+    else:
+        why = "it is too large to enumerate, or the file holds only the coalition's rows"
+        proves = found[0] >= claim.lower > 1
+        require(proves, f"no coalition proves a lower bound, and the upper is unchecked: {why}")
+        done = f"Confirmed, lower bound only: the {subject} is at least {claim.text(attained)}."
+        unchecked += [f"The upper bound is not checked: {why}."] * (claim.upper < INF)
+    how = f"to a relative {TOLERANCE:g}" if claim.inexact else "in exact arithmetic"
+    lines = [done, *unchecked, f"n = {claim.n}, k = {claim.k}, quota {claim.quota}; checked {how}."]
+    lines += [f"Ignored keys: {', '.join(map(ascii, ignored))}."] * bool(ignored)
+    status = PARTLY_CONFIRMED if unchecked else CONFIRMED
+    return Verdict(lines, None if value is None else claim.text(value), status)
 
 
-def verify(file: Any, show: Show | None = None) -> Verdict:
+def verify(file: Any, show: Show | None = None, progress: Progress | None = None) -> Verdict:
     """Check a parsed certificate. Raises Refuted or Refused unless it confirms something."""
     try:
-        return check(file, show)
+        return check(file, show, progress)
     except KeyError as missing:
         raise Refused(f"the certificate lacks {missing}") from None
     except Refused:
         raise
-    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        IndexError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise Refused(f"the certificate is malformed: {error}") from None
 
 
-if __name__ == "__main__":
+def main(arguments: list[str]) -> int:
     try:
-        print("\n".join(verify(json.loads(Path(sys.argv[1]).read_bytes())).lines))
-    except (Refuted, OSError, ValueError) as failure:
-        print("Refuted:" if isinstance(failure, Refuted) else "Refused:", failure)
-        sys.exit(1 if isinstance(failure, Refuted) else 2)
+        require(len(arguments) == 1, "give one argument, the certificate's file")
+        verdict = verify(read(arguments[0]), progress=lambda line: print(line, file=sys.stderr))
+        print("\n".join(verdict.lines), flush=True)
+    except Refuted as reason:
+        print(f"Refuted: {reason}.")
+        return REFUTED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception as error:  # left to Python, it would exit with the status of a refutation
+        print(f"Refused: {str(error) or type(error).__name__}.", file=sys.stderr)
+        return REFUSED
+    return verdict.status
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

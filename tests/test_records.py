@@ -20,7 +20,8 @@ PAGE = (Path(__file__).parents[1] / "docs" / "records.md").read_text(encoding="u
 def test_a_record_is_confirmed_exactly_and_quoted(name):
     record = RECORDS[name]
     assert record["claim"] == "instance-value"
-    assert verify(record).value == record["value"]
+    result = verify(record)
+    assert (result.status, result.value) == (0, record["value"])
     assert record["found_by"].startswith("propfair search ")
     assert all(word in RECORDS for word in record["found_by"].split() if word.endswith(".json"))
     (row,) = [line for line in PAGE.splitlines() if f"| `{name}`" in line]

@@ -1,11 +1,13 @@
 """The referee's checker, on typed files and on what audits save."""
 
 import ast
+import itertools
 import json
 import math
 import random
 import subprocess
 import sys
+import time
 from fractions import Fraction
 from pathlib import Path
 
@@ -40,7 +42,10 @@ def run(tmp_path, capsys, file, *options):
     path = tmp_path / "claim.json"
     path.write_text(file if isinstance(file, str) else json.dumps(file))
     status = main(["verify", str(path), *options])
-    return status, "".join(capsys.readouterr())
+    text = "".join(capsys.readouterr())
+    assert referee.main([str(path)]) == status  # the copied checker agrees
+    capsys.readouterr()
+    return status, text
 
 
 def with_entry(a, b, distance, mirrored=True):
@@ -96,6 +101,8 @@ LABELS = {"format": 1, "claim": "clustering-ratio", "axiom": "core", "losses": [
 MANY = LABELS | {"points": list(range(40)), "labels": [0, 1] * 20}
 TINY = LABELS | {"points": [[0, y * 1e-170] for y in (0, 1, 5, 6)], "labels": [0, 1, 0, 1]}
 PRF = {"format": 1, "claim": "centers-ratio", "axiom": "prf", "k": 2, "points": [0, 0, 10, 10]}
+SITES = {"centers": [0, 2], "candidates": [0, 1, 2], "value": 1}
+SMALL = LABELS | {"points": [0, 1, 10, 13], "labels": [0, 1, 0, 1], "value": 10}
 TABLE = LABELS | {"losses": ["arbitrary"], "k": 1, "labels": [0], "counts": [1]}
 
 
@@ -118,6 +125,96 @@ TABLE = LABELS | {"losses": ["arbitrary"], "k": 1, "labels": [0], "counts": [1]}
 def test_confirms_nothing_that_is_false_or_unchecked(file, error, words):
     with pytest.raises(error, match=words):
         verify({"upper": 1} | file)
+
+
+HALF = MANY | {"coalition": list(range(10, 30))}  # its ends go from 28 to 19
+EXTENDED = json.dumps(FILE)[:-1] + ", %s}"
+
+
+@pytest.mark.parametrize(
+    "file, status, words",
+    [
+        (HALF | {"value": "28/19"}, 4, "upper bound is not checked"),
+        (HALF | {"value": "3/2"}, 1, "coalition gains 28/19"),
+        (HALF | {"value": "4/3"}, 1, "is above"),
+        (HALF | {"lower": "4/3", "upper": 100}, 4, "at least 28/19"),
+        (HALF | {"lower": "4/3", "upper": "inf"}, 0, "at least 28/19"),
+        (HALF | {"lower": "4/3"}, 0, "at least 28/19"),
+        (HALF | {"points": [*range(10), *[10] * 20, *range(30, 40)], "value": "inf"}, 0, "is inf"),
+        (MANY | {"value": 1}, 2, "unchecked"),
+        (HALF | {"lower": 2, "upper": "3/2"}, 2, "lower is above upper"),
+        (without("value") | {"lower": "inf", "upper": 2}, 2, "lower is above upper"),
+        (without("value") | {"lower": "", "upper": 2}, 2, "malformed"),
+        (TINY | {"points": [[0, 0], [0, 1], [1, 0], [1, 1]], "upper": "sqrt(-1)"}, 2, "negative"),
+        (TABLE | {"table": {"0": [1, 2]}, "value": 1}, 2, "one loss for each member"),
+        (SMALL | {"claim": "algorithm-ratio"}, 0, "is 10"),
+        (SMALL | {"claim": "algorithm-ratio", "algorithm": "sear"}, 4, "algorithm is not checked"),
+        (FILE | {"found_by": "x", "labels": [0]}, 0, "Ignored keys: 'found_by', 'labels'."),
+        (FILE | {"coalition": [0], "metric": "cosine"}, 0, "keys: 'coalition', 'metric'."),
+        (FILE | {"\x1b\ud800": 1}, 0, r"'\x1b\ud800'"),
+        (EXTENDED % '"value": "40/27"', 2, "'value' is repeated"),
+        (EXTENDED % '"notes": [{"a": 1, "a": 2}]', 2, "'a' is repeated"),
+        (json.dumps(SMALL).replace("[0, 1, 10", "[0.0, 1e-400, 10"), 2, "too small"),
+        pytest.param("[" * 100_000, 2, "not JSON", id="deep"),
+        pytest.param(EXTENDED % ('"notes": ' + "9" * 100_000), 2, "not JSON", id="long"),
+        (without("distances") | {"points": [0, 3, 5, "1e999999999"]}, 2, "exponent"),
+    ],
+)
+def test_the_status_says_how_much_is_confirmed(tmp_path, capsys, file, status, words):
+    got, text = run(tmp_path, capsys, file)
+    assert got == status and words in text
+
+
+@pytest.mark.parametrize(
+    "slip, meant",
+    [
+        ("uper", "upper"),
+        ("Upper", "upper"),
+        ("upper_bound", "upper"),
+        ("vaule", "value"),
+        ("count", "counts"),
+        ("metrik", "metric"),
+        ("coalitions", "coalition"),
+    ],
+)
+def test_refuses_a_slip_for_a_known_key(tmp_path, capsys, slip, meant):
+    status, text = run(tmp_path, capsys, SMALL | {slip: 1})
+    assert status == 2 and f"'{slip}' looks like a slip for '{meant}'" in text
+
+
+def test_no_failure_of_the_checker_passes_for_a_refutation(tmp_path, capsys, monkeypatch):
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    for arguments in ([], ["a.json", "b.json"], [str(tmp_path)], [str(tmp_path / "none.json")]):
+        assert referee.main(arguments) == 2
+    monkeypatch.setattr(json, "loads", exhausted)
+    assert run(tmp_path, capsys, FILE)[0] == 2
+
+
+@pytest.mark.parametrize(
+    "file, line",
+    [
+        (FILE, "Checked 50 of 50 clusterings."),
+        (HALF | {"lower": "4/3"}, "Checked 20 of 20 members."),
+        *(
+            (PRF | SITES | {"axiom": axiom}, "Checked 1 of ")
+            for axiom in ("prf", "pf", "up", "transferable-core", "mpjr+", "individual-fairness")
+        ),
+    ],
+)
+def test_a_slow_check_reports_its_progress(tmp_path, capsys, monkeypatch, file, line):
+    seconds = itertools.count(step=10)
+    monkeypatch.setattr(time, "monotonic", lambda: next(seconds))
+    status, text = run(tmp_path, capsys, file)
+    assert status == 0 and line in text
+
+
+def test_checks_the_coalition_of_a_pf_audit_of_50_000_agents():
+    points, agents = [10**6, 10**6 + 2] * 12_500 + list(range(25_000)), list(range(50_000))
+    file = PRF | {"axiom": "pf", "points": points, "centers": [25_001], "candidates": agents}
+    result = verify(file | {"value": "1000001/2", "coalition": agents[:25_000]})
+    assert result.status == 4 and "at least 1000001/2" in result.lines[0]
 
 
 def test_lists_a_coalition_for_each_clustering_and_prints_latex(tmp_path, capsys):

@@ -1,7 +1,7 @@
 """The `propfair` command. A module `cli/NAME.py` with a function `NAME` is a subcommand.
 
-Exit status: 0 done; 1 not proven, or refuted; 2 bad input; 3 a solver fault; 130 interrupted;
-141 a closed pipe.
+Exit status: 0 done; 1 not proven, or refuted; 2 bad input; 3 a solver fault;
+4 a certificate confirmed only in part; 130 interrupted; 141 a closed pipe.
 """
 
 import gc

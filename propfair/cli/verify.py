@@ -1,6 +1,5 @@
 """`propfair verify`: run the referee's checker on a certificate."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from propfair.cli.output import NOT_PROVEN
+from propfair.cli.output import notice
 from propfair.errors import InputError
 from propfair.report.plain import printable
 
@@ -22,24 +21,26 @@ def verify(
         bool, Option("--latex", help="Print the matrix as LaTeX, the verdict as comments.")
     ] = False,
 ) -> None:
-    """Confirm or refute a certificate by enumeration, without the solvers."""
+    """Confirm or refute a certificate by enumeration, without the solvers.
+
+    Exits 0 if all that it claims is confirmed, 4 if only part is, 1 if it is refuted, and 2 if
+    it is malformed or nothing in it can be checked.
+    """
     from propfair import verify as referee
 
     try:
-        certificate = json.loads(file.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not JSON: {error}") from None
-    try:
-        verdict = referee.verify(certificate, _print_blocked if listing else None)
+        certificate = referee.read(file)
+        verdict = referee.verify(certificate, _print_blocked if listing else None, notice)
     except referee.Refused as error:
         raise InputError(f"{file}: {error}") from None
     except referee.Refuted as error:
         print(printable(f"Refuted: {error}."))
-        raise typer.Exit(NOT_PROVEN) from None
+        raise typer.Exit(referee.REFUTED) from None
     for line in verdict.lines:
         print(printable(f"% {line}" if latex else line))
     if latex:
         print(_latex(certificate))
+    raise typer.Exit(verdict.status)
 
 
 def _print_blocked(
