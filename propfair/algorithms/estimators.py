@@ -12,28 +12,33 @@ from propfair.algorithms.capture import greedy_capture
 from propfair.algorithms.cohesive import greedy_cohesive
 from propfair.algorithms.sear import sear
 from propfair.instances.arithmetic import Agents
-from propfair.instances.inputs import as_instance, checked_count
+from propfair.instances.gate import admitted
+from propfair.instances.inputs import checked_count, is_precomputed
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric, Space, prepare
+from propfair.instances.pair_tables import refuse_pair_table
 from propfair.report.setting import dominant_column
 
 
 class _FairClusterer(ClusterMixin, BaseEstimator):
     n_clusters: int
-    metric: Metric
+    metric: Metric | None
 
     def _labels(self, instance: Instance, k: int) -> Agents:
         raise NotImplementedError
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster the rows of X: points, or distances if the metric is "precomputed"."""
-        X = validate_data(self, X)
+        precomputed = is_precomputed(self.metric)
+        X = validate_data(self, admitted(X, distances=precomputed))
         k = checked_count(self.n_clusters, len(X), f"n_clusters (with n_samples={len(X)})")
-        if self.metric == "precomputed":
-            instance = as_instance(X, "precomputed")
+        if self.metric is None:
+            refuse_pair_table(X, None, self._columns or None)
+        if precomputed:
+            instance = Instance.from_distances(X)
         else:
-            names = getattr(self, "feature_names_in_", ())
-            instance = Instance.from_points(X, metric=self.metric, columns=list(names))
+            instance = Instance.from_points(X, metric=self.metric, columns=self._columns)
+        self.metric_ = self.metric if callable(self.metric) else instance.metric
         for note in dominant_column(instance, "a StandardScaler"):
             warnings.warn(note, UserWarning, stacklevel=2)
         self.labels_ = self._labels(instance, k)
@@ -47,9 +52,14 @@ class _FairClusterer(ClusterMixin, BaseEstimator):
             )
         return self
 
+    @property
+    def _columns(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", ()))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed(self.metric)
+        tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags
 
 
@@ -60,7 +70,7 @@ class GreedyCapture(_FairClusterer):
     Fitting sets `labels_`, and `n_clusters_` to the number of clusters used.
     """
 
-    def __init__(self, n_clusters: int = 8, *, metric: Metric = "euclidean") -> None:
+    def __init__(self, n_clusters: int = 8, *, metric: Metric | None = None) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
 
@@ -79,7 +89,7 @@ class GreedyCohesive(_FairClusterer):
         n_clusters: int = 8,
         *,
         loss: str = "average",
-        metric: Metric = "euclidean",
+        metric: Metric | None = None,
         solver: str = "auto",
         time_limit: float | None = 60,
         workers: int | None = None,
@@ -110,7 +120,7 @@ class SEAR(_FairClusterer):
     """
 
     def __init__(
-        self, n_clusters: int = 8, *, split: str = "nearest", metric: Metric = "euclidean"
+        self, n_clusters: int = 8, *, split: str = "nearest", metric: Metric | None = None
     ) -> None:
         self.n_clusters = n_clusters
         self.split = split
@@ -127,12 +137,13 @@ class SEAR(_FairClusterer):
     def predict(self, X: Any) -> Agents:
         """The nearest center. Under "precomputed", X has the distances to the fitted agents."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False)
-        if self.metric == "precomputed":
+        precomputed = is_precomputed(self.metric)
+        X = validate_data(self, admitted(X, distances=precomputed), reset=False)
+        if precomputed:
             return X[:, self.center_indices_].argmin(axis=1)
         points = np.concatenate([X, self.cluster_centers_])
         if self._fitted_metric:
-            space = Space(points.astype(np.float64), self.metric, options=self._fitted_metric)
+            space = Space(points.astype(np.float64), self.metric_, options=self._fitted_metric)
         else:
-            space = prepare(points, self.metric, len(points))
+            space = prepare(points, self.metric_, len(points), self._columns)
         return space.block(np.arange(len(X)), np.arange(len(X), len(points))).argmin(axis=1)

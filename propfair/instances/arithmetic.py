@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.errors import InputError
+from propfair.instances.gate import admitted
 
 Number: TypeAlias = float | Fraction
 Agents: TypeAlias = NDArray[np.intp]  # positions in an instance
@@ -69,8 +70,9 @@ def float_below(number: Number) -> float:
     return nearest if nearest <= number else min(math.nextafter(nearest, 0), sys.float_info.max)
 
 
-def numeric_array(values: Any, what: str) -> Numbers:
+def numeric_array(values: Any, what: str, *, distances: bool = False) -> Numbers:
     """`values` as finite floats, integers or objects. Integers and fractions lose no digit."""
+    values = admitted(values, what, distances=distances)
     try:
         array = np.asarray(values)
         if array.dtype.kind == "f" and isinstance(values, list | tuple):

@@ -12,14 +12,32 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
 
 
-def path_lengths(graph: Any, weight: str | None) -> Numbers:
+def _edges(graph: Any, weight: Any) -> list[tuple[Any, Any, Any]]:
+    """The ends and length of each edge. As in NetworkX, a function hides one by giving None."""
+    if not callable(weight):
+        edges = list(graph.edges(data=True))
+        if edges and weight not in (None, "weight") and all(weight not in d for *_, d in edges):
+            raise InputError(
+                f"no edge has the attribute {weight!r}: name one of {list(edges[0][2])}, or pass "
+                "weight=None to count hops"
+            )
+        return [(u, v, data.get(weight, 1)) for u, v, data in edges]
+    lengths = {(u, v): weight(u, v, d) for u, near in graph.adjacency() for v, d in near.items()}
+    for (u, v), length in lengths.items():
+        if length != lengths[v, u]:
+            raise InputError(
+                f"the weight is not symmetric: the edge {u!r}–{v!r} has length {length!r}, and "
+                f"the way back {lengths[v, u]!r}"
+            )
+    return [(u, v, length) for (u, v), length in lengths.items() if length is not None]
+
+
+def path_lengths(graph: Any, weight: Any) -> Numbers:
     """One row per node, in the graph's order. Exact when the edge weights are."""
     if graph.is_directed():
         raise InputError("the graph is directed, but distances must be symmetric")
-    if len(graph) == 0 or not nx.is_connected(graph):
-        raise InputError("the graph is empty or not connected: join its parts by long edges")
     position = {node: i for i, node in enumerate(graph)}
-    edges = [(u, v, data.get(weight, 1)) for u, v, data in graph.edges(data=True)]
+    edges = _edges(graph, weight)
     for u, v, length in edges:
         if not (isinstance(length, Real) and 0 <= length < math.inf):  # type: ignore[operator]
             raise InputError(f"the edge {u!r}–{v!r} has length {length!r}, not a number from 0 up")
@@ -31,6 +49,8 @@ def path_lengths(graph: Any, weight: str | None) -> Numbers:
     ends = ((position[u], position[v]) for u, v, _ in edges)
     for length, pair in sorted(zip(lengths, ends, strict=True), reverse=True):
         simple.add_edge(*pair, weight=length)
+    if len(graph) == 0 or not nx.is_connected(simple):
+        raise InputError("the graph is empty or not connected: join its parts by long edges")
     if exact and not whole:
         found = dict(nx.all_pairs_dijkstra_path_length(simple))
         return np.array([[found[u][v] for v in simple] for u in simple], dtype=object)

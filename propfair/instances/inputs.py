@@ -1,27 +1,25 @@
 """What public functions accept as data and as a clustering, turned into the package's types."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from numbers import Integral
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.instances import fitted
 from propfair.instances.arithmetic import Agents, Numbers
-from propfair.instances.frames import frame_instance
+from propfair.instances.fitted import Fitted, is_model
+from propfair.instances.frames import frame_ids, frame_instance
+from propfair.instances.gate import admitted, is_frame, is_graph, is_pandas
 from propfair.instances.instance import Instance
-from propfair.instances.labels import (
-    NOISE_CHOICES,
-    encode,
-    labels_in_order,
-    labels_of_clusters,
-    match_ids,
-)
+from propfair.instances.labels import NOISE_CHOICES, encode, in_order, labels_of_clusters
 from propfair.instances.metrics import Metric, metric_name
-from propfair.instances.roles import copy_of_labels, find_column, names_an_id
+from propfair.instances.pair_tables import refuse_pair_table
+from propfair.instances.roles import find_column, label_columns, listing
+
+_NOISE_LABELS = (-1, -2, -3, "-1", "-2", "-3")  # HDBSCAN has three kinds
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,29 +50,31 @@ def with_note(instance: Instance, note: str) -> Instance:
     return replace(instance, notes=(*instance.notes, note))
 
 
-def as_instance(X: Any, metric: Metric | None = None, ignore: Sequence[Hashable] = ()) -> Instance:
-    """Points, a distance matrix or an instance. `ignore` names columns of a DataFrame."""
+def as_data(X: Any, metric: Metric | None = None) -> Any:
+    """X as an Instance, or as the gate admits it."""
     if isinstance(X, Instance):
-        return X if metric is None or metric_name(metric) == X.metric else _remeasured(X, metric)
-    if isinstance(metric, str):
-        metric = metric_name(metric)
-    if isinstance(X, str | PathLike):
-        raise InputError(f"X must be data, not a name: use load_dataset({str(X)!r}).instance")
-    if hasattr(X, "toarray"):
-        if metric == "precomputed":
-            raise InputError("a sparse distance matrix leaves distances out: pass a dense one")
-        X = X.toarray()
-    if hasattr(X, "iloc"):
-        instance = frame_instance(X if X.ndim == 2 else X.to_frame(), metric, ignore)
-    elif metric == "precomputed":
-        instance = Instance.from_distances(X)
-    else:
-        instance = Instance.from_points(X, metric=metric)
-    if metric is None and instance.points is not None and resembles_distances(instance.points):
-        raise InputError(
-            'X looks like a distance matrix: pass metric="precomputed", or metric="euclidean" '
-            "if its rows are points"
-        )
+        return X
+    return Instance.from_graph(X) if is_graph(X) else admitted(X, distances=is_precomputed(metric))
+
+
+def is_precomputed(metric: Metric | None) -> bool:
+    return metric is not None and metric_name(metric) == "precomputed"
+
+
+def as_instance(X: Any, metric: Metric | None = None, ignore: Sequence[Hashable] = ()) -> Instance:
+    """Points, distances, a graph or an instance. `ignore` names columns of a frame."""
+    X, precomputed = as_data(X, metric), is_precomputed(metric)
+    if isinstance(X, Instance):
+        return X if metric is None or X.measures_by(metric) else _remeasured(X, metric)
+    if is_frame(X):
+        return frame_instance(X, "precomputed" if precomputed else metric, ignore)
+    if precomputed:
+        return Instance.from_distances(X)
+    if is_pandas(X):
+        return frame_instance(X.to_frame(), metric)
+    instance = Instance.from_points(X, metric=metric)
+    if metric is None and instance.points is not None:
+        refuse_pair_table(instance.points)
     return instance
 
 
@@ -89,7 +89,7 @@ def resembles_distances(table: Numbers) -> bool:
 
 
 def _remeasured(instance: Instance, metric: Metric) -> Instance:
-    if instance.points is None or metric == "precomputed":
+    if instance.points is None or is_precomputed(metric):
         raise InputError(
             f"metric={metric_name(metric)!r} does not apply to an instance whose distances are "
             f"{instance.metric}"
@@ -97,18 +97,6 @@ def _remeasured(instance: Instance, metric: Metric) -> Instance:
     measured = Instance.from_points(instance.points, metric=metric, columns=instance.columns)
     kept = [note for note in instance.notes if "great-circle" not in note]
     return replace(measured, ids=instance.ids, notes=(*kept, *measured.notes))
-
-
-def unwrap_estimator(X: Any, model: Any, metric: Metric | None = None) -> tuple[Any, Any]:
-    """For a fitted estimator or Pipeline, the instance that its last step saw, and that step.
-
-    Anything else comes back as it was given.
-    """
-    if not hasattr(model, "fit") or hasattr(model, "iloc"):
-        return X, model
-    model = getattr(model, "best_estimator_", model)
-    step, seen = fitted.last_step(model, X)
-    return fitted.seen_instance(X, seen, model, step, metric), step
 
 
 def as_clustering(
@@ -132,75 +120,77 @@ def as_clustering(
         raise InputError("give the clustering as either labels or clusters=")
     if clusters is not None:
         instance = as_instance(X, metric)
+        if is_graph(X) and set(X) == set(range(len(X))) and list(X) != sorted(X):
+            raise InputError(
+                "integers in clusters= are positions, but these nodes are in another order: pass "
+                "the labels as a dict by node"
+            )
         labels = labels_of_clusters(clusters, instance.ids)
-    elif hasattr(labels, "fit") and not hasattr(labels, "iloc"):
-        model = getattr(labels, "best_estimator_", labels)
-        step, seen = fitted.last_step(model, X)
-        instance = fitted.seen_instance(X, seen, model, step, metric)
-        labels = fitted.model_labels(step, seen)
-        k = fitted.model_k(step) if k is None else k
-    elif hasattr(X, "iloc") and X.ndim == 2:
-        instance, labels = _frame_and_labels(X, labels, metric)
+    elif is_model(labels):
+        model = Fitted.of(labels, X)
+        instance = (model.without_unmeasured() if noise == "drop" else model).instance(metric)
+        labels, k = in_order(model.labels(), instance.ids, None)[0], model.k if k is None else k
     else:
-        instance = as_instance(X, metric)
-    if k is None and not hasattr(labels, "iloc"):
-        k = getattr(labels, "k", None)  # an algorithm's result knows the k that was asked for
-    codes, names = encode(_in_order(labels, instance, X), instance.n)
-    if -1 in names or "-1" in names:
+        if not is_pandas(labels):  # an algorithm's result knows the k that was asked for
+            k = getattr(labels, "k", None) if k is None else k
+            labels = getattr(labels, "labels", labels)
+        instance, labels = _labelled(X, labels, metric)
+    codes, names = encode(labels)
+    if not set(names).isdisjoint(_NOISE_LABELS):
         instance, codes, names = _without_noise(instance, codes, names, noise)
     return _counted(instance, codes, names, k)
 
 
-def _frame_and_labels(frame: Any, labels: Any, metric: Metric | None) -> tuple[Instance, Any]:
-    """A column that holds the labels is no feature."""
-    if isinstance(labels, str):
-        labels = frame.iloc[:, find_column(list(frame.columns), labels)]
-    name = labels.name if hasattr(labels, "iloc") and labels.ndim == 1 else None
-    if name is None and isinstance(labels, np.ndarray) and labels.shape == (len(frame),):
-        name = copy_of_labels(frame, labels)
-    if isinstance(name, str) and name in frame.columns and frame.shape[1] > 1:
-        instance = as_instance(frame, metric, ignore=[name])
-        return with_note(instance, f"The column {name} holds the labels."), labels
-    return as_instance(frame, metric), labels
-
-
-def _in_order(labels: Any, instance: Instance, X: Any) -> Any:
-    if type(labels) in (np.ndarray, list):
-        return labels
-    if hasattr(labels, "iloc"):
-        if labels.ndim == 2 and labels.shape[1] == 2:
-            labels = labels.set_index([*filter(names_an_id, labels.columns)][:1] or labels.index)
-        if labels.ndim == 2 and labels.shape[1] != 1:
-            raise InputError(
-                f"the labels must be one column, or two with ids, not {labels.shape[1]}"
-            )
-        return labels_in_order(labels.iloc[:, 0] if labels.ndim == 2 else labels, instance.ids, X)
-    if isinstance(labels, Mapping):
-        values = list(labels.values())
-        return [values[place] for place in match_ids(instance.ids, list(labels))]
-    return getattr(labels, "labels", labels)  # the result of an algorithm
+def _labelled(X: Any, labels: Any, metric: Metric | None) -> tuple[Instance, Any]:
+    """The agents and their labels, in one order. A column that holds the labels is no feature."""
+    data = as_data(X, metric)
+    if not is_frame(data):
+        instance = as_instance(data, metric)
+        return instance, in_order(labels, instance.ids, X)[0]
+    titles = list(data.columns)
+    if isinstance(labels, str | int | np.integer) or (
+        isinstance(labels, tuple) and labels in titles
+    ):
+        column = data.iloc[:, find_column(titles, labels)]
+        labels, held = column.to_numpy(), [column.name]
+    elif is_precomputed(metric):
+        name = getattr(labels, "name", None)
+        held = [name] if name in titles and len(titles) > len(data) else []
+    else:
+        ids = None if isinstance(labels, np.ndarray | Sequence) else frame_ids(data)
+        labels, name = in_order(labels, ids or range(len(data)), X)
+        held = label_columns(data, labels, name) if len(titles) > 1 else []
+    held = held if len(held) < len(titles) else []
+    instance = as_instance(data, metric, ignore=held)
+    if held:
+        instance = with_note(instance, f"The column {listing(held)} holds the labels.")
+    return instance, in_order(labels, instance.ids, X)[0]
 
 
 def _without_noise(
     instance: Instance, codes: Agents, names: list[Hashable], noise: str | None
 ) -> tuple[Instance, Agents, list[Hashable]]:
-    code = names.index(-1 if -1 in names else "-1")
-    noisy = codes == code
+    marks = np.array([name in _NOISE_LABELS for name in names])
+    noisy, first = marks[codes], int(marks.argmax())
     count = int(noisy.sum())
     if noise is None:
+        found = " or ".join(str(name) for name in names if name in _NOISE_LABELS)
         raise InputError(
-            f"{count:,} of the labels are -1, which marks noise: set noise (--noise) to "
+            f"{count:,} of the labels are {found}, which marks noise: set noise (--noise) to "
             "singletons, drop or cluster"
         )
+    kept = ~marks
+    kept[first] = noise == "cluster"
+    codes = (kept.cumsum() - 1)[np.where(noisy, first, codes)]
+    names = list(compress(names, kept))
     if noise == "cluster":
         return with_note(instance, f"The {count:,} noise points form one cluster."), codes, names
-    codes, names = codes - (codes > code), names[:code] + names[code + 1 :]
     if noise == "drop":
         if not names:
-            raise InputError("every label is -1, which marks noise, so no agent is left")
-        kept = np.flatnonzero(~noisy)
+            raise InputError("every label marks noise, so no agent is left")
+        rest = np.flatnonzero(~noisy)
         note = f"Dropped {count:,} noise points. Positions count the rest; ids are unchanged."
-        return with_note(instance.subset(kept), note), codes[kept], names
+        return with_note(instance.subset(rest), note), codes[rest], names
     codes[noisy] = len(names) + np.arange(count)
     names += [f"noise {instance.ids[agent]}" for agent in np.flatnonzero(noisy).tolist()]
     return with_note(instance, f"Each of {count:,} noise points is a cluster."), codes, names

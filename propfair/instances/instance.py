@@ -21,8 +21,9 @@ from propfair.instances.arithmetic import (
     numeric_array,
 )
 from propfair.instances.factors import as_integers
+from propfair.instances.gate import admitted, is_frame, is_graph
 from propfair.instances.great_circle import ANGLE_UNITS, default_metric
-from propfair.instances.matrices import distance_table
+from propfair.instances.matrices import condensed_size, distance_table
 from propfair.instances.metrics import Metric, Space, metric_name, prepare
 
 LossFunction: TypeAlias = Callable[[int, frozenset[int]], Number]
@@ -64,13 +65,17 @@ class Instance:
         """One agent per row, under "haversine" or any SciPy metric. A flat list is a line.
 
         The default is Euclidean, or great-circle if the `columns` are latitude and longitude.
+        Every column of a frame is a coordinate.
         """
+        points = admitted(points, "the points")
         array = numeric_array(points, "the points")
         if array.ndim == 1:
             array = array[:, None]
         if array.ndim != 2 or array.size == 0:
             raise InputError(f"the points must be a table with a row per agent, not {array.shape}")
         _check_size(len(array), MAX_POINTS, "points")
+        if not len(columns) and is_frame(points):
+            columns = [str(name) for name in points.columns]
         columns = tuple(columns)
         metric = default_metric(columns) if metric is None else metric
         space, name = prepare(array, metric, len(array), columns), metric_name(metric)
@@ -82,15 +87,27 @@ class Instance:
 
     @classmethod
     def from_distances(cls, distances: Any, *, ids: Sequence[Hashable] | None = None) -> "Instance":
-        """A symmetric, non-negative matrix with a zero diagonal. It need not be a metric."""
-        if np.iterable(distances):
-            _check_size(len(distances), MAX_MATRIX, "a distance matrix")  # type: ignore[arg-type]
+        """A symmetric, non-negative matrix with a zero diagonal, square or condensed by `pdist`.
+
+        It need not be a metric.
+        """
+        distances = admitted(distances, "the distances", distances=True)
+        if np.iterable(distances) and (n := len(distances)) > MAX_MATRIX:  # type: ignore[arg-type]
+            flat = not is_frame(distances) and not np.iterable(next(iter(distances)))
+            _check_size(condensed_size(n) if flat else n, MAX_MATRIX, "a distance matrix")
         table, unit = distance_table(distances, square=True)
         return cls(_checked_ids(ids, len(table)), "precomputed", unit, table=table)
 
     @classmethod
-    def from_graph(cls, graph: Any, *, weight: str | None = "weight") -> "Instance":
-        """The nodes of a connected NetworkX graph, with shortest-path distances."""
+    def from_graph(
+        cls, graph: Any, *, weight: str | Callable[..., Any] | None = "weight"
+    ) -> "Instance":
+        """The nodes of a connected NetworkX graph, with shortest-path distances.
+
+        `weight` is as in NetworkX: an attribute of the edges, a function, or None to count hops.
+        """
+        if not is_graph(graph):
+            raise InputError(f"from_graph takes a NetworkX graph, not a {type(graph).__name__}")
         from propfair.instances.graphs import path_lengths
 
         _check_size(len(graph), MAX_MATRIX, "a graph")
@@ -130,6 +147,11 @@ class Instance:
     @property
     def exact(self) -> bool:
         return isinstance(self.unit, Fraction)
+
+    def measures_by(self, metric: Metric) -> bool:
+        if callable(metric):  # two functions may share a name
+            return self.space is not None and self.space.metric is metric
+        return metric_name(metric) in (self.metric, self.table is not None and "precomputed")
 
     @cached_property
     def everyone(self) -> Agents:

@@ -1,7 +1,7 @@
 """Labels in their many forms, turned into one cluster number per agent."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, ValuesView
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,19 +10,35 @@ import numpy as np
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
 from propfair.instances.cells import name_key
-from propfair.instances.roles import listing
+from propfair.instances.frames import has_ids
+from propfair.instances.gate import admitted, is_frame, is_pandas
+from propfair.instances.roles import listing, names_an_id
 
 NOISE_CHOICES = ("singletons", "drop", "cluster")
 
 
-def encode(labels: Any, n: int) -> tuple[Agents, list[Hashable]]:
-    """Each agent's cluster as a position in the list of names, which is sorted if it can be."""
-    if isinstance(labels, str | bytes | set) or (not np.iterable(labels) and np.ndim(labels) == 0):
+def in_order(labels: Any, ids: Sequence[Hashable], X: Any) -> tuple[Any, Hashable]:
+    """Labels as an array in the order of the agents, who came as X, and their column's name."""
+    name = None
+    if isinstance(labels, Mapping):
+        values = list(labels.values())
+        labels = [values[place] for place in match_ids(ids, list(labels))]
+    elif isinstance(labels, Iterator | ValuesView):
+        labels = list(labels)
+    elif labels is None or np.isscalar(labels):
         raise InputError(f"labels must be a sequence with one label per agent, not {labels!r:.60}")
-    if hasattr(labels, "__array__"):
-        array = np.asarray(labels)
+    elif is_pandas(table := admitted(labels, "the labels")):
+        series = _one_column(table)
+        indexed = is_pandas(labels) or series.index.name is not None  # Polars has no index
+        labels, name = _by_index(series, ids, X) if indexed else series.to_numpy(), series.name
     else:
-        labels = list(labels)  # NumPy would turn [1, "1"] into two equal strings
+        labels = table
+    return _flat(labels, len(ids)), name
+
+
+def _flat(labels: Any, n: int) -> Any:
+    array = labels
+    if not isinstance(labels, np.ndarray):  # NumPy would turn [1, "1"] into two equal strings
         small = all(type(label) is int and -1 <= label <= n for label in labels)
         array = np.fromiter(labels, np.intp if small else object, len(labels))
     if array.ndim == 2 and array.shape[1] == 1:
@@ -31,7 +47,12 @@ def encode(labels: Any, n: int) -> tuple[Agents, list[Hashable]]:
         raise InputError(f"labels must be flat, one per agent, but their shape is {array.shape}")
     if len(array) != n:
         raise InputError(f"there are {len(array):,} labels for {n:,} agents")
-    if array.dtype.kind == "i" and array.min() >= 0 and array.max() <= 2 * n:
+    return array
+
+
+def encode(array: Any) -> tuple[Agents, list[Hashable]]:
+    """Each agent's cluster as a position in the list of names, which is sorted if it can be."""
+    if array.dtype.kind == "i" and array.min() >= 0 and array.max() <= 2 * len(array):
         used = np.bincount(array) > 0
         return (used.cumsum() - 1)[array], [*used.nonzero()[0].tolist()]
     return _encode_objects(array.tolist())
@@ -103,14 +124,21 @@ def match_ids(ids: Sequence[Hashable], labelled: Sequence[Hashable]) -> list[int
     return [place[key] for key in ours]
 
 
-def labels_in_order(series: Any, ids: Sequence[Hashable], data: Any) -> Any:
-    """A Series' values in the agents' order: by id where both sides have ids, else as they are."""
-    from propfair.instances.frames import has_ids
+def _one_column(table: Any) -> Any:
+    if table.ndim == 2 and table.shape[1] == 2:
+        table = table.set_index([*filter(names_an_id, table.columns)][:1] or table.index)
+    if table.ndim == 2 and table.shape[1] != 1:
+        raise InputError(f"the labels must be one column, or two with ids, not {table.shape[1]}")
+    return table.iloc[:, 0] if table.ndim == 2 else table
 
+
+def _by_index(series: Any, ids: Sequence[Hashable], X: Any) -> Any:
+    """A Series' values in the agents' order: by id where both sides have ids, else as they are."""
     index, values = series.index, series.to_numpy()
-    own_index = getattr(data, "index", None) if hasattr(data, "iloc") else None
-    if index.name is not None and index.name in getattr(data, "columns", ()):
-        return values[match_ids(data[index.name].tolist() if own_index is not None else ids, index)]
+    own_index = X.index if is_pandas(X) else None
+    frame = admitted(X) if index.name is not None and hasattr(X, "select") else X
+    if is_frame(frame) and index.name is not None and index.name in frame.columns:
+        return values[match_ids(frame[index.name].tolist(), index)]
     if own_index is not None and index.equals(own_index):
         return values
     same_rows = own_index is not None and set(index) == set(own_index)

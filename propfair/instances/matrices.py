@@ -1,5 +1,6 @@
 """Checks on distances that the user gives."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,26 +9,27 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, numeric_array, whole_units
 
 _LARGEST = 1e300  # sums of distances must stay finite
+_SINGLE = 2.0**-23  # the precision of float32
 
 
 def distance_table(values: Any, *, square: bool) -> tuple[Numbers, Number]:
     """Non-negative distances and their unit, which is a Fraction when they are exact.
 
     A `square` table must be symmetric with a zero diagonal. Floats may miss that, and zero, by
-    the rounding noise of their type.
+    the rounding noise of their type. It may be condensed, as by SciPy's `pdist`.
     """
-    given = numeric_array(values, "the distances")
+    given = numeric_array(values, "the distances", distances=True)
+    if square and given.ndim == 1:
+        given = _uncondensed(given)
     if given.ndim != 2 or given.size == 0 or (square and len(given) != given.shape[1]):
         kind = "square" if square else "a table"
         raise InputError(f"a distance matrix must be {kind}, but its shape is {given.shape}")
     unit: Number = 1.0
     if given.dtype.kind == "f":
         table, precision = given.astype(np.float64, order="C"), float(np.finfo(given.dtype).eps)
-        # The median of a row ignores a far agent, who would make every mistake look like noise.
-        typical = float(np.median(table[:: len(table) // 50 + 1], axis=1).min())
-        noise = 256 * precision * max(typical, 0) if precision < 1e-6 else 0.0
-        if typical <= 0:
-            noise = 4 * precision * max(float(table.max()), 0)
+        noise = _noise(table, precision)
+        if square and precision < _SINGLE and abs(table.diagonal()).max() > noise:
+            precision, noise = _SINGLE, _noise(table, _SINGLE)  # float32, widened or read from text
         if table.max() > _LARGEST:
             raise InputError(f"float distances must be at most {_LARGEST:g}")
     else:
@@ -41,6 +43,31 @@ def distance_table(values: Any, *, square: bool) -> tuple[Numbers, Number]:
             table = (table + table.T) / 2
         np.fill_diagonal(table, 0)
     return (np.maximum(table, 0.0, out=table) if precision else table), unit
+
+
+def condensed_size(length: int) -> int:
+    """The number of agents that have about this many pairs."""
+    return math.isqrt(2 * length) + 1
+
+
+def _uncondensed(pairs: Numbers) -> Numbers:
+    n = condensed_size(len(pairs))
+    if n < 2 or n * (n - 1) != 2 * len(pairs):
+        raise InputError(
+            f"a distance matrix must be square, or condensed to n(n-1)/2 numbers, not {len(pairs)}"
+        )
+    table = np.zeros((n, n), pairs.dtype)
+    table[~np.tri(n, dtype=bool)] = pairs  # SciPy's squareform cannot move Python's numbers
+    return table + table.T
+
+
+def _noise(table: Numbers, precision: float) -> float:
+    """How far from zero rounding may have put a zero."""
+    # The median of a row ignores a far agent, who would make every mistake look like noise.
+    typical = float(np.median(table[:: len(table) // 50 + 1], axis=1).min())
+    if typical <= 0:
+        return 4 * precision * max(float(table.max()), 0)
+    return 256 * precision * typical if precision < 1e-6 else 0.0
 
 
 def _refuse(wrong: Numbers, given: Numbers, cause: str, mirror: bool = False) -> None:

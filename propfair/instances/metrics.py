@@ -1,8 +1,9 @@
 """Distances between points, by blocks."""
 
 import math
+import reprlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from propfair.errors import InputError
 from propfair.instances import great_circle
 from propfair.instances.arithmetic import (
+    TOLERANCE,
     Agents,
     Floats,
     Number,
@@ -21,7 +23,25 @@ from propfair.instances.arithmetic import (
 
 Metric: TypeAlias = str | Callable[[Floats, Floats], float]
 
-_ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "cos": "cosine"}
+BOOLEAN_METRICS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+# Each metric, with its other names in SciPy and scikit-learn. All of them are symmetric.
+_METRICS = {
+    **dict.fromkeys([*BOOLEAN_METRICS, *great_circle.ANGLE_UNITS, "braycurtis", "canberra"], ""),
+    "chebyshev": "chebychev cheby cheb ch infinity",
+    "cityblock": "manhattan l1 cblock cb c",
+    "correlation": "co",
+    "cosine": "cos",
+    "euclidean": "l2 euclid eu e",
+    "hamming": "matching hamm ha h",
+    "jaccard": "jacc ja j",
+    "jensenshannon": "js",
+    "mahalanobis": "mahal mah",
+    "minkowski": "pnorm mi m p",
+    "rogerstanimoto": "sokalmichener",
+    "seuclidean": "se s",
+    "sqeuclidean": "sqeuclid sqe",
+}
+_ALIASES = {alias: name for name, aliases in _METRICS.items() for alias in aliases.split()}
 _NORMS = {"euclidean", "cityblock", "chebyshev", "minkowski"}
 _SELF_NOISE = 1e-6  # what a metric's own rounding may put between a point and its copy
 
@@ -42,6 +62,7 @@ class Space:
     unit: Number = 1.0  # a Fraction when the distances are exact
     options: dict[str, Any] = field(default_factory=dict)
     noise: float = 0.0  # a distance up to this is a rounded zero
+    asymmetry: float = 0.0  # what a function's rounding may put between a way and the way back
 
     def block(self, rows: Agents, columns: Agents) -> Numbers:
         left, right = self.coordinates[rows], self.coordinates[columns]
@@ -49,25 +70,50 @@ class Space:
             gaps = abs(left[:, None, :] - right[None, :, :])
             return gaps.max(axis=2) if self.metric == "chebyshev" else gaps.sum(axis=2)
         try:
+            if callable(self.metric):
+                return self._both_ways(rows, columns)
             if self.metric == "haversine":
                 block = great_circle.kilometres(left, right)
             elif rows is columns and len(rows) > 1 and (left.shape[1] > 8 or not self._is_norm):
                 block = squareform(pdist(left, self.metric, **self.options), checks=False)
             else:
                 block = cdist(left, right, self.metric, **self.options)
+        except InputError:
+            raise
         except ValueError as error:
             raise InputError(f"cannot use the metric {metric_name(self.metric)}: {error}") from None
-        if not self._is_norm:
-            block[rows[:, None] == columns] = 0
-            if not (np.isfinite(block).all() and block.min(initial=0) >= -1e-12):
-                name = metric_name(self.metric)
-                raise InputError(f"some {name} distances are undefined or negative on these points")
-            block[block <= self.noise] = 0
-        if callable(self.metric):
-            i, j = np.nonzero((block > 0) & (block <= _SELF_NOISE))
-            copies = (left[i] == right[j]).all(axis=1)
-            block[i[copies], j[copies]] = 0
+        return block if self._is_norm else self._checked(block, rows, columns)
+
+    def _checked(self, block: Floats, rows: Agents, columns: Agents) -> Floats:
+        block[rows[:, None] == columns] = 0
+        if not (np.isfinite(block).all() and block.min(initial=0) >= -1e-12):
+            name = metric_name(self.metric)
+            raise InputError(f"some {name} distances are undefined or negative on these points")
+        block[block <= self.noise] = 0
         return block
+
+    def _one_way(self, rows: Agents, columns: Agents) -> Floats:
+        left, right = self.coordinates[rows], self.coordinates[columns]
+        block = self._checked(cdist(left, right, self.metric), rows, columns)
+        i, j = np.nonzero((block > 0) & (block <= _SELF_NOISE))
+        copies = (left[i] == right[j]).all(axis=1)
+        block[i[copies], j[copies]] = 0
+        return block
+
+    def _both_ways(self, rows: Agents, columns: Agents) -> Floats:
+        """No sample proves a function symmetric, so each distance is checked before it is used."""
+        there = self._one_way(rows, columns)
+        back = (there if rows is columns else self._one_way(columns, rows)).T
+        wrong = abs(there - back) > self.asymmetry + TOLERANCE * np.minimum(there, back)
+        if wrong.any():
+            i, j = np.argwhere(wrong)[0]
+            start, end = (reprlib.repr(self.coordinates[x].tolist()) for x in (rows[i], columns[j]))
+            raise InputError(
+                f"the metric {metric_name(self.metric)} is not symmetric: from {start} to {end} it "
+                f"gives {there[i, j]}, and the way back {back[i, j]}. Use the mean or the larger "
+                "of the two"
+            )
+        return there / 2 + back / 2
 
     @property
     def cost(self) -> int:
@@ -77,7 +123,7 @@ class Space:
         dimension = self.coordinates.shape[1]
         slow = callable(self.metric) or self.coordinates.dtype == object
         return (
-            2000 + 50 * dimension
+            (2000 + 50 * dimension) * (1 + callable(self.metric))
             if slow
             else 1 + dimension * (dimension if self.options else 1) // 3
         )
@@ -91,6 +137,11 @@ def prepare(points: Numbers, metric: Metric, agents: int, columns: Sequence[str]
     """The space of `points`. A metric that is fitted to data uses only the first `agents` rows."""
     if not callable(metric):
         metric = metric_name(metric)
+        if metric not in _METRICS:
+            raise InputError(
+                f"cannot use the metric {metric}: pass a function, or one of "
+                f"{', '.join(sorted(_METRICS))}"
+            )
     if metric in _NORMS and points.shape[1] == 1:
         metric = "cityblock"
     if points.dtype.kind != "f" and metric in ("cityblock", "chebyshev"):
@@ -106,7 +157,21 @@ def prepare(points: Numbers, metric: Metric, agents: int, columns: Sequence[str]
         return _rescaled(points, metric)
     if callable(metric) or metric == "russellrao":
         _check_self_distances(points, metric)
+    if callable(metric):
+        return _by_function(points, metric)
+    if metric == "dice" and not np.isin(points, (0, 1)).all():  # SciPy's is then no distance
+        raise InputError("dice distance is defined for 0 and 1 only: pass X != 0")
     return Space(points, metric, options=_fitted(points[:agents], metric))
+
+
+def _by_function(points: Floats, function: Metric) -> Space:
+    """A few points give the scale of the rounding, and refuse most unfit functions at once."""
+    space = Space(points, function, asymmetry=math.inf)
+    sample = np.arange(0, len(points), len(points) // 8 + 1)
+    typical = np.median(space.block(sample, sample), axis=1).min()
+    space = replace(space, asymmetry=2.0**-44 * typical)
+    space.block(sample, sample)
+    return space
 
 
 def _check_self_distances(points: Floats, metric: Metric) -> None:

@@ -1,7 +1,7 @@
 """Agents with centers and candidates, from whatever the public functions accept."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -11,8 +11,10 @@ import numpy as np
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.centers import Centers
-from propfair.instances.fitted import last_step, model_k
-from propfair.instances.inputs import as_instance, checked_count, quota, unwrap_estimator
+from propfair.instances.fitted import Fitted, is_model
+from propfair.instances.frames import has_ids, site_coordinates, site_distances
+from propfair.instances.gate import admitted, is_frame
+from propfair.instances.inputs import as_data, as_instance, checked_count, is_precomputed, quota
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
 from propfair.instances.placing import known_by_candidates, place
@@ -111,12 +113,13 @@ def as_outcome(
 ) -> Outcome:
     if (centers is None) == (center_indices is None):
         raise InputError("give either centers or center_indices, and not both")
-    if hasattr(centers, "fit") and not hasattr(centers, "iloc"):
-        if not (candidates is None or isinstance(candidates, str)):
-            candidates = last_step(centers, candidates)[1]  # they are in the units of X
-        X, last = unwrap_estimator(X, centers, metric)
-        centers, center_indices = _fitted_centers(last, X)
-        k, metric = model_k(last) if k is None else k, None
+    if is_model(centers):
+        model = Fitted.of(centers, X)
+        X = model.instance(metric)
+        if X.points is not None and not (candidates is None or isinstance(candidates, str)):
+            candidates = Fitted.of(centers, candidates).seen  # they are in the units of X
+        centers, center_indices = _fitted_centers(model.step, X)
+        k, metric = model.k if k is None else k, None
     instance, given = _agents(X, candidates, metric)
     indexed = bool(given)  # whether the indices name candidates rather than agents
     if isinstance(centers, Centers):
@@ -129,6 +132,7 @@ def as_outcome(
             indexed = centers.discrete or _named(candidates) == "precomputed"
             centers, center_indices = None, centers.indices
     if centers is not None:
+        centers = _site_values(centers, instance, "centers")
         _refuse_flat_integers(centers)
         given = {"centers": centers, **given}
     instance, sites = place(instance, given)
@@ -153,20 +157,41 @@ def _named(candidates: Any) -> str | None:
 def _agents(X: Any, candidates: Any, metric: Metric | None) -> tuple[Instance, dict[str, Any]]:
     """The instance, and the candidates if they have yet to be placed in it."""
     if _named(candidates) == "precomputed":
-        return known_by_candidates(X), {"candidates": X}
-    if metric == "precomputed" and len(set(shape := getattr(X, "shape", ()))) > 1:
+        table = admitted(X, distances=True)
+        table = site_distances(table) if is_frame(table) else table
+        instance = known_by_candidates(table)
+        if is_frame(table) and has_ids(table.index):
+            instance = replace(instance, ids=table.index.tolist())
+        return instance, {"candidates": table}
+    X = as_data(X, metric)
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    # A frame may have one more column, for the ids.
+    if is_precomputed(metric) and len(shape) == 2 and shape[1] - shape[0] not in (0, is_frame(X)):
         raise InputError(
             f"a distance matrix must be square, but its shape is {shape}: if these are "
             'distances from agents to candidates, say candidates="precomputed"'
         )
-    listed = candidates is not None and not isinstance(candidates, str)
-    return as_instance(X, metric), {"candidates": candidates} if listed else {}
+    instance = as_instance(X, metric)
+    if candidates is None or isinstance(candidates, str):
+        return instance, {}
+    return instance, {"candidates": _site_values(candidates, instance, "candidates")}
+
+
+def _site_values(given: Any, instance: Instance, what: str) -> Any:
+    """Coordinates if the agents have them, else distances, in the agents' order."""
+    values = admitted(given, f"the {what}", distances=instance.points is None)
+    if not is_frame(values):
+        return values
+    if instance.points is None:
+        return site_distances(values, instance.ids)
+    return site_coordinates(values, instance.columns, what)
 
 
 def _fitted_centers(model: Any, instance: Instance) -> tuple[Any, Any]:
     """The model's centers as coordinates or, where the agents have none, as indices."""
-    if instance.points is not None and getattr(model, "cluster_centers_", None) is not None:
-        return model.cluster_centers_, None
+    for name in ("cluster_centers_", "cluster_centroids_"):
+        if instance.points is not None and getattr(model, name, None) is not None:
+            return getattr(model, name), None
     for name in ("center_indices_", "medoid_indices_"):
         if getattr(model, name, None) is not None:
             return None, getattr(model, name)
@@ -174,7 +199,7 @@ def _fitted_centers(model: Any, instance: Instance) -> tuple[Any, Any]:
 
 
 def _refuse_flat_integers(centers: Any) -> None:
-    if np.iterable(centers) and not hasattr(centers, "columns"):
+    if np.iterable(centers) and not is_frame(centers):
         entries = list(centers)
         if entries and all(isinstance(entry, Integral) for entry in entries):
             raise InputError(

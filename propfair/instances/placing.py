@@ -54,8 +54,6 @@ def known_by_candidates(distances: Any) -> Instance:
 
 def _points(instance: Instance, values: Any, name: str) -> Numbers:
     assert instance.points is not None
-    if instance.columns and set(instance.columns) <= set(map(str, getattr(values, "columns", ()))):
-        values = values.rename(columns=str)[list(instance.columns)]
     points, width = numeric_array(values, f"the {name}"), instance.points.shape[1]
     if points.ndim == 1 and width == 1:
         points = points[:, None]
@@ -131,7 +129,7 @@ def _unrounded(points: Numbers, known: Numbers, single: bool) -> Numbers:
 
 
 def _table(n: int, values: Any, name: str) -> tuple[Numbers, Number]:
-    shape = numeric_array(values, f"the {name}").shape
+    shape = numeric_array(values, f"the {name}", distances=True).shape
     if len(shape) != 2 or shape[0] != n or shape[1] == 0:
         raise InputError(
             f"the {name} have the wrong dimensions: the agents have no coordinates, so the {name} "

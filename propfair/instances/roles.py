@@ -19,7 +19,7 @@ _ID_NAMES = [
     re.compile(r"|#|unnamed: 0(\.\d)?|index|idx|row|row ?num|no\.?|nr\.?|s\.? ?no\.?|serial|obs"),
 ]
 _LABEL_NAME = re.compile(r"(.+[ _.-])?(cluster|label|segment)s?([ _.-]?(id|no|\d+))?|class|target")
-_COORDINATE = re.compile(r"[xyzt]\d*|\d+|pos(ition)?|value|time")
+_COORDINATE = re.compile(r"[xyzt]\d*|pos(ition)?|value|time")
 _TELLING_ROWS = 8  # rows; in fewer, a column may match a pattern by chance
 
 
@@ -38,11 +38,17 @@ def names_an_id(name: object) -> bool:
 
 
 def names_labels(name: object) -> bool:
-    return bool(_LABEL_NAME.fullmatch(name_key(name)))
+    return bool(_LABEL_NAME.fullmatch(_key(name)))
+
+
+def _key(name: object) -> str:
+    """A name's words, also from the levels of a MultiIndex and from CustomerID."""
+    text = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+    return name_key(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", text.strip()))
 
 
 def _id_rank(name: object) -> int:
-    key = name_key(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", str(name)))  # CustomerID
+    key = _key(name)
     return next((rank for rank, p in enumerate(_ID_NAMES) if p.fullmatch(key)), len(_ID_NAMES))
 
 
@@ -69,13 +75,29 @@ def texts_of(column: Any) -> list[str]:
     return ["" if gap else str(x).strip() for x, gap in zip(column.tolist(), missing, strict=True)]
 
 
-def copy_of_labels(frame: Any, labels: Any) -> str | None:
-    """The name of a column in which the user has stored these very labels."""
-    for name, column in frame.items() if len(frame) >= _TELLING_ROWS else ():
-        plain = isinstance(name, str) and not _COORDINATE.fullmatch(name_key(name))
-        if plain and column.dtype.kind in "iu" and np.array_equal(column.to_numpy(), labels):
-            return name
-    return None
+def label_columns(frame: Any, labels: Any, name: Hashable = None) -> list[Hashable]:
+    """The columns in which the user has stored these labels, an array from a series of this name.
+
+    A name alone does not tell, because `frame.x > 5` is still called x.
+    """
+    found: list[Hashable] = []
+    for title, column in frame.items():
+        if name is not None and title == name:
+            pairs = set(zip(texts_of(column), labels.tolist(), strict=True))
+            if len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs}):
+                found.append(title)
+        elif column.dtype.kind in "biuf" and not _COORDINATE.fullmatch(_key(title)):
+            values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+            if not (np.array_equal(values, labels) and np.ptp(values)):
+                continue
+            if len(frame) >= _TELLING_ROWS or names_labels(title):
+                found.append(title)
+            elif not _key(title).isdecimal() and _kind(title, column) == "feature":
+                raise InputError(
+                    f"the column {title} equals the labels: pass labels={title!r} if it holds "
+                    "them, or Instance.from_points(X) if every column is a feature"
+                )
+    return found
 
 
 def assign_roles(
@@ -151,11 +173,10 @@ def _kind(name: Hashable, column: Any) -> str:
     distinct = len(np.unique(whole, equal_nan=False)) == len(whole)
     if _id_rank(name) < 2 or (names_an_id(name) and distinct):
         return "id"
-    coordinate = isinstance(name, str) and _COORDINATE.fullmatch(name_key(name))
-    if len(whole) >= _TELLING_ROWS and not coordinate and name != 0:
-        shuffled = distinct and whole.min() in (0, 1) and np.ptp(whole) == len(whole) - 1
-        if shuffled or ((np.diff(whole) == 1).all() and whole[0] >= 100):
-            return "row numbers"
+    coordinate = _COORDINATE.fullmatch(key := _key(name)) or key.isdecimal()
+    counts = distinct and np.ptp(whole) == len(whole) - 1  # in any order, as rows get shuffled
+    if counts and len(whole) >= _TELLING_ROWS and not coordinate:
+        return "row numbers" if whole.min() in (0, 1) or whole.min() >= 100 else "feature"
     return "feature"
 
 

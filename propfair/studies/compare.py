@@ -18,7 +18,7 @@ from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
 from propfair.instances.arithmetic import Floats, numeric_array
 from propfair.instances.generators import checked_seed
-from propfair.instances.inputs import as_instance, checked_count
+from propfair.instances.inputs import as_data, as_instance, checked_count
 from propfair.instances.instance import Instance
 from propfair.instances.losses import LOSSES
 from propfair.instances.metrics import Metric
@@ -73,11 +73,13 @@ def compare(
     `time_limit` is for each audit; one that runs out stays an interval.
     """
     Effort.start(solver, time_limit, workers)
+    X = as_data(X, metric)
     column = weights if isinstance(weights, str) else getattr(weights, "name", None)
     in_data = column is not None and column in getattr(X, "columns", ()) and hasattr(X, "iloc")
     instance = as_instance(X, metric, ignore=[column] if in_data else [])
     if in_data:
-        weights = X[column] if isinstance(weights, str) else weights.reindex_like(X[column])
+        weights = X[column] if isinstance(weights, str) else weights
+        weights = weights.reindex_like(X[column]) if hasattr(weights, "iloc") else weights
     if instance.loss_function is not None:
         raise InputError("compare needs distances, but the instance has only a loss function")
     if size is None:
