@@ -7,6 +7,7 @@ nav:
       - quickstart.md
       - axioms.md
       - input.md
+      - data.md
       - results.md
       - scikit-learn.md
       - centers.md

@@ -116,6 +116,11 @@ def test_a_model_of_similarities_needs_distances():
     assert np.allclose(distances(D, model, metric="precomputed"), D)
 
 
+def test_a_model_of_one_column_takes_a_line():
+    model = cluster.AgglomerativeClustering(3).fit(X[:, :1])
+    assert np.allclose(distances(X[:, 0], model), cdist(X[:, :1], X[:, :1]))
+
+
 def test_models_of_other_data_are_refused():
     with pytest.raises(pf.InputError, match="clusters columns"):
         pf.audit_core(D, cluster.FeatureAgglomeration(3).fit(D), metric="euclidean")

@@ -34,9 +34,9 @@ DOORS = {
         (MASKED, "masked"),
         (list(MASKED), "masked"),
         (np.zeros(4, "f8,f8"), "structured array"),
-        ({0: 1, 1: 2, 2: 3, 3: 4}, "a dict: pass a DataFrame"),
-        ({0, 1, 2, 3}, "a set: it has no order"),
-        ((row for row in POINTS), r"a generator: .*list\("),
+        ({0: 1, 1: 2, 2: 3, 3: 4}, "dict: pass a DataFrame"),
+        ({0, 1, 2, 3}, "set: it has no order"),
+        ((row for row in POINTS), r"generator: .*list\("),
         (pl.LazyFrame(POINTS), "collect"),
         (object(), "object: pass a NumPy array"),
     ],
@@ -49,6 +49,17 @@ def test_other_types_are_refused_by_name_at_every_door(X, cause, door):
 def test_masked_labels_are_refused():
     with pytest.raises(pf.InputError, match="labels are masked"):
         pf.audit_core(POINTS, np.ma.masked_equal(LABELS, 1))
+
+
+def test_a_column_of_vectors_is_not_left_out():
+    for frame in (pl.DataFrame({"year": [5, 6, 7, 8], "embedding": POINTS}), pl.Series(POINTS)):
+        with pytest.raises(pf.InputError, match="holds vectors"):
+            pf.audit_core(frame, LABELS)
+
+
+def test_a_missing_label_beside_a_frame_is_named():
+    with pytest.raises(pf.InputError, match=r"agent 1.*missing"):
+        pf.audit_core(pd.DataFrame(POINTS), [0, pd.NA, 0, 1])
 
 
 def test_sparse_tables_that_cannot_be_read():

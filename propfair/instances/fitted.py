@@ -1,5 +1,6 @@
 """What a fitted scikit-learn model says about the data. scikit-learn itself is not imported."""
 
+import math
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -115,7 +116,7 @@ class Fitted:
         if metric is None:
             metric = own or _implied_metric(step)
             width = getattr(step, "n_features_in_", None)
-            if width is not None and np.shape(values)[1:] != (width,):
+            if width is not None and math.prod(np.shape(values)[1:]) != width:
                 raise InputError(
                     f"the model was fitted on {width} columns, but X has the shape "
                     f"{np.shape(values)}: pass the data that it was fitted on"

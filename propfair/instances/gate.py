@@ -76,7 +76,8 @@ def admitted(data: Any, what: str = "X", *, distances: bool = False) -> Any:
             raise InputError(f"{what}, a {kind}, gives no NumPy array: {error}") from None
         return admitted(array, what)
     way_out = next(advice for base, advice in _WAYS_OUT.items() if isinstance(data, base))
-    raise InputError(f"{what} cannot be a {kind}: {way_out}")
+    way_out = "pass its .instance" if hasattr(data, "instance") else way_out
+    raise InputError(f"{what} cannot be of type {kind}: {way_out}")
 
 
 def _refuse_masked(rows: Sequence[Any], what: str) -> None:

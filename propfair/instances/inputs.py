@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Agents, Numbers
+from propfair.instances.arithmetic import Agents
 from propfair.instances.fitted import Fitted, is_model
 from propfair.instances.frames import frame_ids, frame_instance
 from propfair.instances.gate import admitted, is_frame, is_graph, is_pandas
@@ -78,16 +78,6 @@ def as_instance(X: Any, metric: Metric | None = None, ignore: Sequence[Hashable]
     return instance
 
 
-def resembles_distances(table: Numbers) -> bool:
-    """Square and non-negative with a zero diagonal, and if it is small, symmetric too."""
-    if table.ndim != 2 or not 3 <= len(table) == table.shape[1]:
-        return False
-    noise = abs(table).max() // 10**6 if table.dtype == object else abs(table).max() * 1e-6
-    if abs(table.diagonal()).max() > noise or table.min() < -noise or not table.any():
-        return False
-    return len(table) > 5 or bool(abs(table - table.T).max() <= noise)
-
-
 def _remeasured(instance: Instance, metric: Metric) -> Instance:
     if instance.points is None or is_precomputed(metric):
         raise InputError(
@@ -148,9 +138,7 @@ def _labelled(X: Any, labels: Any, metric: Metric | None) -> tuple[Instance, Any
         instance = as_instance(data, metric)
         return instance, in_order(labels, instance.ids, X)[0]
     titles = list(data.columns)
-    if isinstance(labels, str | int | np.integer) or (
-        isinstance(labels, tuple) and labels in titles
-    ):
+    if _names_a_column(labels, titles):
         column = data.iloc[:, find_column(titles, labels)]
         labels, held = column.to_numpy(), [column.name]
     elif is_precomputed(metric):
@@ -165,6 +153,12 @@ def _labelled(X: Any, labels: Any, metric: Metric | None) -> tuple[Instance, Any
     if held:
         instance = with_note(instance, f"The column {listing(held)} holds the labels.")
     return instance, in_order(labels, instance.ids, X)[0]
+
+
+def _names_a_column(labels: Any, titles: list[Hashable]) -> bool:
+    if isinstance(labels, tuple):  # a name in a MultiIndex, or else the labels themselves
+        return labels in [title for title in titles if isinstance(title, tuple)]
+    return isinstance(labels, str | Integral) and not isinstance(labels, bool)
 
 
 def _without_noise(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -81,12 +82,13 @@ def label_columns(frame: Any, labels: Any, name: Hashable = None) -> list[Hashab
     A name alone does not tell, because `frame.x > 5` is still called x.
     """
     found: list[Hashable] = []
+    numeric = labels.dtype.kind in "biuf" or all(isinstance(label, Real) for label in labels)
     for title, column in frame.items():
         if name is not None and title == name:
             pairs = set(zip(texts_of(column), labels.tolist(), strict=True))
             if len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs}):
                 found.append(title)
-        elif column.dtype.kind in "biuf" and not _COORDINATE.fullmatch(_key(title)):
+        elif numeric and column.dtype.kind in "biuf" and not _COORDINATE.fullmatch(_key(title)):
             values = column.to_numpy(dtype=np.float64, na_value=np.nan)
             if not (np.array_equal(values, labels) and np.ptp(values)):
                 continue
@@ -155,6 +157,8 @@ def _kind(name: Hashable, column: Any) -> str:
         return "text"
     elif all(isinstance(cell, Fraction) for cell in column):
         return "feature"
+    elif _is_vector(column.iloc[0]):
+        raise InputError(f"the column {name} holds vectors: pass np.stack of it as X, or drop it")
     else:
         texts = texts_of(column)
         if all(map(is_missing, texts)):
@@ -173,11 +177,16 @@ def _kind(name: Hashable, column: Any) -> str:
     distinct = len(np.unique(whole, equal_nan=False)) == len(whole)
     if _id_rank(name) < 2 or (names_an_id(name) and distinct):
         return "id"
-    coordinate = _COORDINATE.fullmatch(key := _key(name)) or key.isdecimal()
+    numbered = name == 0 or (isinstance(name, str) and name.isdecimal())
+    coordinate = numbered or _COORDINATE.fullmatch(_key(name))
     counts = distinct and np.ptp(whole) == len(whole) - 1  # in any order, as rows get shuffled
     if counts and len(whole) >= _TELLING_ROWS and not coordinate:
         return "row numbers" if whole.min() in (0, 1) or whole.min() >= 100 else "feature"
     return "feature"
+
+
+def _is_vector(cell: object) -> bool:
+    return isinstance(cell, list | np.ndarray) and any(isinstance(x, Real) for x in cell)
 
 
 def _ids(column: Any) -> list[Hashable] | None:
