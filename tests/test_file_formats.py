@@ -11,6 +11,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 import propfair as pf
 from propfair.cli.main import main
@@ -232,6 +233,19 @@ def test_a_far_cell_takes_no_memory(book, tmp_path):
     book.active["XFD1048576"] = "note"
     with pytest.raises(pf.InputError, match="row 1048576: 'note'"):
         read_book(book, tmp_path)
+
+
+def test_float32_noise_on_the_diagonal_of_a_text_matrix(saved):
+    matrix = squareform(pdist([[1, 0], [0, 1], [9, 1], [1, 8]], "cosine")).astype(np.float32)
+    np.fill_diagonal(matrix, [2**-24, 0, 2**-23, -(2**-23)])
+    np.savetxt(path := saved(""), matrix, fmt="%.9g", delimiter=",")
+    assert ratio(pf.load_dataset(path, metric="precomputed")) == 1
+
+
+def test_condensed_distances(tmp_path):
+    np.save(tmp_path / "a.npy", squareform(DISTANCES))
+    instance = pf.load_dataset(tmp_path / "a.npy", metric="precomputed").instance
+    assert instance.matrix.tolist() == DISTANCES.tolist()
 
 
 def test_a_dimacs_file_with_half_its_edges_is_refused(saved):
