@@ -32,7 +32,7 @@ def build_app() -> typer.Typer:
     app.callback()(_global_options)
     for module in pkgutil.iter_modules(cli.__path__):
         command = getattr(import_module(f"{cli.__name__}.{module.name}"), module.name, None)
-        if command not in (None, main):
+        if command is not None and module.name != "main":
             summary = (command.__doc__ or "").split(". ")[0].splitlines()[0].rstrip(".")
             app.command(module.name, short_help=f"{summary}.")(with_source_options(command))
     return app
