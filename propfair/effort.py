@@ -2,17 +2,35 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from propfair import clock
-from propfair.errors import InputError
+from propfair import clock, interrupts
+from propfair.errors import InputError, Undecided
 
 ENGINES = ("bnb", "cpsat", "milp", "brute")
 
 
-class OutOfTime(Exception):
-    """The deadline has passed. The search catches this and reports the interval reached."""
+class OutOfTime(Undecided):
+    """The deadline has passed. A search catches this and reports the interval reached."""
+
+    def __init__(self, message: str = "time ran out before there was a result: allow more") -> None:
+        super().__init__(message)
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """End a block quietly at the deadline or at Ctrl-C, keeping what it has done so far."""
+    try:
+        yield
+    except OutOfTime:
+        pass
+    except KeyboardInterrupt:
+        if not interrupts.state.inside:
+            raise
+        interrupts.state.pressed = True
 
 
 @dataclass(frozen=True)
@@ -54,11 +72,13 @@ class Effort:
 
     @property
     def seconds_left(self) -> float:
+        if interrupts.state.pressed and self is not UNLIMITED:
+            return 0.0
         return max(0.0, self.deadline - clock.now())
 
     def check(self) -> None:
         """Raise OutOfTime after the deadline. Long loops call this every few milliseconds."""
-        if clock.now() >= self.deadline:
+        if not self.seconds_left:
             raise OutOfTime
 
 
@@ -66,4 +86,4 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-UNLIMITED = Effort()
+UNLIMITED = Effort()  # for short work that must finish, even after Ctrl-C

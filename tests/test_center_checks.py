@@ -37,6 +37,21 @@ def test_equals_enumeration(name):
     assert 20 < violated < 380
 
 
+@pytest.mark.parametrize("name", CHECKS)
+def test_the_recount_confirms_a_true_bound_and_refutes_a_false_one(name, monkeypatch):
+    function, discrete, enumerated = CHECKS[name]
+    for seed in range(120):
+        case = random_case(seed)
+        audit, truth = case.audit(function, discrete, cross_check=True), enumerated(case)
+        assert audit.to_dict()["confirmed_by"] == (None if truth == math.inf else "recount"), seed
+        if truth > 1.01:
+            false = min(Fraction(truth) * Fraction(999, 1000), 50) if truth < math.inf else 1
+            false = Fraction(false) if audit.instance.exact else float(false)
+            with monkeypatch.context() as patch, pytest.raises(pf.ProofError, match="recount"):
+                patch.setattr("propfair.audit.scan._Scan.run", lambda _, x=false: x)
+                case.audit(function, discrete, cross_check=True)
+
+
 @pytest.mark.parametrize("function", [pf.audit_mpjr_plus, pf.audit_dc_mpjr_plus])
 def test_witness_is_owed_more_than_serves_it(function):
     for seed in range(150):

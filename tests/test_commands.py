@@ -243,7 +243,7 @@ def test_an_audit_that_ran_out_gets_the_time_that_others_left():
         return audit
 
     jobs = {("core", "max"): job(7e5), ("core", "average"): job(0)}
-    assert [audit.ratio for audit in Schedule(jobs, Budget(1e6)).run(None)] == [10, 10]
+    assert [audit.ratio for audit in Schedule(jobs, Budget(1e6)).run(None).audits] == [10, 10]
     assert limits == [5e5, 1e6, 1e6]
 
 
@@ -253,7 +253,7 @@ def test_an_unfinished_core_audit_takes_the_witness_of_fjr(line):
         ("core", "max"): lambda **_: pf.audit_core(line, [0, 1, 0, 1], loss="max", time_limit=0),
         ("fjr", "max"): lambda **_: pf.audit_fjr(line, [0, 1, 0, 1], loss="max"),
     }
-    core, _ = Schedule(jobs, Budget(60)).run(None)
+    core, _ = Schedule(jobs, Budget(60)).run(None).audits
     assert (core.axiom, core.lower, core.coalition, core.verdict) == ("core", 5, [0, 1], "violated")
 
 

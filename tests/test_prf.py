@@ -29,7 +29,7 @@ SETTINGS = pytest.mark.parametrize("discrete", [False, True], ids=["unconstraine
 @pytest.fixture
 def no_guesses(monkeypatch):
     """Local search finds most optima, which would hide a pruning rule that loses them."""
-    monkeypatch.setattr("propfair.audit.prf._Representation.guess", lambda *_: ())
+    monkeypatch.setattr("propfair.audit.prf.Representation.guess", lambda *_: ())
 
 
 def check_witness(case, audit, discrete):

@@ -1,9 +1,11 @@
 """The usual clustering algorithms, which promise no fairness: k-means and k-medoids."""
 
 import numpy as np
-from scipy.cluster.vq import kmeans as lloyd
+from scipy.cluster.vq import vq
+from scipy.sparse import csc_array
 from scipy.spatial.distance import cdist
 
+from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.great_circle import ANGLE_UNITS, angles
@@ -13,7 +15,7 @@ _STARTS = 10
 _PAM_CANDIDATES = 2_000  # past this many agents, medoids are chosen from a sample of this size
 
 
-def kmeans(instance: Instance, k: int, *, seed: int = 0) -> tuple[Agents, Floats]:
+def kmeans(instance: Instance, k: int, seed: int = 0, effort: Effort = UNLIMITED) -> tuple[Agents, Floats]:
     """Labels and centers: the best of ten runs of Lloyd's algorithm from k-means++ seeds.
 
     SciPy does the work, because importing scikit-learn takes longer than most audits.
@@ -28,13 +30,28 @@ def kmeans(instance: Instance, k: int, *, seed: int = 0) -> tuple[Agents, Floats
     random = np.random.default_rng(seed)
     labels, least = np.zeros(instance.n, dtype=np.intp), np.inf
     for _ in range(_STARTS):
-        centers, _ = lloyd(points, _spread_seeds(points, k, random), thresh=1e-9)
+        seeds = _spread_seeds(points, k, random, effort if least == np.inf else UNLIMITED)
+        centers = _lloyd(points, seeds, effort)
         squares = cdist(points, centers, "sqeuclidean")
         if (inertia := squares.min(axis=1).sum()) < least * (1 - 1e-12):
             labels, least = squares.argmin(axis=1), inertia
+        if not effort.seconds_left:
+            break
     labels = _by_first_member(labels)
     means = np.array([_mean(given[labels == label]) for label in range(labels.max() + 1)])
     return labels, angles(means, instance.metric, instance.columns) if on_earth else means
+
+
+def _lloyd(points: Floats, centers: Floats, effort: Effort) -> Floats:
+    """SciPy's own loop cannot be stopped. A center that loses all its points is dropped."""
+    ones, columns, spread = np.ones(len(points)), np.arange(len(points) + 1), np.inf
+    while effort.seconds_left:
+        labels, distances = vq(points, centers, check_finite=False)
+        sizes = np.bincount(labels)
+        centers = (csc_array((ones, labels, columns)) @ points)[sizes > 0] / sizes[sizes > 0, None]
+        if abs(spread - (spread := distances.mean())) <= 1e-9:
+            break
+    return centers
 
 
 def _mean(points: Floats) -> Floats:
@@ -42,11 +59,12 @@ def _mean(points: Floats) -> Floats:
     return points[0] + (points - points[0]).mean(axis=0)
 
 
-def _spread_seeds(points: Floats, k: int, random: np.random.Generator) -> Floats:
+def _spread_seeds(points: Floats, k: int, random: np.random.Generator, effort: Effort) -> Floats:
     """Greedy k-means++: the best of a few draws each time. It stops if no point is left apart."""
     seeds = [int(random.integers(len(points)))]
     nearest = cdist(points[seeds], points, "sqeuclidean")[0]
     while len(seeds) < k and nearest.any():
+        effort.check()
         draws = random.choice(len(points), 2 + int(np.log(k)), p=nearest / nearest.sum())
         trials = np.minimum(nearest, cdist(points[draws], points, "sqeuclidean"))
         best = trials.sum(axis=1).argmin()
@@ -60,29 +78,30 @@ def _by_first_member(labels: Agents) -> Agents:
     return first.argsort().argsort()[codes]
 
 
-def kmedoids(instance: Instance, k: int, *, seed: int = 0) -> tuple[Agents, Agents]:
+def kmedoids(instance: Instance, k: int, seed: int = 0, effort: Effort = UNLIMITED) -> tuple[Agents, Agents]:
     """Labels and medoids by PAM: build greedily, then make the best swap until none helps."""
     agents = instance.everyone
     if instance.n > max(_PAM_CANDIDATES, k):
         size = max(_PAM_CANDIDATES, k)
         agents = np.sort(np.random.default_rng(seed).choice(instance.n, size, replace=False))
-    distances = instance.floats_below(instance.block(agents, agents))
-    medoids = np.sort(agents[_swapped(distances, _built(distances, k))])
+    distances = instance.float_block(agents, effort)
+    medoids = np.sort(agents[_swapped(distances, _built(distances, k, effort), effort)])
     nearest = [block.argmin(axis=1) for _, block in instance.blocks(instance.everyone, medoids)]
     return np.concatenate(nearest), medoids
 
 
-def _built(distances: Floats, k: int) -> list[int]:
+def _built(distances: Floats, k: int, effort: Effort) -> list[int]:
     medoids = [int(distances.sum(axis=1).argmin())]
     nearest = distances[medoids[0]]
     while len(medoids) < k and nearest.any():
+        effort.check()
         medoids.append(int(np.minimum(distances, nearest).sum(axis=1).argmin()))
         nearest = np.minimum(nearest, distances[medoids[-1]])
     return medoids
 
 
-def _swapped(distances: Floats, medoids: list[int]) -> list[int]:
-    while len(medoids) > 1:
+def _swapped(distances: Floats, medoids: list[int], effort: Effort) -> list[int]:
+    while len(medoids) > 1 and effort.seconds_left:
         to_medoids = distances[medoids]
         nearest, second = np.partition(to_medoids, 1, axis=0)[:2]
         members = to_medoids.argmin(axis=0)[:, None] == np.arange(len(medoids))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from propfair.audit.subroutines import Subroutine, ball_subroutine
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
 from propfair.instances.inputs import as_instance, checked_count, quota
 from propfair.instances.metrics import Metric
@@ -19,12 +20,14 @@ def greedy_clustering(n: int, cohesive_group: Subroutine) -> Agents:
     return labels
 
 
-def greedy_capture(X: Any, k: int, *, metric: Metric | None = None) -> Agents:
+def greedy_capture(
+    X: Any, k: int, *, metric: Metric | None = None, time_limit: float | None = None
+) -> Agents:
     """Labels from taking the smallest ball of ⌈n/k⌉ remaining agents, again and again.
 
     On a metric its FJR ratio is at most 2 (max loss) or 4 (average loss). It may use fewer than
     k clusters, so pass `k` on to an audit.
     """
-    instance = as_instance(X, metric)
+    effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric)
     size = quota(instance.n, checked_count(k, instance.n))
-    return greedy_clustering(instance.n, ball_subroutine(instance, size))
+    return greedy_clustering(instance.n, ball_subroutine(instance, size, effort))

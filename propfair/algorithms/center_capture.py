@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from propfair.algorithms.growing import GrowingBalls
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Numbers
 from propfair.instances.centers import Centers
 from propfair.instances.inputs import checked_count, quota
@@ -15,7 +16,12 @@ from propfair.instances.outcome import as_candidates
 
 
 def greedy_capture_centers(
-    X: Any, k: int, *, candidates: Any = None, metric: Metric | None = None
+    X: Any,
+    k: int,
+    *,
+    candidates: Any = None,
+    metric: Metric | None = None,
+    time_limit: float | None = None,
 ) -> Centers:
     """At most k centers, with a PF ratio of at most 1+√2 on a metric. They may violate UP.
 
@@ -23,11 +29,11 @@ def greedy_capture_centers(
     agents, and goes on growing. At each radius open balls capture first, then balls open in
     index order.
     """
-    sites = as_candidates(X, candidates, metric)
+    effort, sites = Effort.start(time_limit=time_limit), as_candidates(X, candidates, metric)
     everyone = agents = sites.instance.everyone
     k = checked_count(k, len(agents))
     size = quota(len(agents), k)
-    balls, opened = GrowingBalls(sites), []
+    balls, opened = GrowingBalls(sites, effort), []
     captured_at = np.full(len(agents), math.inf, dtype=sites.dtype)
     while len(agents) >= size:
         filling = partial(_opening_radii, captured_at=captured_at[agents], size=size)

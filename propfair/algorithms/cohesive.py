@@ -9,8 +9,10 @@ from propfair.instances.arithmetic import Agents
 from propfair.instances.inputs import as_instance, checked_count, quota
 from propfair.instances.losses import checked_loss
 from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
 
 
+@stoppable
 def greedy_cohesive(
     X: Any,
     k: int,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.sites import Sites
 
@@ -18,8 +19,8 @@ class GrowingBalls:
     An old radius is then a lower bound, so most candidates need no second look.
     """
 
-    def __init__(self, candidates: Sites) -> None:
-        self.candidates = candidates
+    def __init__(self, candidates: Sites, effort: Effort) -> None:
+        self.candidates, self.effort = candidates, effort
         self.waiting = np.ones(len(candidates), dtype=bool)
         self.locations = candidates.locations
         self.distinct = np.flatnonzero(self.locations == candidates.every)
@@ -36,6 +37,7 @@ class GrowingBalls:
         order = order[self.radii[order] < math.inf]
         least, done, most = math.inf, 0, max(1, _BATCH_ENTRIES // len(agents))
         while done < len(order) and self.radii[order[done]] <= least:
+            self.effort.check()
             batch = order[done : done + min(most, 16 + done)]
             self.radii[batch] = filling(self.candidates.block(batch, agents))
             least, done = min(least, self.radii[batch].min()), done + len(batch)

@@ -72,7 +72,6 @@ class Judge:
         """Audit in at most `share` of the time left, stopping once `alpha` is decided."""
         audit = propfair.audit_core if self.axiom == "core" else propfair.audit_fjr
         audits: list[Audit] = []
-        interrupted = False
         for loss in self.losses:
             seconds = self.effort.seconds_left * share / (len(self.losses) - len(audits))
             audits.append(
@@ -83,16 +82,13 @@ class Judge:
                     k=self.k,
                     alpha=alpha,
                     solver=self.effort.solver,
-                    time_limit=0 if interrupted else seconds,
+                    time_limit=seconds,
                     workers=self.effort.workers,
                 )
             )
-            interrupted |= audits[-1].interrupted
         judged = Judged(labels.copy(), audits)
         if not self.best.audits or judged.upper < self.best.upper:
             self.best = judged
-        if interrupted:
-            raise KeyboardInterrupt
         return judged
 
     @contextmanager
@@ -107,17 +103,17 @@ class Judge:
         finally:
             self.effort = whole
 
-    def interval(self, judged: Judged, interrupted: bool = False) -> Interval:
+    def interval(self, judged: Judged) -> Interval:
         """The bounds on a clustering's ratio, with no witness."""
         nobody = np.empty(0, dtype=np.intp)
-        return Interval(max(self.one, judged.lower), judged.upper, nobody, interrupted)
+        return Interval(max(self.one, judged.lower), judged.upper, nobody)
 
     def threats(self, judged: Judged) -> list[Threat]:
         """The coalitions that the audits found."""
         found = []
         for loss, audit in zip(self.losses, judged.audits, strict=True):
             if len(members := audit.interval.group):
-                offers = group_losses(self.instance, members, loss)
+                offers = group_losses(self.instance, members, loss, self.effort)
                 if self.axiom == "fjr":
                     offers = np.full_like(offers, offers.max())
                 found.append(Threat(loss, members, offers))

@@ -10,10 +10,12 @@ from importlib import import_module
 from typing import Any, TypeAlias
 
 from propfair.audit.ratio import Ratio
+from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.inputs import as_clustering, checked_count
 from propfair.instances.instance import Instance
+from propfair.interrupts import at_once, stoppable
 from propfair.report.text import ratio_text
 
 
@@ -32,6 +34,8 @@ class Outcome:
 
 Algorithm: TypeAlias = Callable[[Instance, int], Outcome]
 
+_LEAST_SECONDS = 0.4  # so that small data is clustered even if starting up has used the limit
+
 
 @dataclass(frozen=True)
 class _Settings:
@@ -40,25 +44,33 @@ class _Settings:
     axiom: str
     candidates: Any
     solving: dict[str, Any]  # solver, time_limit and workers
+    time_limit: float | None  # for the polynomial algorithms
 
 
 def _kmeans(instance: Instance, k: int, settings: _Settings) -> Outcome:
     from propfair.algorithms.baselines import kmeans
 
-    return Outcome(*kmeans(instance, k, seed=settings.seed))
+    effort = Effort.start(time_limit=settings.time_limit)
+    return Outcome(*kmeans(instance, k, settings.seed, effort), remark=_cut_short(effort))
 
 
 def _kmedoids(instance: Instance, k: int, settings: _Settings) -> Outcome:
     from propfair.algorithms.baselines import kmedoids
 
-    labels, medoids = kmedoids(instance, k, seed=settings.seed)
-    return Outcome(labels, center_indices=medoids)
+    effort = Effort.start(time_limit=settings.time_limit)
+    labels, medoids = kmedoids(instance, k, settings.seed, effort)
+    return Outcome(labels, center_indices=medoids, remark=_cut_short(effort))
 
 
-def _greedy_capture(instance: Instance, k: int, _: _Settings) -> Outcome:
+def _cut_short(effort: Effort) -> str:
+    remark = "The time limit stopped the clustering early: a longer run may give other labels."
+    return "" if effort.seconds_left else remark
+
+
+def _greedy_capture(instance: Instance, k: int, settings: _Settings) -> Outcome:
     from propfair.algorithms.capture import greedy_capture
 
-    return Outcome(greedy_capture(instance, k))
+    return Outcome(greedy_capture(instance, k, time_limit=settings.time_limit))
 
 
 def _greedy_cohesive(instance: Instance, k: int, settings: _Settings) -> Outcome:
@@ -70,16 +82,17 @@ def _greedy_cohesive(instance: Instance, k: int, settings: _Settings) -> Outcome
 def _sear(instance: Instance, k: int, settings: _Settings) -> Outcome:
     from propfair.algorithms.sear import sear
 
-    return _opened(sear(instance, k, candidates=settings.candidates), settings)
+    return _opened(sear, instance, k, settings)
 
 
 def _greedy_capture_centers(instance: Instance, k: int, settings: _Settings) -> Outcome:
     from propfair.algorithms.center_capture import greedy_capture_centers
 
-    return _opened(greedy_capture_centers(instance, k, candidates=settings.candidates), settings)
+    return _opened(greedy_capture_centers, instance, k, settings)
 
 
-def _opened(chosen: Any, settings: _Settings) -> Outcome:
+def _opened(rule: Callable[..., Any], instance: Instance, k: int, settings: _Settings) -> Outcome:
+    chosen = rule(instance, k, candidates=settings.candidates, time_limit=settings.time_limit)
     if not chosen.discrete:
         return Outcome(chosen.labels, center_indices=chosen.indices)
     if chosen.points is None:
@@ -87,6 +100,7 @@ def _opened(chosen: Any, settings: _Settings) -> Outcome:
     return Outcome(chosen.labels, chosen.points)
 
 
+@stoppable
 def _fairest(instance: Instance, k: int, settings: _Settings) -> Outcome:
     from propfair.algorithms.fairest import fairest_clustering
 
@@ -96,8 +110,6 @@ def _fairest(instance: Instance, k: int, settings: _Settings) -> Outcome:
         "seed": settings.seed,
     }
     found = fairest_clustering(instance, k, **options, **settings.solving)
-    if found.interrupted:
-        raise KeyboardInterrupt
     least = ratio_text(Ratio.to_dict(found))
     remark = f"The least {settings.axiom} ratio of any clustering is {least}."
     return Outcome(as_clustering(instance, found.labels, k=k).labels, remark=remark)
@@ -134,12 +146,13 @@ def find_algorithm(
     loss: str = "average",
     axiom: str = "core",
     candidates: Any = None,
+    limit_all: bool = False,
     **solving: Any,
 ) -> Algorithm:
     """The algorithm with this name, or a user's `module:function` or function that gives labels.
 
     `loss`, `axiom`, `candidates` and the solving options go to the algorithms that take them. The
-    result can be pickled, so it can be sent to another process.
+    polynomial ones run to the end, unless `limit_all`. The result can be pickled.
     """
     if callable(name):
         return partial(_run_own, name)
@@ -151,7 +164,9 @@ def find_algorithm(
         raise InputError(
             f"unknown algorithm {name!r}: choose {', '.join(NAMES)}, or give module:function"
         )
-    return partial(_run_built_in, known, _Settings(seed, loss, axiom, candidates, solving))
+    limit = solving.get("time_limit") if limit_all else None
+    limit = None if limit is None else max(limit, _LEAST_SECONDS)
+    return partial(_run_built_in, known, _Settings(seed, loss, axiom, candidates, solving, limit))
 
 
 def _run_built_in(name: str, settings: _Settings, instance: Instance, k: int) -> Outcome:
@@ -159,7 +174,8 @@ def _run_built_in(name: str, settings: _Settings, instance: Instance, k: int) ->
 
 
 def _run_own(own: str | Callable[[Instance, int], Any], instance: Instance, k: int) -> Outcome:
-    result = (own if callable(own) else _imported(own))(deepcopy(instance), k)  # it may write to it
+    with at_once():  # on a copy, since it may write to the instance
+        result = (own if callable(own) else _imported(own))(deepcopy(instance), k)
     if isinstance(result, Outcome):
         return result
     try:

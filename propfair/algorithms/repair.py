@@ -13,19 +13,21 @@ from propfair.algorithms.local.reshaping import Shape
 from propfair.algorithms.repaired import Repair, named_labels
 from propfair.algorithms.starts import fair_starts
 from propfair.audit.ratio import Ratio
-from propfair.effort import Effort
+from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, as_threshold, beyond, nearest_float
 from propfair.instances.generators import checked_seed
 from propfair.instances.inputs import Clustering, as_clustering, checked_count
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
 
 _TRIES = 10  # of a descent
 _SHORT, _LONG = 100, 200  # attempts of a polish
 _WORTHWHILE = 1.0  # the least gain, in moves, after which to polish again
 
 
+@stoppable
 def repair(
     X: Any,
     labels: Any = None,
@@ -59,18 +61,14 @@ def repair(
         raise InputError(f"{instance.n:,} agents is past repair's limit of {DENSE_LIMIT:,}")
     judge = Judge(instance, given.k, axiom, loss, effort)
     goal = as_threshold(target, instance.exact)
-    job = _Repairing(
-        judge, goal, Shape(instance, given.labels, *_size_limits(given, min_size, max_size))
-    )
-    interrupted = False
-    try:
+    limits = _size_limits(given, min_size, max_size)
+    job = _Repairing(judge, goal, Shape(instance, given.labels, *limits, effort))
+    with until_stopped():
         job.run(checked_seed(seed))
-    except KeyboardInterrupt:
-        interrupted = True
     names = [*given.names, *islice(_unused_names(given.names), given.k - len(given.names))]
     return Repair(
         instance,
-        judge.interval(job.result, interrupted),
+        judge.interval(job.result),
         labels=named_labels(names, job.result.labels),
         labels_before=named_labels(names, given.labels),
         before=Ratio(instance, judge.interval(job.before)),

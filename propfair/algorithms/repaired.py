@@ -68,8 +68,8 @@ class Repair(Ratio):
                 **super().to_dict(),
                 "before": self.before.to_dict(),
                 "moved": [{"id": name, "from": old, "to": new} for name, old, new in self._moves],
-                "cost_before": self.cost_before,
-                "cost_after": self.cost_after,
+                "cost_before": self.cost_before if self.instance.is_measured else None,
+                "cost_after": self.cost_after if self.instance.is_measured else None,
                 "labels": self.labels,
             }
         )
@@ -77,7 +77,7 @@ class Repair(Ratio):
     def __str__(self) -> str:
         ratios = ratio_text(self.before.to_dict()), ratio_text(super().to_dict())
         changes = [("ratio", *ratios, "")]
-        for cost in COSTS:
+        for cost in COSTS if self.instance.is_measured else ():  # else there was no time for them
             old, new = self.cost_before[cost], self.cost_after[cost]
             change = f"{new / old - 1:+.1%}" if old else ""
             changes.append((f"{cost} cost", number(old), number(new), change))

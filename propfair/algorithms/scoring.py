@@ -13,6 +13,7 @@ from propfair.errors import InputError
 from propfair.instances.inputs import checked_count
 from propfair.instances.instance import MAX_POINTS
 from propfair.instances.losses import LOSSES
+from propfair.interrupts import stoppable
 
 _AUDITS: dict[str, Callable[..., Audit]] = {
     "core": audit_core,
@@ -44,7 +45,4 @@ def _score(audit: Callable[..., Audit], estimator: Any, X: Any, y: object = None
 
     if not hasattr(estimator, "predict"):  # it can label only the rows that it was fitted on
         estimator = clone(estimator).fit(X)
-    result = audit(X, estimator)
-    if result.interrupted:
-        raise KeyboardInterrupt
-    return -result.upper
+    return -stoppable(lambda: audit(X, estimator).upper)()

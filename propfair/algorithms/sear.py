@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from propfair.algorithms.growing import GrowingBalls
+from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.centers import Centers
@@ -23,6 +24,7 @@ def sear(
     candidates: Any = None,
     split: str = "nearest",
     metric: Metric | None = None,
+    time_limit: float | None = None,
 ) -> Centers:
     """k centers that satisfy PRF, for any distances. Without candidates, they stand at agents.
 
@@ -32,16 +34,16 @@ def sear(
     """
     if split not in SPLITS:
         raise InputError(f"unknown split {split!r}: choose {' or '.join(SPLITS)}")
-    sites = as_candidates(X, candidates, metric)
+    effort, sites = Effort.start(time_limit=time_limit), as_candidates(X, candidates, metric)
     k = checked_count(k, sites.instance.n)
     check_enough(sites, k)
-    balls, chosen = GrowingBalls(sites), []
+    balls, chosen = GrowingBalls(sites, effort), []
     budget = _Budget(sites.instance.everyone, k)
     for _ in range(k):
         radius, full = balls.next_full(budget.agents, budget.affordable_radii)
         held = [
             budget.weights[inside].sum()
-            for _, block in sites.blocks(full, budget.agents)
+            for _, block in sites.blocks(full, budget.agents, effort)
             for inside in block <= radius
         ]
         heaviest = full[held.index(max(held)), None]

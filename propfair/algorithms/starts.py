@@ -16,7 +16,7 @@ def fair_starts(judge: Judge) -> Iterator[Agents]:
     if is_line(instance):
         yield line_clustering(instance, judge.k)
     if instance.loss_function is None:
-        yield propfair.greedy_capture(instance, judge.k)
+        yield propfair.greedy_capture(instance, judge.k, time_limit=effort.seconds_left)
     for loss in judge.losses:
         with suppress(Undecided):
             yield propfair.greedy_cohesive(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
 from propfair.instances.inputs import as_instance, checked_count
 from propfair.instances.instance import Instance
@@ -13,22 +14,23 @@ from propfair.instances.metrics import Metric
 class Balls:
     """Smallest balls among agents who only ever leave, so that an old radius is a lower bound."""
 
-    def __init__(self, instance: Instance, size: int) -> None:
-        self.instance, self.size = instance, size
-        first = instance.everyone[:1]
-        self.radii = np.zeros(instance.n, dtype=instance.block(first, first).dtype)  # by location
+    def __init__(self, instance: Instance, size: int, effort: Effort) -> None:
+        self.instance, self.size, self.effort = instance, size, effort
+        _, corner = next(instance.blocks(instance.everyone[:1], instance.everyone[:1], effort))
+        self.radii = np.zeros(instance.n, dtype=corner.dtype)  # by location
 
     def smallest(self, remaining: Agents) -> Agents:
         """The `size` nearest of the agent for whom they are nearest. `remaining` is sorted."""
         if len(remaining) <= self.size:
             return remaining
+        self.effort.check()
         locations = self.instance.locations[remaining]
         fresh = np.zeros(self.instance.n, dtype=bool)
         batch = 8
         while not fresh[locations[center := int(self.radii[locations].argmin())]]:
             stale = np.unique(locations[~fresh[locations]])
             stale = stale[np.argsort(self.radii[stale], kind="stable")[:batch]]
-            for piece, block in self.instance.blocks(stale, remaining):
+            for piece, block in self.instance.blocks(stale, remaining, self.effort):
                 self.radii[stale[piece]] = np.partition(block, self.size - 1)[:, self.size - 1]
             fresh[stale], batch = True, 4 * batch
         row = self.instance.block(remaining[center : center + 1], remaining)[0].copy()
@@ -36,12 +38,14 @@ class Balls:
         return np.sort(remaining[np.argsort(row, kind="stable")[: self.size]])
 
 
-def smallest_agent_ball(X: Any, size: int, *, metric: Metric | None = None) -> list[int]:
+def smallest_agent_ball(
+    X: Any, size: int, *, metric: Metric | None = None, time_limit: float | None = None
+) -> list[int]:
     """The `size` nearest agents (itself first) of the agent whose farthest among them is nearest.
 
     Ties go to the lowest index. On a metric, its largest loss is at most 2 (max loss) or 4
     (average loss) times that of the most cohesive cluster.
     """
-    instance = as_instance(X, metric)
-    balls = Balls(instance, checked_count(size, instance.n, "size"))
+    effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric)
+    balls = Balls(instance, checked_count(size, instance.n, "size"), effort)
     return balls.smallest(instance.everyone).tolist()

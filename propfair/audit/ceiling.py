@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from propfair.effort import UNLIMITED, Effort
+from propfair.effort import Effort
 from propfair.instances.arithmetic import OUTWARD, Agents, Floats, Numbers, float_above, gain
 from propfair.instances.inputs import as_clustering
 from propfair.instances.instance import Instance
@@ -22,15 +22,17 @@ def core_ceiling(
     k: int | None = None,
     metric: Metric | None = None,
     noise: str | None = None,
+    time_limit: float | None = None,
 ) -> float:
     """u ≥ core ratio: a group's member with the least current loss can do no better than with
     its nearest agents among those who now lose as much. Under max loss on a metric, u ≤ 2 × ratio.
     """
+    effort = Effort.start(time_limit=time_limit)
     clustering = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
     instance, quota = clustering.instance, clustering.quota
-    current = current_losses(instance, clustering.labels, checked_loss(instance, loss))
+    current = current_losses(instance, clustering.labels, checked_loss(instance, loss), effort)
     ceiling = 1.0
-    for agents, totals in _best_totals(instance, current, quota, loss, UNLIMITED):
+    for agents, totals in _best_totals(instance, current, quota, loss, effort):
         for old, total in zip(current[agents].tolist(), totals.tolist(), strict=True):
             new = instance.number(total) / (quota if loss == "average" else 1)
             ceiling = max(ceiling, float_above(gain(old, new)))
@@ -66,7 +68,8 @@ def _best_totals(
     for start in range(0, len(distinct), height):
         effort.check()
         agents = distinct[start : start + height]
-        block = instance.block(agents, order[: reach[agents[-1]]])
+        pieces = instance.blocks(agents, order[: reach[agents[-1]]], effort)
+        block = np.concatenate([piece for _, piece in pieces])
         block = np.where(np.arange(block.shape[1]) < reach[agents, None], block, np.inf)
         block.partition(size - 1, axis=1)
         yield agents, block[:, :size].sum(axis=1) if loss == "average" else block[:, size - 1]

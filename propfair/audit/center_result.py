@@ -51,8 +51,9 @@ class CenterAudit(Audit):
         def shown(entries: Numbers) -> list[float]:
             return [instance.in_user_units(instance.number(entry)) for entry in entries.tolist()]
 
-        after, radius, served, serving = shown(found.offer), None, None, []
+        before, after, radius, served, serving = [], shown(found.offer), None, None, []
         if found.seats:
+            before = shown(outcome.center_distances[found.group].min(axis=1))
             nearest = outcome.center_distances[found.group].min(axis=0)
             radius, serving = max(after), np.flatnonzero(nearest <= found.offer.max()).tolist()
             served = [*shown(np.sort(nearest)), *[math.inf] * outcome.k][found.seats - 1]
@@ -63,7 +64,7 @@ class CenterAudit(Audit):
             loss=None,
             k=outcome.k,
             k_inferred=outcome.k_inferred,
-            loss_before=shown(outcome.current_loss[found.group]),
+            loss_before=before,
             loss_after=after,
             outcome=outcome,
             seats=found.seats,
@@ -79,8 +80,12 @@ class CenterAudit(Audit):
         return self.outcome.candidates is not None
 
     @property
-    def assignment(self) -> tuple[Agents, Sequence[Hashable]]:
-        return self.outcome.labels, range(len(self.outcome.centers))
+    def labels(self) -> Agents:
+        return self.outcome.labels
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        return range(len(self.outcome.centers))
 
     @property
     def center_points(self) -> Numbers | None:

@@ -18,6 +18,7 @@ from propfair.instances.inputs import as_instance, checked_count
 from propfair.instances.instance import Instance
 from propfair.instances.losses import group_losses
 from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
 
 
 class CohesionObjective(CoreObjective):
@@ -43,6 +44,7 @@ class Cohesion:
     loss: str
     members: list[int]
     attained: Number  # in the user's units
+    interrupted: bool = False
 
     @property
     def member_ids(self) -> list[Hashable]:
@@ -51,10 +53,6 @@ class Cohesion:
     @property
     def optimal(self) -> bool:
         return self.interval.optimal
-
-    @property
-    def interrupted(self) -> bool:
-        return self.interval.interrupted
 
     @property
     def upper(self) -> float:
@@ -96,6 +94,7 @@ class Cohesion:
         return f"Cohesion({len(self.members)} members, largest {self.loss} loss {value})"
 
 
+@stoppable
 def most_cohesive_cluster(
     X: Any,
     size: int,

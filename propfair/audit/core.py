@@ -9,6 +9,7 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, gain
 from propfair.instances.inputs import as_clustering
 from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
 
 
 class CoreObjective(Deviation):
@@ -19,6 +20,7 @@ class CoreObjective(Deviation):
         return min(map(gain, self.current[group].tolist(), self.losses_in(group).tolist()))
 
 
+@stoppable
 def audit_core(
     X: Any,
     labels: Any = None,

@@ -57,3 +57,20 @@ class DefaultCoalitions(Check):
     @cached_property
     def sizes(self) -> Agents:
         return owed_sizes(self.outcome)
+
+    def exceeds(self, alpha: Number) -> bool:
+        """This tries every ball, and counts the centers that are near enough to it."""
+        outcome = self.outcome
+        for row in self.rows(self.unchosen):
+            order = np.argsort(row)
+            sizes = np.searchsorted(row[order], row[order], side="right")
+            reach = np.minimum.accumulate(outcome.center_distances[order])[sizes - 1]
+            near = np.less_equal(*weighed(reach, row[order, None], alpha)).sum(axis=1)
+            if (near < sizes * outcome.k // self.instance.n).any():
+                return True
+        return False
+
+    @property
+    def unchosen(self) -> Sites:
+        sites, _ = super().sites()
+        return sites.take(np.setdiff1d(sites.every, self.outcome.chosen))

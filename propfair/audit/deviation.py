@@ -76,7 +76,7 @@ class Deviation(Objective):
             bounds[self._peeled.agents] = self._peeled.bounds
         else:
             bounds = anchor_ceilings(self.instance, stakes, self.size, self.loss, effort)
-        self._guesser = Guesser(self._root, stakes, bounds)
+        self._guesser = Guesser(self._root, stakes, bounds, effort)
         return [float(bounds.max())]
 
     def guess(self, effort: Effort, start: Agents | None) -> Iterable[Agents]:

@@ -11,6 +11,7 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, gain
 from propfair.instances.inputs import as_clustering
 from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
 
 
 class FjrObjective(Deviation):
@@ -22,6 +23,7 @@ class FjrObjective(Deviation):
         return gain(self.current[group].min(), self.losses_in(group).max())
 
 
+@stoppable
 def audit_fjr(
     X: Any,
     labels: Any = None,

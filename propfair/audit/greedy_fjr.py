@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from propfair.audit.subroutines import ball_subroutine, exact_subroutine
-from propfair.effort import Effort, OutOfTime
+from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
 from propfair.instances.arithmetic import Number, beyond, gain, nearest_float
 from propfair.instances.inputs import as_clustering
 from propfair.instances.losses import checked_loss, current_losses, group_losses
 from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
 
 
+@stoppable
 def approximate_fjr(
     X: Any,
     labels: Any = None,
@@ -39,12 +41,9 @@ def approximate_fjr(
     clustering = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
     instance, quota = clustering.instance, clustering.quota
     loss = checked_loss(instance, loss)
-    try:
-        current = current_losses(instance, clustering.labels, loss, effort)
-    except OutOfTime:
-        raise Undecided("time ran out before the current losses were known") from None
+    current = current_losses(instance, clustering.labels, loss, effort)
     if subroutine == "ball":
-        cohesive_group = ball_subroutine(instance, quota)
+        cohesive_group = ball_subroutine(instance, quota, effort)
     else:
         cohesive_group = exact_subroutine(instance, quota, loss, effort)
     theta: Number = instance.number(1)
@@ -53,7 +52,7 @@ def approximate_fjr(
         if not effort.seconds_left:
             raise Undecided(f"time ran out with θ known to be at least {nearest_float(theta):.6g}")
         group = cohesive_group(remaining)
-        found = gain(current[group].min(), group_losses(instance, group, loss).max())
+        found = gain(current[group].min(), group_losses(instance, group, loss, effort).max())
         theta = found if found > beyond(theta) else theta
         remaining = remaining[remaining != group[np.argmin(current[group])]]
     return nearest_float(theta)

@@ -17,10 +17,10 @@ _SMALL = 300  # agents; up to here branch and bound finds groups sooner than mor
 
 
 class Guesser:
-    def __init__(self, root: LossQuestion, stakes: Floats, promise: Floats) -> None:
+    def __init__(self, root: LossQuestion, stakes: Floats, promise: Floats, effort: Effort) -> None:
         """`promise` says for each agent how much a group around it might gain."""
         self.root, self.stakes, self.promise = root, stakes, promise
-        self.instance, self.size = root.instance, root.size
+        self.instance, self.size, self.effort = root.instance, root.size, effort
 
     def groups(self, effort: Effort, start: Agents | None) -> Iterator[Agents]:
         """Good groups: from `start`, or from the most promising places."""
@@ -86,11 +86,11 @@ class Guesser:
         return np.argpartition(gains, -count)[-count:]
 
     def _distances(self, agents: Agents) -> Floats:
-        return self.instance.floats_below(self.instance.block(agents, agents))
+        return self.instance.float_block(agents, self.effort)
 
     @cached_property
     def _matrix(self) -> Floats:
-        return self.instance.floats_below(self.root.distances)
+        return self._distances(self.instance.everyone)
 
     def _improved(self, group: Agents) -> tuple[Agents, float]:
         if self.instance.n <= DENSE_LIMIT:

@@ -39,3 +39,9 @@ class _IndividualFairness(Check):
 
     def _radii(self, block: Numbers) -> Numbers:
         return np.partition(block, self.outcome.quota - 1, axis=1)[:, self.outcome.quota - 1]
+
+    def exceeds(self, alpha: Number) -> bool:
+        """An agent gains if a quota of agents are that much nearer than its center."""
+        current, rows = self.outcome.current_loss, self.rows(Sites.at_agents(self.instance))
+        nearer = (np.greater(*weighed(current[i, None], row, alpha)) for i, row in enumerate(rows))
+        return any(agents.sum() >= self.outcome.quota for agents in nearer)

@@ -1,6 +1,7 @@
 """mPJR+ (He, Vollen, Elkind): every group near an unchosen candidate has its share."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -8,9 +9,12 @@ import numpy as np
 
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.dc_mpjr import DefaultCoalitions
+from propfair.audit.prf import Representation
 from propfair.audit.scan import Options, run_check
+from propfair.audit.search import maximise
 from propfair.audit.seats import entry_gain, group_served
-from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.effort import OutOfTime
+from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
 from propfair.instances.factors import weighed
 
 
@@ -61,3 +65,16 @@ class _AllCoalitions(DefaultCoalitions):
         """The distinct distances to centers, and the place of each distance among them."""
         levels, ranks = np.unique(self.outcome.center_distances, return_inverse=True)
         return levels, ranks.reshape(self.outcome.center_distances.shape)
+
+    def exceeds(self, alpha: Number) -> bool:
+        """This is discrete PRF with k copies of one candidate, which branch and bound decides."""
+        unchosen, effort = self.unchosen, replace(self.effort, solver="bnb", second_engine=None)
+        for site in unchosen.every:
+            copies = unchosen.take(np.full(self.outcome.k, site))
+            objective = Representation(replace(self.outcome, candidates=copies), effort)
+            found = maximise(objective, effort, alpha)
+            if found.lower > beyond(alpha):
+                return True
+            if found.upper > beyond(alpha):
+                raise OutOfTime
+        return False

@@ -40,3 +40,8 @@ class _ProportionalFairness(Check):
         least = min(gain(number(current[i]), number(distances[i])) for i in weakest)
         group = np.sort(gaining[most])
         return Witness(least, group, 1, distances[group], np.array([site]))
+
+    def exceeds(self, alpha: Number) -> bool:
+        outcome = self.outcome
+        pairs = (weighed(outcome.current_loss, row, alpha) for row in self.rows(outcome.candidates))
+        return any(np.sort(old - new)[-outcome.quota] > 0 for old, new in pairs)

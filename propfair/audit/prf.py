@@ -16,12 +16,13 @@ from propfair.audit import prf_bounds
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.prf_guesses import Guesser
 from propfair.audit.search import Objective, maximise
-from propfair.audit.seats import best_seats, group_served, owed_sizes, padded
+from propfair.audit.seats import best_seats, group_served, owed_sizes, padded, sorted_rows
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers, as_threshold, beyond
 from propfair.instances.metrics import Metric
 from propfair.instances.outcome import Outcome, as_outcome
 from propfair.instances.sites import Sites
+from propfair.interrupts import stoppable
 from propfair.models.gathering import farthest, most_shared
 from propfair.models.question import Question
 from propfair.models.under_served import UnderServed, Window
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from propfair.models.linear import Program
 
 
+@stoppable
 def audit_prf(
     X: Any,
     centers: Any = None,
@@ -56,7 +58,8 @@ def audit_prf(
         X, centers, candidates=candidates, center_indices=center_indices, k=k, metric=metric
     )
     target = None if alpha is None else as_threshold(alpha, outcome.instance.exact)
-    objective = _Representation(outcome, effort)
+    outcome.check_chosen()
+    objective = Representation(outcome, effort)
     interval = maximise(objective, effort, target)
     found = objective.witness(interval.group) if len(interval.group) else Witness(objective.floor)
     return CenterAudit.of("prf", outcome, interval, found)
@@ -71,20 +74,20 @@ def prf_program(X: Any, centers: Any = None, *, alpha: Number = 1, **given: Any)
 
     outcome = as_outcome(X, centers, **given)
     threshold = beyond(as_threshold(alpha, outcome.instance.exact))
-    return under_served_program(_Representation(outcome).question(0, threshold), outcome.k)
+    outcome.check_chosen()
+    objective = Representation(outcome)
+    objective.prepare(UNLIMITED)
+    return under_served_program(objective.question(0, threshold), outcome.k)
 
 
-class _Representation(Objective):
+class Representation(Objective):
     """Part ℓ − 1 is the groups that claim ℓ seats."""
 
     def __init__(self, outcome: Outcome, effort: Effort = UNLIMITED) -> None:
-        outcome.check_chosen()
         self.outcome, self.parts, self.sizes = outcome, outcome.k, owed_sizes(outcome).tolist()
         self.floor = Fraction(1) if outcome.instance.exact else 1.0
         self.discrete = outcome.candidates is not None
         self.spots = outcome.candidates or Sites.at_agents(outcome.instance)
-        self.reach = padded(outcome.center_distances, outcome.k)
-        self.own_radii = np.sort(self.reach, axis=1).T
         self.effort = effort
         self.tightest: Numbers | None = None
         self.witnesses: dict[bytes, Witness] = {}
@@ -124,10 +127,12 @@ class _Representation(Objective):
         )
 
     def prepare(self, effort: Effort) -> None:
+        self.reach = padded(self.outcome.measure(effort), self.outcome.k)
+        self.own_radii = sorted_rows(self.reach, effort).T
         self.spots = self.spots.stored(effort)
 
     def ceilings(self, effort: Effort) -> Sequence[Number]:
-        self.widest = prf_bounds.widest(self.reach, self.sizes)
+        self.widest = prf_bounds.widest(self.reach, self.sizes, effort)
         self.tightest, nearest = prf_bounds.tightest(self.spots, self.sizes, effort)
         questions = [self._informed(part, self.floor) for part in range(self.parts)]
         ceilings = []

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from propfair.audit.seats import best_seats
+from propfair.audit.seats import best_seats, sorted_rows
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.factors import farthest_gaining
@@ -27,9 +27,9 @@ def tightest(spots: Sites, sizes: list[int], effort: Effort) -> tuple[Numbers, A
     return radii[:, spots.locations], nearest[spots.locations]
 
 
-def widest(reach: Numbers, sizes: list[int]) -> Numbers:
+def widest(reach: Numbers, sizes: list[int], effort: Effort) -> Numbers:
     """For each ℓ, a radius within which every group of that size touches ℓ centers."""
-    farthest_possible = np.sort(reach, axis=0)[-np.array(sizes)]
+    farthest_possible = sorted_rows(reach.T, effort).T[-np.array(sizes)]
     return np.sort(farthest_possible, axis=1).diagonal()
 
 

@@ -31,6 +31,7 @@ class Verdict(StrEnum):
 class Ratio:
     instance: Instance
     interval: Interval
+    interrupted: bool = False  # whether Ctrl-C stopped the search
 
     @property
     def lower(self) -> float:
@@ -45,11 +46,6 @@ class Ratio:
     @property
     def optimal(self) -> bool:
         return self.interval.optimal
-
-    @property
-    def interrupted(self) -> bool:
-        """Whether Ctrl-C stopped the search."""
-        return self.interval.interrupted
 
     @property
     def ratio(self) -> float:

@@ -62,10 +62,15 @@ class Audit(Ratio):
         return list(self.instance.columns)
 
     @property
-    def assignment(self) -> tuple[Agents, Sequence[Hashable]]:
-        """Each agent's cluster as a position, and the names of the clusters."""
+    def labels(self) -> Agents:
+        """Each agent's cluster, as a position in `names`."""
         assert self.clustering is not None
-        return self.clustering.labels, self.clustering.names
+        return self.clustering.labels
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        assert self.clustering is not None
+        return self.clustering.names
 
     @property
     def center_points(self) -> Numbers | None:
@@ -73,10 +78,11 @@ class Audit(Ratio):
 
     def setting(self) -> dict[str, Any]:
         """What was audited: n, k, the quota, the columns, the metric, and notes on the input."""
-        return setting(self.instance, self.k, self.k_inferred, len(self.assignment[1]))
+        return setting(self.instance, self.k, self.k_inferred, len(self.names))
 
     def to_dict(self) -> dict[str, Any]:
-        labels, names = self.assignment
+        # Without a coalition, there may have been no time to find each agent's nearest center.
+        labels, names = self.labels if self.coalition else self.interval.group, self.names
         own = labels[self.interval.group]
         sizes, leaving = np.bincount(labels), np.bincount(own)
         sources = sorted(np.flatnonzero(leaving).tolist(), key=lambda label: -leaving[label])
@@ -100,7 +106,7 @@ class Audit(Ratio):
         """A row for each member of the coalition, indexed by id."""
         import pandas as pd
 
-        labels, names = self.assignment
+        labels, names = self.labels, self.names
         columns = {
             "position": self.interval.group,
             "cluster": [names[label] for label in labels[self.interval.group].tolist()],
@@ -131,7 +137,7 @@ class Audit(Ratio):
         from propfair.report.pictures import Scene
         from propfair.report.view import flat_view
 
-        labels, names = self.assignment
+        labels, names = self.labels, self.names
         return Scene(flat_view(self.instance, labels, self.center_points), labels, names)
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
@@ -160,7 +166,7 @@ class Audit(Ratio):
             k=self.k,
             axiom=self.axiom,
             losses=[str(self.loss)],
-            labels=self.assignment[0].tolist(),
+            labels=self.labels.tolist(),
             coalition=self.coalition,
             lower=self.interval.lower,
             upper=self.interval.upper,

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, ClassVar, TypedDict
 
@@ -9,16 +10,18 @@ import numpy as np
 
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.search import Interval
-from propfair.effort import Effort, OutOfTime
-from propfair.errors import InputError
+from propfair.effort import Effort, until_stopped
+from propfair.errors import InputError, ProofError
 from propfair.instances.arithmetic import Agents, Number, Numbers, as_threshold, beyond
 from propfair.instances.metrics import Metric
 from propfair.instances.outcome import Outcome, as_outcome
 from propfair.instances.sites import Sites
+from propfair.interrupts import stoppable
 
 
 class Options(TypedDict, total=False):
-    """As for `audit_prf`. These checks need no engine, so the last four have no effect."""
+    """As for `audit_prf`. These checks need no engine, so `solver`, `workers` and `presolve` do
+    nothing, and `cross_check` has the bound recounted by a second method."""
 
     center_indices: Any
     k: int | None
@@ -54,7 +57,20 @@ class Check(ABC):
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
         """A group that gains more than `alpha` at this site. None proves that there is none."""
 
+    @abstractmethod
+    def exceeds(self, alpha: Number) -> bool:
+        """Whether the ratio is above `alpha`, by a method that shares no step with the scan."""
 
+    def rows(self, sites: Sites | None) -> Iterator[Numbers]:
+        """Each site's distances to all agents."""
+        assert sites is not None
+        for _, block in sites.blocks(sites.every, self.instance.everyone, self.effort):
+            for row in block:
+                self.effort.check()
+                yield row
+
+
+@stoppable
 def run_check(
     kind: type[Check],
     X: Any,
@@ -75,15 +91,16 @@ def run_check(
     target = None if alpha is None else as_threshold(alpha, outcome.instance.exact)
     scan = _Scan(kind(outcome, effort), Witness(one), target)
     upper: Number = math.inf
-    interrupted = False
-    try:
+    confirmed_by = None
+    with until_stopped():
         upper = scan.run()
-    except OutOfTime:
-        pass
-    except KeyboardInterrupt:
-        interrupted = True
+        if effort.second_engine and upper < math.inf:
+            # One more tie's width keeps the two methods' roundings from counting as a fault.
+            if scan.check.exceeds(beyond(beyond(upper))):
+                raise ProofError(f"a recount finds a {kind.axiom} ratio above {upper}")
+            confirmed_by = "recount"
     best = scan.best
-    interval = Interval(best.gain, upper, best.group, interrupted)
+    interval = Interval(best.gain, upper, best.group, confirmed_by=confirmed_by)
     return CenterAudit.of(kind.axiom, outcome, interval, best)
 
 
@@ -101,6 +118,7 @@ class _Scan:
     def run(self) -> Number:
         """Raise `best` as far as needed, and return the upper bound that this proves."""
         check = self.check
+        check.outcome.measure(check.effort)
         sites, order = check.sites()
         # In sorted data each site could beat the last. In a shuffled order few do.
         order = np.random.default_rng(0).permutation(order) if len(order) > 64 else order

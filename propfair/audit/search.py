@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from propfair.effort import Effort, OutOfTime
+from propfair.effort import Effort, until_stopped
 from propfair.errors import ProofError
 from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
 from propfair.models.question import Question, Status
@@ -58,7 +58,6 @@ class Interval:
     lower: Number
     upper: Number
     group: Agents
-    interrupted: bool = False  # by Ctrl-C: a caller that runs many searches must stop too
     engines: tuple[str, ...] = ()  # those that were reached; none if the presolve was enough
     confirmed_by: str | None = None
 
@@ -70,16 +69,11 @@ class Interval:
 def maximise(objective: Objective, effort: Effort, target: Number | None = None) -> Interval:
     """Narrow the interval until it closes, falls to one side of `target`, or time is up."""
     search = _Search(objective, effort, target)
-    interrupted = False
-    try:
+    with until_stopped():
         search.run()
-    except OutOfTime:
-        pass
-    except KeyboardInterrupt:
-        interrupted = True
     lower, group = search.best
     engines = tuple(sorted(search.engines))
-    return Interval(lower, search.upper(), group, interrupted, engines, search.confirmed_by)
+    return Interval(lower, search.upper(), group, engines, search.confirmed_by)
 
 
 def _gap(lower: Number, upper: Number) -> float:

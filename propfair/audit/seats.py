@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers, gain
 from propfair.instances.factors import rough_gains
 from propfair.instances.instance import Instance
@@ -23,6 +24,15 @@ def padded(distances: Numbers, k: int) -> Numbers:
     """Rows of distances to the centers, with those that were never opened at infinity."""
     missing = np.full((len(distances), k - distances.shape[1]), math.inf, dtype=distances.dtype)
     return np.hstack([distances, missing])
+
+
+def sorted_rows(table: Numbers, effort: Effort) -> Numbers:
+    """Each row in rising order, a few at a time so that it can be stopped."""
+    rising, height = np.empty(table.shape, table.dtype), 2**17 // table.shape[1] + 1
+    for start in range(0, len(table), height):
+        effort.check()
+        rising[start : start + height] = np.sort(table[start : start + height], axis=1)
+    return rising
 
 
 def served(distances: Numbers, k: int) -> Numbers:

@@ -12,8 +12,8 @@ from propfair.instances.instance import Instance
 Subroutine: TypeAlias = Callable[[Agents], Agents]  # from ever fewer agents, sorted, to a group
 
 
-def ball_subroutine(instance: Instance, size: int) -> Subroutine:
-    return Balls(instance, size).smallest
+def ball_subroutine(instance: Instance, size: int, effort: Effort) -> Subroutine:
+    return Balls(instance, size, effort).smallest
 
 
 def exact_subroutine(instance: Instance, size: int, loss: str, effort: Effort) -> Subroutine:
@@ -24,8 +24,6 @@ def exact_subroutine(instance: Instance, size: int, loss: str, effort: Effort) -
         if len(remaining) <= size:
             return remaining
         found = most_cohesive(instance.subset(remaining), size, loss, effort)
-        if found.interrupted:
-            raise KeyboardInterrupt
         if not found.optimal:
             raise Undecided(
                 f"the most cohesive cluster of {len(remaining)} agents is only known to have a "

@@ -40,3 +40,13 @@ class _TransferableCore(Check):
 
     def _surplus(self, distances: Numbers, alpha: Number) -> Numbers:
         return np.subtract(*weighed(self.outcome.current_loss, distances, alpha, self.instance.n))
+
+    def exceeds(self, alpha: Number) -> bool:
+        """This tries the best group of every entitled size."""
+        outcome = self.outcome
+        for row in self.rows(outcome.candidates):
+            old, new = weighed(outcome.current_loss, row, alpha, self.instance.n)
+            order = np.argsort(new - old)
+            if (old[order].cumsum() > new[order].cumsum())[outcome.quota - 1 :].any():
+                return True
+        return False

@@ -1,12 +1,14 @@
 """Unanimous proportionality: ℓ·τ agents at one location get their ℓ nearest possible centers."""
 
 import math
+from collections import Counter
 from typing import Any, Unpack
 
 import numpy as np
 
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import Check, Options, run_check
+from propfair.audit.seats import entry_gain, padded
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond, gain
 from propfair.instances.sites import Sites, first_equal
 
@@ -57,3 +59,19 @@ class _Unanimity(Check):
                 offer = np.full(len(group), radius, dtype=owed.dtype)
                 return Witness(math.inf, group, place + 1, offer, np.sort(wanted[: place + 1]))
         return None
+
+    def exceeds(self, alpha: Number) -> bool:
+        """This groups the agents by their distances to all agents and sites."""
+        outcome, tie = self.outcome, beyond(beyond(self.instance.number(1)))
+        served = padded(outcome.center_distances, outcome.k)
+        offered = np.zeros_like(served)
+        if outcome.candidates is not None:
+            offered = outcome.candidates.table(self.effort)
+        among_agents = first_equal(self.rows(Sites.at_agents(self.instance)))
+        alike = first_equal(np.column_stack([among_agents, outcome.center_distances, offered]))
+        for agent, count in Counter(alike.tolist()).items():
+            seats = count // outcome.quota
+            pairs = zip(np.sort(served[agent])[:seats], np.sort(offered[agent]), strict=False)
+            if any(entry_gain(self.instance, old, new) > tie for old, new in pairs):
+                return True
+        return False

@@ -110,16 +110,16 @@ def audit(
     jobs = {key: partial(subject.audit(*key), **solving) for key in keys}
     pictures = len(keys) * ((plot is not None) + (report is not None))
     budget.set_aside(_SECONDS_PER_PICTURE * (pictures + 1) if pictures else 0)
-    schedule = Schedule(jobs, budget)
-    audits = schedule.run(alpha)
+    finished = Schedule(jobs, budget).run(alpha)
+    audits = finished.audits
     if audits:
         about, results = _described(audits, subject.dataset.name)
         _print(about, results, json)
-    if schedule.interrupted:
+    if finished.interrupted:
         notice(f"Interrupted after starting {len(audits)} of {len(keys)} audits. No file written.")
         raise typer.Exit(INTERRUPTED)
     if cross_check and not all(r["confirmed_by"] or r["upper"] == "inf" for r in results):
-        notice("Some bounds have no second proof: they are polynomial, or time ran out.")
+        notice("Some bounds have no second proof: time ran out, or the model is too large.")
     _write_files(audits, about, results, plot, report, out)
     if save is not None:
         audits[0].save(save)

@@ -81,8 +81,6 @@ def cluster(
         write_delimited(sys.stdout, columns, ",")
     for line in setting_lines(about):
         notice(line)
-    if outcome.remark:
-        notice(outcome.remark)
 
 
 def _center_points(outcome: "Outcome", dataset: "Dataset") -> Any:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from propfair.cli.options import Source
+from propfair.cli.output import notice
 from propfair.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,11 +32,14 @@ def given_clustering(
 def run(dataset: "Dataset", algorithm: str, k: int | None, **settings: Any) -> "Outcome":
     from propfair.algorithms.registry import find_algorithm
 
-    found = find_algorithm(algorithm, **settings)
+    found = find_algorithm(algorithm, limit_all=True, **settings)
     k = dataset.k if k is None else k
     if k is None:
         raise InputError(f"--with {algorithm} needs the number of clusters: give -k")
-    return found(dataset.instance, k)
+    outcome = found(dataset.instance, k)
+    if outcome.remark:
+        notice(outcome.remark)
+    return outcome
 
 
 def clustering_of(

@@ -1,14 +1,16 @@
 """Several audits under one time limit."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, TypeAlias
 
 from propfair import clock
 from propfair.cli.budget import Budget
 from propfair.cli.progress import working
+from propfair.effort import OutOfTime, until_stopped
 from propfair.errors import Undecided
+from propfair.interrupts import stoppable
 
 if TYPE_CHECKING:
     from propfair.audit.result import Audit
@@ -18,24 +20,28 @@ Key: TypeAlias = tuple[str, str | None]  # the axiom and the loss
 _REFINING = 2.0  # seconds spent on exact ratios once --require is decided
 
 
+@dataclass(frozen=True)
+class Finished:
+    audits: list["Audit"]
+    interrupted: bool = False
+
+
 class Schedule:
     """Each job gets an equal share of the time left, and one that ran out may get a second turn."""
 
     def __init__(self, jobs: Mapping[Key, Callable[..., "Audit"]], budget: Budget) -> None:
         self.jobs, self.budget = jobs, budget
         self.results: dict[Key, Audit] = {}
-        self.interrupted = False
 
-    def run(self, alpha: Fraction | float | None) -> list["Audit"]:
+    @stoppable
+    def run(self, alpha: Fraction | float | None) -> "Finished":
         """The results in the order of the jobs. After Ctrl-C, those that were started."""
-        try:
+        with until_stopped():
             self._rounds(alpha)
             if alpha is not None:
                 self.budget.deadline = min(self.budget.deadline, clock.now() + _REFINING)
                 self._rounds(None)
-        except KeyboardInterrupt:
-            self.interrupted = True
-        return [self.results[key] for key in self.jobs if key in self.results]
+        return Finished([self.results[key] for key in self.jobs if key in self.results])
 
     def _rounds(self, alpha: Fraction | float | None) -> None:
         spent = dict.fromkeys(self.jobs, -1.0)
@@ -56,15 +62,13 @@ class Schedule:
         earlier = self.results.get(key, result)
         best = max(result, earlier, key=lambda audit: audit.interval.lower)
         best = _capped(_capped(best, result), earlier)
-        self.results[key] = replace(
-            best, interval=replace(best.interval, interrupted=result.interrupted)
-        )
+        self.results[key] = replace(best, interrupted=result.interrupted)
         fjr, core = ("fjr", key[1]), ("core", key[1])
         if fjr in self.results and core in self.results:  # FJR ratio ≤ core ratio
             self.results[fjr] = _capped(self.results[fjr], self.results[core])
             self.results[core] = _with_witness(self.results[core], self.results[fjr])
         if result.interrupted:
-            raise KeyboardInterrupt
+            raise OutOfTime
         return clock.now() - start
 
     def _settled(self, key: Key, alpha: Fraction | float | None) -> bool:

@@ -177,7 +177,7 @@ class Instance:
         return self.built_matrix(UNLIMITED)
 
     def built_matrix(self, effort: Effort) -> Numbers:
-        """`unit_matrix`, which the first call computes in strips so that it can be stopped."""
+        """`unit_matrix`, which the first call computes in strips so that it can be resumed."""
         if (known := vars(self).get("_matrix", self.table)) is not None:
             return known
         if self.space is None:
@@ -187,14 +187,21 @@ class Instance:
         if self.n <= height:
             matrix = self.space.block(self.everyone, self.everyone)
         else:
-            matrix = np.empty((self.n, self.n), self.space.coordinates.dtype)
-            for start in range(0, self.n, height):
+            empty = np.empty((self.n, self.n), self.space.coordinates.dtype)
+            matrix, done = vars(self).get("_unfinished", (empty, 0))
+            for start in range(done, self.n, height):
+                vars(self)["_unfinished"] = matrix, start
                 effort.check()
                 strip, rows = slice(start, start + height), self.everyone[start : start + height]
                 matrix[strip, :start] = block = self.space.block(rows, self.everyone[:start])
                 matrix[:start, strip], matrix[strip, strip] = block.T, self.space.block(rows, rows)
         vars(self)["_matrix"] = matrix
         return matrix
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether all distances are at hand."""
+        return vars(self).get("_matrix", self.table) is not None
 
     def _strip_height(self, width: int) -> int:
         cost = 1 if self.space is None else self.space.cost
@@ -235,6 +242,15 @@ class Instance:
             piece = slice(start, min(start + height, len(rows)))
             yield piece, self.block(rows[piece], columns)
 
+    def float_block(self, agents: Agents, effort: Effort) -> Floats:
+        """The distances among these agents as kernels see them. Do not write to the result."""
+        if self.is_dense and self.built_matrix(effort).dtype != object:
+            return self.block(agents, agents)
+        floats = np.empty((len(agents), len(agents)))
+        for piece, block in self.blocks(agents, agents, effort):
+            floats[piece] = self.floats_below(block)
+        return floats
+
     @cached_property
     def locations(self) -> Agents:
         """For each agent, the first agent with the same coordinates or row of distances."""
@@ -272,16 +288,18 @@ class Instance:
 
     def floats_below(self, block: Numbers) -> Floats:
         """A block as kernels see it: in kernel units, and too large by one rounding at most."""
-        return (block >> self._shift).astype(np.float64) if block.dtype == object else block
+        if block.dtype != object:
+            return block
+        return (block >> self.shift if self.shift else block).astype(np.float64)
 
     def floats_above(self, losses: Numbers) -> Floats:
         """Losses or limits as kernels see them: in kernel units, and never too small."""
         if losses.dtype != object:
             return losses
-        return np.array([_above(loss, self._shift) for loss in losses.tolist()], dtype=np.float64)
+        return np.array([_above(loss, self.shift) for loss in losses.tolist()], dtype=np.float64)
 
     @cached_property
-    def _shift(self) -> int:
+    def shift(self) -> int:
         """A kernel unit is 2**shift units, so that integers of any size fit a float."""
         rows = self.unit_matrix if self.space is None else self.space.coordinates
         return max(0, int(abs(rows).max()).bit_length() - 900) if rows.dtype == object else 0

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.centers import Centers
@@ -36,10 +37,16 @@ class Outcome:
     def quota(self) -> int:
         return quota(self.instance.n, self.k)
 
-    @cached_property
+    @property
     def center_distances(self) -> Numbers:
         """A row per agent and a column per center, in the units of the instance."""
-        return np.ascontiguousarray(self.centers.table())
+        return self.measure(UNLIMITED)
+
+    def measure(self, effort: Effort) -> Numbers:
+        """`center_distances`, which the first call computes so that it can be stopped."""
+        if "_distances" not in vars(self):
+            vars(self)["_distances"] = np.ascontiguousarray(self.centers.table(effort))
+        return vars(self)["_distances"]
 
     @cached_property
     def current_loss(self) -> Numbers:

@@ -1,14 +1,15 @@
 """Max loss: a group is an answer when every pair in it is close enough."""
 
+import heapq
 import math
-from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from propfair.effort import UNLIMITED, Effort
-from propfair.instances.arithmetic import Floats, Numbers
+from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.instance import Instance
 from propfair.models.loss_question import LossQuestion
 
 if TYPE_CHECKING:
@@ -23,10 +24,9 @@ class Clique(LossQuestion):
     def largest_size(self) -> int:
         return self.size
 
-    @cached_property
-    def adjacency(self) -> NDArray[np.bool_]:
+    def adjacency(self, effort: Effort) -> NDArray[np.bool_]:
         """Who may be in a group with whom. The diagonal says who may be in any."""
-        distances, levels = ordinal(self.distances)
+        distances, levels = ordinal(self.instance, self.agents, effort)
         below = distances < self.float_limits(levels)
         return below & below.T
 
@@ -49,14 +49,20 @@ class Clique(LossQuestion):
     def program(self, effort: Effort = UNLIMITED) -> "Program":
         from propfair.models.programs import clique_program
 
-        return clique_program(self)
+        return clique_program(self, effort)
 
 
-def ordinal(distances: Numbers) -> tuple[Floats, Numbers | None]:
+def ordinal(instance: Instance, agents: Agents, effort: Effort) -> tuple[Floats, Numbers | None]:
     """Floats in the same order as the distances: ranks among the levels returned, if need be."""
-    if distances.dtype != object:
-        return distances, None
-    levels = sorted(set(distances.flat))
-    rank = {level: place for place, level in enumerate(levels)}
-    ranks = np.fromiter(map(rank.__getitem__, distances.flat), np.float64, distances.size)
-    return ranks.reshape(distances.shape), np.array(levels, dtype=object)
+    floats = instance.float_block(agents, effort)
+    if not instance.exact or (not instance.shift and floats.max(initial=0) < 2**53):
+        return floats, None
+    rank: dict[int, int] = {}
+    strips = [sorted(set(block.flat)) for _, block in instance.blocks(agents, agents, effort)]
+    for seen, level in enumerate(heapq.merge(*strips)):
+        rank.setdefault(level, len(rank))
+        if seen % 10_000 == 0:
+            effort.check()
+    for piece, block in instance.blocks(agents, agents, effort):
+        floats[piece] = np.frompyfunc(rank.get, 1, 1)(block)
+    return floats, np.array(list(rank), dtype=object)

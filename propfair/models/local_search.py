@@ -10,7 +10,6 @@ _NEVER = 1 << 60  # the move from which a member, or an agent with no stake, may
 _LAST = (1 << 63) - 1
 
 
-@kernel
 def improve(
     distances: Floats, stakes: Floats, start: Agents, size: int, average: bool, patience: int
 ) -> tuple[Agents, float]:
@@ -19,9 +18,24 @@ def improve(
     Each move adds the outsider who costs least and drops the member who costs most. The search
     ends after `patience` moves with no progress.
     """
+    best = np.empty(len(stakes), np.intp)
+    count, gain = _search(distances, stakes, start, size, average, patience, best)
+    return best[:count], gain
+
+
+@kernel
+def _search(
+    distances: Floats,
+    stakes: Floats,
+    start: Agents,
+    size: int,
+    average: bool,
+    patience: int,
+    best: Agents,
+) -> tuple[int, float]:
     n = len(stakes)
     inverse, scratch = np.empty(n), np.empty((3, n))
-    members, best, rested = np.empty(n, np.intp), np.empty(n, np.intp), np.empty(n, np.intp)
+    members, rested = np.empty(n, np.intp), np.empty(n, np.intp)
     for v in range(n):
         inverse[v], rested[v] = 1 / stakes[v], 0 if stakes[v] > 0 else _NEVER
     for place in range(len(start)):
@@ -35,7 +49,7 @@ def improve(
             size,
             _max_moves(distances, inverse, members, size, patience, best, rested, scratch[0]),
         )
-    return best[:count], 1 / worst
+    return count, 1 / worst
 
 
 @lean_step

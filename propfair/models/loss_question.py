@@ -110,7 +110,7 @@ class LossQuestion(Question):
 
     def peeled(self, effort: Effort) -> Self:
         """With the agents in peeling order, and their bounds. Neither depends on alpha."""
-        distances = self.instance.floats_below(self.distances)
+        distances = self.instance.float_block(self.agents, effort)
         stakes = self.instance.floats_above(self.stakes)
         peeler = Peeler(distances, self.size, self.loss, effort)
         order, bounds = peeler.peel(np.arange(len(stakes)), stakes)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.conflicts import forbid_pairs
@@ -25,13 +26,13 @@ if TYPE_CHECKING:
 _SUPPORT_RANK = 1.2  # a support row counts this many times `size` nearest agents; measured
 
 
-def clique_program(question: "Clique") -> Program:
+def clique_program(question: "Clique", effort: Effort) -> Program:
     """x_c is 1 if class c is in the group. Its agents are adjacent, so all of them may come."""
     if len(question.classes) > DENSE_LIMIT:
         raise TooLarge
     classes, leaders, required = _classes(question)
     small = question.among(leaders)
-    adjacent = small.adjacency
+    adjacent = small.adjacency(effort)
     able = adjacent.diagonal() & (True if required is None else adjacent[required])
     size = max(1, question.size)
 

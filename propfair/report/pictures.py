@@ -22,6 +22,7 @@ from propfair.report.wording import Result
 
 _NAMED_MEMBERS = 30
 _NAMED_CLUSTERS = 12
+_MOST_DOTS = 5000  # more take seconds to draw, and show nothing more
 _BEFORE, _AFTER = "#9a9a9a", "#0b4f8a"
 
 
@@ -82,14 +83,16 @@ def _draw_coalition(axes: Axes, scene: Scene, result: Result) -> None:
     palette = colormaps["tab20"](np.resize(dark_then_light, len(scene.names)))
     colours, many = palette[scene.labels], len(view.points) > 2000
     dots: dict[str, Any] = {"s": float(np.clip(6000 / len(colours), 4, 36)), "rasterized": many}
-    axes.scatter(x, y, c=colours, alpha=0.4 if coalition else 0.9, linewidths=0, **dots)
+    drawn, alpha = _sample(len(colours)), 0.4 if coalition else 0.9
+    axes.scatter(x[drawn], y[drawn], c=colours[drawn], alpha=alpha, linewidths=0, **dots)
     marks = []
     if len(scene.names) <= _NAMED_CLUSTERS:
         names = map(_short, scene.names)
         marks = [_mark(name, color=colour) for name, colour in zip(names, palette, strict=True)]
     if coalition:
         ring: dict[str, Any] = {"edgecolors": "black", "linewidths": 0.25 if many else 1}
-        axes.scatter(x[coalition], y[coalition], c=colours[coalition], **ring, **dots)
+        ringed = np.array(coalition)[_sample(len(coalition))]
+        axes.scatter(x[ringed], y[ringed], c=colours[ringed], **ring, **dots)
         marks.append(_mark("coalition", color="white", markeredgecolor="black"))
     if view.centers is not None:
         axes.scatter(
@@ -97,13 +100,18 @@ def _draw_coalition(axes: Axes, scene: Scene, result: Result) -> None:
         )
         marks.append(_mark("center", color="black", marker="X"))
     axes.set(xlabel=printable(view.axes[0])[:60], ylabel=printable(view.axes[1])[:50])
-    axes.set_title("The coalition in the clustering" if coalition else "The clustering")
+    title = "The coalition in the clustering" if coalition else "The clustering"
+    axes.set_title(title + " (a sample)" * (len(drawn) < len(colours)))
     if view.to_scale:
         axes.set_aspect("equal", adjustable="datalim")
     elif view.axes[1] == "cluster":
         axes.set_yticks([])
     if marks:
         axes.legend(handles=marks, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
+
+
+def _sample(count: int) -> Agents:
+    return np.sort(np.random.default_rng(0).permutation(count)[:_MOST_DOTS])
 
 
 def _mark(label: str, marker: str = "o", **style: Any) -> Line2D:
@@ -117,7 +125,8 @@ def _draw_losses(axes: Axes, result: Result) -> None:
         axes.text(0.5, 0.5, found, ha="center", fontsize=12, color="#555555")
         axes.set_axis_off()
         return
-    losses, places = np.array([row[2:4] for row in rows]), np.arange(len(rows))
+    places = _sample(len(rows))
+    losses = np.array([rows[place][2:4] for place in places])
     endless = np.isinf(losses)
     losses[endless] = 1.25 * losses[~endless].max(initial=0) or 1
     before, after = losses.T

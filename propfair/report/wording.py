@@ -107,7 +107,9 @@ def meaning(result: Result, quota: int) -> str:
     elif result["coalition"] and lower < math.inf:
         sentences.append("No group has a stronger claim.")
     if result["confirmed_by"]:
-        sentences.append(f"The {result['confirmed_by']} engine confirmed the bound.")
+        second = result["confirmed_by"]
+        second = "A recount" if second == "recount" else f"The {second} engine"
+        sentences.append(f"{second} confirmed the bound.")
     return " ".join(sentences)
 
 

@@ -20,6 +20,7 @@ from propfair.instances.gallery import gallery_instance
 from propfair.instances.generators import GENERATORS, checked_seed, generate
 from propfair.instances.instance import Instance
 from propfair.instances.losses import LOSSES
+from propfair.interrupts import stoppable
 from propfair.studies.claims import BOUNDS, Bound, Observation, Trial, algorithm_ratio
 from propfair.studies.estimates import Estimate, estimate_text
 from propfair.studies.findings import BoundsReport, Finding, Sighting
@@ -155,6 +156,7 @@ def _cases(generators: Iterable[str], trials: int, max_n: int, seed: int) -> lis
     return cases
 
 
+@stoppable
 def _run(bounds: list[Bound], solving: dict[str, Any], case: _Case) -> dict[str, Sighting]:
     trial, seen = case.trial(solving), {}
     for bound in bounds:
@@ -190,6 +192,7 @@ def _sighting(bound: Bound, observation: Observation, trial: Trial, case: _Case)
     )
 
 
+@stoppable
 def _certificate(
     bound: Bound, cases: dict[str, _Case], solving: dict[str, Any], seen: Sighting
 ) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from propfair.instances.inputs import as_data, as_instance, checked_count
 from propfair.instances.instance import Instance
 from propfair.instances.losses import LOSSES
 from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
 from propfair.studies.comparison import Comparison, Measurement
 from propfair.studies.journal import Progress, algorithm_version, fingerprint, run_journaled
 
@@ -162,6 +163,7 @@ def _standardised(sample: Instance) -> Instance:
     return Instance.from_points((points - points.mean(axis=0)) / deviation, metric=metric)
 
 
+@stoppable
 def _measure(task: _Task) -> list[_Reading]:
     instance = replace(task.instance)  # so that its table of distances goes with the task
     try:  # on a copy, in case the algorithm writes to its distances
@@ -173,8 +175,6 @@ def _measure(task: _Task) -> list[_Reading]:
         return ratios + [(cost, "", 0.0, math.inf, False) for cost in COSTS]
     readings = []
     for measure, loss, audit in _audits(instance, outcome, {"k": task.k, **task.solving}):
-        if audit.interrupted:
-            raise KeyboardInterrupt
         bounds = (audit.ratio, audit.ratio) if audit.optimal else (audit.lower, audit.upper)
         readings.append((measure, loss, *bounds, audit.optimal))
     costs = clustering_costs(instance, outcome.labels)

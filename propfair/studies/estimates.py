@@ -20,11 +20,9 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, result: Any) -> "Estimate":
-        """From a number or a solver's result. Passes on a Ctrl-C that the solver caught."""
+        """From a number or a solver's result."""
         if isinstance(result, float | int | Fraction):
             return cls(result, result)
-        if result.interrupted:
-            raise KeyboardInterrupt
         if isinstance(result, Cohesion):
             return cls(result.attained if result.optimal else result.lower, result.attained)
         return cls(result.interval.lower, result.interval.upper)

@@ -17,6 +17,7 @@ from propfair.instances.certificate import instance_certificate
 from propfair.instances.gallery import Claim, Example, gallery_instance
 from propfair.instances.inputs import quota
 from propfair.instances.losses import LOSSES
+from propfair.interrupts import stoppable
 from propfair.studies.estimates import Estimate, ball_factor, estimate_text
 
 Solving: TypeAlias = dict[str, Any]  # solver, time_limit and workers
@@ -66,6 +67,7 @@ def _text(value: Any) -> str:
     return ", ".join(map(str, value)) if np.iterable(value) else estimate_text(Estimate.of(value))
 
 
+@stoppable
 def check_gallery(
     name: str,
     *,
@@ -84,6 +86,7 @@ def check_gallery(
     return checks
 
 
+@stoppable
 def example_certificate(example: Example) -> dict[str, Any]:
     """What `gallery --out` saves: the instance, with its first claim where a file can hold it."""
     claim, instance, k = example.claims[0], example.instance, example.k

@@ -12,12 +12,13 @@ from propfair.algorithms.judge import Judge, Threat, ratio_name
 from propfair.algorithms.local.reshaping import Shape
 from propfair.algorithms.starts import fair_starts
 from propfair.audit.ratio import Ratio
-from propfair.effort import Effort, OutOfTime
+from propfair.effort import Effort, until_stopped
 from propfair.instances.arithmetic import TOLERANCE, Agents, Number
 from propfair.instances.generators import checked_seed
 from propfair.instances.inputs import as_instance, checked_count
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
 from propfair.report.text import ratio_text
 
 MAX_MASTER = 100_000  # pairs of agents, times k
@@ -46,6 +47,7 @@ class Fairest(Ratio):
         return f"With k = {self.k}, the least {name} is {value}."
 
 
+@stoppable
 def fairest_clustering(
     X: Any,
     k: int,
@@ -67,16 +69,12 @@ def fairest_clustering(
     effort = Effort.start(solver, time_limit, workers)
     instance = as_instance(X, metric)
     judge = Judge(instance, checked_count(k, instance.n), axiom, loss, effort)
-    search, interrupted = _Search(judge, checked_seed(seed)), False
-    try:
+    search = _Search(judge, checked_seed(seed))
+    with until_stopped():
         search.run()
-    except OutOfTime:
-        pass
-    except KeyboardInterrupt:
-        interrupted = True
     return Fairest(
         instance,
-        replace(judge.interval(judge.best, interrupted), lower=search.lower),
+        replace(judge.interval(judge.best), lower=search.lower),
         labels=np.unique(judge.best.labels, return_inverse=True)[1],
         k=judge.k,
         axiom=axiom,
@@ -110,9 +108,10 @@ class _Search:
         searchable = instance.n <= DENSE_LIMIT
         share = 0.3 if searchable else 1
         for labels in fair_starts(self.judge):
-            self.threats += self.judge.threats(self.judge.audit(labels, share=share))
+            judged = self.judge.audit(labels, share=share)
             if self.solved or not searchable:
                 return
+            self.threats += self.judge.threats(judged)
             self.effort.check()
         first = instance.locations
         places = [np.flatnonzero(first == agent) for agent in np.unique(first)]
@@ -140,7 +139,8 @@ class _Search:
 
         judge, n = self.judge, self.instance.n
         least = np.zeros(judge.k, dtype=np.intp)
-        search = LocalSearch(judge, Shape(self.instance, judge.best.labels, least, n), self.seed)
+        shape = Shape(self.instance, judge.best.labels, least, n, self.effort)
+        search = LocalSearch(judge, shape, self.seed)
         with judge.stage(0.9):
             search.descend(self.lower, tries=n // 3)
         self.threats += judge.threats(judge.audit(judge.best.labels))

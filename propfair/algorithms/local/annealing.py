@@ -140,9 +140,16 @@ def _propose(land: Landscape, labels: Agents, sizes: Agents) -> tuple[int, int, 
 
 @kernel
 def anneal(
-    land: Landscape, pool: Pool, labels: Agents, temperature: float, steps: int, seed: int
-) -> tuple[Floats, NDArray[np.bool_], float]:
-    """Change `labels`. Returns their losses, which groups are left violated, and the cost."""
+    land: Landscape,
+    pool: Pool,
+    labels: Agents,
+    temperature: float,
+    steps: int,
+    seed: int,
+    final: Floats,
+    violated: NDArray[np.bool_],
+) -> float:
+    """Change `labels`, fill in their `final` losses and the groups `violated`, give the cost."""
     np.random.seed(seed)
     n, k = len(labels), len(land.least)
     sizes, scatter, losses = np.zeros(k, np.intp), np.zeros(k), np.zeros(2 * n)
@@ -179,10 +186,11 @@ def anneal(
         if partner >= 0:
             labels[partner] = new
         scatter[old], scatter[new], sizes[old], sizes[new] = kept
-    violated = np.zeros(len(watched), np.bool_)
+    for place in range(2 * n):
+        final[place] = losses[place]
     for group in range(len(watched)):
         violated[group] = _excess(pool, losses, group, watched, bars) > 0
     cost = 0.0
     for label in range(k):
         cost += scatter[label] / max(1, sizes[label])
-    return losses, violated, cost
+    return cost

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.instance import Instance
 
@@ -17,6 +18,7 @@ class Shape:
     home: Agents
     least: Agents  # members of each cluster
     most: int
+    effort: Effort
 
     def fitted(self, labels: Agents) -> Agents:
         """Any clustering, within the size limits and named so that most agents stay at home."""
@@ -35,7 +37,7 @@ class Shape:
         sizes, totals = np.bincount(labels, minlength=k), None
         while (sizes < self.least).any() or (sizes > self.most).any():
             if totals is None:
-                distances = self.instance.floats_below(self.instance.unit_matrix)
+                distances = self.instance.float_block(self.instance.everyone, self.effort)
                 totals = (labels == np.arange(k)[:, None]) @ distances
             givers = sizes > (self.most if (sizes > self.most).any() else self.least)
             takers = np.flatnonzero(

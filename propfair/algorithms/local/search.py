@@ -34,7 +34,7 @@ class LocalSearch:
         self.judge, self.shape, self.random = judge, shape, np.random.default_rng(seed)
         instance = judge.instance
         self.n, self.quota = instance.n, quota(instance.n, judge.k)
-        distances = instance.floats_below(instance.unit_matrix)
+        distances = instance.float_block(instance.everyone, judge.effort)
         self.unit = float(distances.max()) or 1.0
         distances = distances / self.unit
         self.nearest = np.empty((self.n, min(self.n, 6 * self.quota + 10)), dtype=np.intp)
@@ -160,7 +160,8 @@ class LocalSearch:
         return nearest_float(self.target) * (1 + TOLERANCE / 2)
 
     def _cost(self, labels: Agents) -> float:
-        return max(anneal(self.land, self.groups.first(0), labels, 0.0, 0, 0)[2], _DRIFT**2)
+        unused = np.empty(2 * self.n), np.empty(0, np.bool_)
+        return max(anneal(self.land, self.groups.first(0), labels, 0.0, 0, 0, *unused), _DRIFT**2)
 
     def _around(self, labels: Agents) -> Landscape:
         """The landscape whose linear energy changes like `energy` near `labels`."""
@@ -172,10 +173,11 @@ class LocalSearch:
         """One round. Returns the losses after it, and which groups are still violated."""
         steps = math.ceil(stride * _SWEEPS * max(self.n, 40))
         calls = 1 + int(steps * (4 * self.n + len(pool.weights)) / _WORK_PER_CALL)
+        after = np.empty(2 * self.n), np.empty(len(pool.weights), np.bool_)
         for seed in self.random.integers(2**31, size=calls).tolist():
             self.judge.effort.check()
-            losses, violated, _ = anneal(land, pool, labels, temperature, steps // calls, seed)
-        return losses, violated
+            anneal(land, pool, labels, temperature, steps // calls, seed, *after)
+        return after
 
     def _guess(self, losses: Floats) -> int:
         """Add groups that deviate from these losses, and count them."""

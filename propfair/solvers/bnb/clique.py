@@ -28,18 +28,18 @@ def answer(question: Clique, effort: Effort) -> Run:
     if len(question.agents) > DENSE_LIMIT:
         return UNKNOWN
     if "bnb" not in question.progress:
-        question.progress["bnb"] = _CliqueSearch(question)
+        question.progress["bnb"] = _CliqueSearch(question, effort)
     return (yield from question.progress["bnb"].run(question, effort))
 
 
 class _CliqueSearch(AnchorSearch):
-    def __init__(self, question: Clique) -> None:
+    def __init__(self, question: Clique, effort: Effort) -> None:
         super().__init__(question, anchor_order(question))
         instance, self.agents = question.instance, question.agents[self.order]
         if instance.is_dense and instance.unit_matrix.dtype != object:  # no copy is needed
             self.distances, self.levels, self.rows = instance.unit_matrix, None, self.agents
         else:
-            self.distances, self.levels = ordinal(instance.block(self.agents, self.agents))
+            self.distances, self.levels = ordinal(instance, self.agents, effort)
             self.rows = np.arange(len(self.agents))
         self.agent_of = np.empty(len(self.distances), np.intp)
         self.agent_of[self.rows] = self.agents

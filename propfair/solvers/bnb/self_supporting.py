@@ -33,10 +33,10 @@ class _SelfSupportingSearch(AnchorSearch):
         self.members = [question.agents[by_leader[place]] for place in leaders]
         self.counts = np.array([len(members) for members in self.members], dtype=np.int64)
         agents = question.agents[self.order]
-        self.distances = question.instance.floats_below(question.instance.block(agents, agents))
+        self.distances = question.instance.float_block(agents, effort)
         self.pools = np.empty((0, 0), dtype=np.bool_)  # by anchor, who may join it; empty for all
         if self.shared and effort.presolve and 16 < len(question.agents) <= DENSE_LIMIT:
-            distances = question.instance.floats_below(question.distances)
+            distances = question.instance.float_block(question.agents, effort)
             peeler = Peeler(distances, self.size, question.loss, effort)
             pools = peeler.pools(question.float_limits(), effort)
             self.pools = pools.take(self.order, axis=0).take(self.order, axis=1)

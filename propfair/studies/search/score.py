@@ -9,6 +9,7 @@ cluster have a boundless loss, so only clusterings that give it under a quota of
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -87,35 +88,41 @@ def _list_clusterings(parts: Integers, strides: Integers, k: int, far_quota: int
     ceilings = np.full(len(rows), everyone)
     for clusters_left in range(k - rows.shape[1], 1, -1):
         rests = everyone - rows.sum(axis=1)
-        origins, ceilings = _next_clusters(parts, strides, rests, ceilings, clusters_left)
+        fill = partial(_next_clusters, parts, strides, rests, ceilings, clusters_left)
+        origins, ceilings = found = np.empty((2, fill(np.empty((2, 0), np.int64))), np.int64)
+        fill(found)
         rows = np.column_stack([rows[origins], ceilings])
     return np.column_stack([rows, everyone - rows.sum(axis=1)])
 
 
 @kernel
 def _next_clusters(
-    parts: Integers, strides: Integers, rests: Integers, ceilings: Integers, clusters_left: int
-) -> tuple[Integers, Integers]:
-    """For each rest, the parts of it that could be the highest-numbered of its clusters."""
-    found = 0
-    origins = chosen = np.empty(0, np.int64)
-    for filling in range(2):  # count, then fill
-        origins, chosen, found = np.empty(found, np.int64), np.empty(found, np.int64), 0
-        for row in range(len(rests)):
-            rest = part = rests[row]
-            while part * clusters_left >= rest:
-                if part <= ceilings[row]:
-                    if filling:
-                        origins[found], chosen[found] = row, part
-                    found += 1
-                if part == 0:
-                    break
-                place, refill = 0, 0
-                while parts[part, place] == 0:  # count down, borrowing within the rest
-                    refill += parts[rest, place] * strides[place]
-                    place += 1
-                part += refill - strides[place]
-    return origins, chosen
+    parts: Integers,
+    strides: Integers,
+    rests: Integers,
+    ceilings: Integers,
+    clusters_left: int,
+    found: Integers,
+) -> int:
+    """Count the parts of each rest that could be the highest-numbered of its clusters, and list
+    them with their rows as far as `found` has room.
+    """
+    count = 0
+    for row in range(len(rests)):
+        rest = part = rests[row]
+        while part * clusters_left >= rest:
+            if part <= ceilings[row]:
+                if count < found.shape[1]:
+                    found[0, count], found[1, count] = row, part
+                count += 1
+            if part == 0:
+                break
+            place, refill = 0, 0
+            while parts[part, place] == 0:  # count down, borrowing within the rest
+                refill += parts[rest, place] * strides[place]
+                place += 1
+            part += refill - strides[place]
+    return count
 
 
 @lean_step
@@ -243,15 +250,20 @@ def value(tables: Tables, distances: Floats, floor: float) -> tuple[float, int]:
     return least, work
 
 
-@kernel
 def weakest(tables: Tables, distances: Floats, enough: float, most: int) -> Integers:
     """The first `most` rows whose ratio is under `enough`. Each then names its best deviation."""
+    rows = np.empty(most, np.int64)
+    return rows[: _find_weakest(tables, distances, enough, rows)]
+
+
+@kernel
+def _find_weakest(tables: Tables, distances: Floats, enough: float, rows: Integers) -> int:
     _measure(tables, distances)
-    rows, found = np.empty(most, np.int64), 0
+    found = 0
     for row in range(len(tables.clusterings)):
-        if found == most:
+        if found == len(rows):
             break
         if _ratio(tables, row, enough)[0] < enough:
             rows[found] = row
             found += 1
-    return rows[:found]
+    return found
