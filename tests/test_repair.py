@@ -132,4 +132,4 @@ def test_the_command_writes_labels_that_pass_an_audit(tmp_path, capsys):
 
 
 def test_a_new_cluster_is_never_named_as_noise():
-    assert set(pf.repair([1, 0, 0], [-2, -2, -2], k=2).labels) == {-2, 0}
+    assert set(pf.repair([1, 0, 0], [-4, -4, -4], k=2).labels) == {-4, 0}

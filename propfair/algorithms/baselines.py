@@ -15,7 +15,9 @@ _STARTS = 10
 _PAM_CANDIDATES = 2_000  # past this many agents, medoids are chosen from a sample of this size
 
 
-def kmeans(instance: Instance, k: int, seed: int = 0, effort: Effort = UNLIMITED) -> tuple[Agents, Floats]:
+def kmeans(
+    instance: Instance, k: int, seed: int = 0, effort: Effort = UNLIMITED
+) -> tuple[Agents, Floats]:
     """Labels and centers: the best of ten runs of Lloyd's algorithm from k-means++ seeds.
 
     SciPy does the work, because importing scikit-learn takes longer than most audits.
@@ -78,7 +80,9 @@ def _by_first_member(labels: Agents) -> Agents:
     return first.argsort().argsort()[codes]
 
 
-def kmedoids(instance: Instance, k: int, seed: int = 0, effort: Effort = UNLIMITED) -> tuple[Agents, Agents]:
+def kmedoids(
+    instance: Instance, k: int, seed: int = 0, effort: Effort = UNLIMITED
+) -> tuple[Agents, Agents]:
     """Labels and medoids by PAM: build greedily, then make the best swap until none helps."""
     agents = instance.everyone
     if instance.n > max(_PAM_CANDIDATES, k):

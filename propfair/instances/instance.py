@@ -78,7 +78,7 @@ class Instance:
             columns = [str(name) for name in points.columns]
         columns = tuple(columns)
         metric = default_metric(columns) if metric is None else metric
-        space, name = prepare(array, metric, len(array), columns), metric_name(metric)
+        space, name = prepare(array.copy(), metric, len(array), columns), metric_name(metric)
         notes: tuple[str, ...] = ()
         if name in ANGLE_UNITS:
             notes = (f"Distances are great-circle kilometres, from {ANGLE_UNITS[name]}.",)

@@ -185,7 +185,7 @@ def _check_self_distances(points: Floats, metric: Metric) -> None:
 
 
 def float_points(points: Numbers, movable: bool = False) -> Floats:
-    """A copy in floats, in which no integer loses a digit. `movable` points may be shifted."""
+    """The points as floats, in which no integer loses a digit. `movable` points may be shifted."""
     if points.dtype.kind != "f" and max(points.max(), -int(points.min())) >= 2**53:
         points = points.astype(object)
         points = points - points.min(axis=0) if movable else points
@@ -194,13 +194,15 @@ def float_points(points: Numbers, movable: bool = False) -> Floats:
                 "floats cannot hold all the digits of these points: convert them to floats, or "
                 "use only integers, with cityblock or chebyshev distance or a distance matrix"
             )
-    return np.array(points, dtype=np.float64, order="C")
+    return np.ascontiguousarray(points, dtype=np.float64)
 
 
 def _rescaled(points: Floats, metric: Metric) -> Space:
     """Squares under- and overflow long before the data does, so scale by a power of two."""
-    sizes = abs(points)
-    largest, smallest = sizes.max(), sizes.min(where=sizes > 0, initial=1.0)
+    largest, smallest = 0.0, 1.0
+    for start in range(0, points.size, 2**17):  # in pieces, which spares a copy of large data
+        sizes = abs(points.ravel()[start : start + 2**17])
+        largest, smallest = max(largest, sizes.max()), sizes.min(where=sizes > 0, initial=smallest)
     if smallest > 2.0**-400 and largest < 2.0**400:
         return Space(points, metric)
     unit = 2.0 ** max(math.frexp(largest)[1] - 400, min(0, math.frexp(smallest)[1] + 399))

@@ -77,7 +77,7 @@ def _with_points(instance: Instance, further: list[Numbers]) -> Sites:
         for piece in reversed(pieces[1:]):  # candidates first, so that centers can move onto them
             placed = float_points(piece)
             if piece.dtype.kind == "f":
-                placed = _unrounded(placed, points, single=piece.itemsize < 8)
+                placed = _unrounded(placed.copy(), points, single=piece.itemsize < 8)
                 moves += int((placed != piece).any(axis=1).sum())
             points = np.concatenate([points[: instance.n], placed, points[instance.n :]])
         if moves:
@@ -112,7 +112,7 @@ def _unrounded(points: Numbers, known: Numbers, single: bool) -> Numbers:
     A scaler and the way back from it add more roundings.
     """
     precision, roundings = (2.0**-23, 16) if single else (2.0**-52, 256)
-    scale = np.maximum(abs(known).max(axis=0), 1e-300)
+    scale = np.maximum(known.max(axis=0), -known.min(axis=0)).clip(1e-300)
     with np.errstate(over="ignore"):
         scaled = np.clip(points / scale, -2, 2)
     tree, noise = KDTree(known / scale, balanced_tree=False), roundings * precision
