@@ -28,9 +28,9 @@ class Rivals(NamedTuple):
 
 
 @kernel
-def peel(rivals: Rivals, node: Bits) -> int:
-    """Peel the node for a few milliseconds at most."""
-    for _ in range(1 + QUANTUM // (1 + pass_cost(rivals, node))):
+def peel(rivals: Rivals, node: Bits, quantum: int) -> int:
+    """Peel the node for about `quantum` at most."""
+    for _ in range(1 + quantum // (1 + pass_cost(rivals, node))):
         status = peel_once(rivals, node)
         if status != CHANGING:
             return status

@@ -20,7 +20,7 @@ from propfair.instances.sites import Sites
 from propfair.models.gathering import farthest, most_shared, too_far
 from propfair.models.packing import members, packed, transposed
 from propfair.models.question import Question
-from propfair.models.rivals import CENTERS, CHANGING, POOL, REFUTED, SPOTS, Rivals, peel
+from propfair.models.rivals import CENTERS, CHANGING, POOL, QUANTUM, REFUTED, SPOTS, Rivals, peel
 
 if TYPE_CHECKING:
     from propfair.models.linear import Program
@@ -164,7 +164,7 @@ class Relaxation:
 
     def peeled(self, effort: Effort) -> Self | None:
         assert self.rivals is not None
-        while (status := peel(self.rivals, self.node)) == CHANGING:
+        while (status := peel(self.rivals, self.node, QUANTUM)) == CHANGING:
             effort.check()
         return None if status == REFUTED else self
 

@@ -30,7 +30,7 @@ def under_served(ranks: Counts, limits: Counts, k: int, effort: Effort) -> Agent
         if count:
             effort.check()
         count, stuck = _grow(
-            ranks, limits, k, max(count, 1), flow, unplaced, room, came_from, reached_by
+            ranks, limits, k, max(count, 1), flow, unplaced, room, came_from, reached_by, _WORK
         )
     return np.flatnonzero(came_from[:count] != _UNREACHED) if stuck else None
 
@@ -49,13 +49,14 @@ def _grow(
     room: Counts,
     came_from: Counts,
     reached_by: Counts,
+    budget: int,
 ) -> tuple[int, bool]:
     """Take in agents, and say whether n is stuck. With fewer than `count` agents it was not."""
     n, centers = ranks.shape
     waiting, work = 0, 0
     for agent in range(count):
         waiting += unplaced[agent]
-    while count <= n and work < _WORK:
+    while count <= n and work < budget:
         if waiting < n:
             count, waiting = count + 1, waiting + k
             continue

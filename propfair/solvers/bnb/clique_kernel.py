@@ -25,12 +25,12 @@ from propfair.instances.arithmetic import Agents, Floats
 from propfair.solvers.bnb.clique_bounds import bound_refutes
 from propfair.solvers.bnb.lanes import (
     ANCHOR,
+    BUDGET,
     DEPTH,
     DONE,
     FOUND,
     NEXT_ANCHOR,
     PAUSED,
-    QUANTUM,
     STRIDE,
     WORK,
     Integers,
@@ -64,7 +64,7 @@ def search(
     """
     n, others = len(limits), len(group) - 1
     cursor[WORK], unsorted = 0, False
-    while cursor[WORK] < QUANTUM:
+    while cursor[WORK] < cursor[BUDGET]:
         if cursor[DEPTH] == 0:
             anchor = cursor[ANCHOR] = cursor[NEXT_ANCHOR]
             if anchor >= n:

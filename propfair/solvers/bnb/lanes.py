@@ -20,8 +20,9 @@ from propfair.models.question import NONE, Answer, Run, Status, TooManyNearTies
 
 Integers: TypeAlias = NDArray[np.int64]
 
-# The entries of a lane's cursor. WORK counts the last call's operations, in rough nanoseconds.
-DEPTH, ANCHOR, NEXT_ANCHOR, STRIDE, WORK = range(5)
+# The entries of a lane's cursor. WORK counts the last call's operations, in rough nanoseconds,
+# and a call pauses when that reaches BUDGET.
+DEPTH, ANCHOR, NEXT_ANCHOR, STRIDE, WORK, BUDGET = range(6)
 PAUSED, FOUND, DONE = range(3)
 QUANTUM = 2_000_000
 _LANES = 8
@@ -30,7 +31,7 @@ _MOST_REJECTED = 2000
 
 class Lane:
     def __init__(self, first_anchor: int, stride: int, arrays: list[Any]) -> None:
-        self.cursor = np.array([0, 0, first_anchor, stride, 0], dtype=np.int64)
+        self.cursor = np.array([0, 0, first_anchor, stride, 0, QUANTUM], dtype=np.int64)
         self.arrays = arrays
 
 

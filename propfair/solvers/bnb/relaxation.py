@@ -19,8 +19,6 @@ from propfair.compiled import lean_step, step
 from propfair.instances.arithmetic import Floats
 from propfair.solvers.bnb.lanes import Integers
 
-MAX_ROWS = 40
-BASIS_LENGTH = 2 * MAX_ROWS + 4
 _SMALL = 1e-11
 
 
@@ -40,8 +38,8 @@ class Relaxation(NamedTuple):
 
 
 @step
-def new_relaxation(n: int) -> Relaxation:
-    width, height = n + MAX_ROWS + 2, MAX_ROWS + 2
+def new_relaxation(n: int, max_rows: int) -> Relaxation:
+    width, height = n + max_rows + 2, max_rows + 2
     return Relaxation(
         np.empty((height, width)),
         np.empty(height),
@@ -208,4 +206,4 @@ def certified_bound(lp: Relaxation, m: int, need: float, reduced: Floats) -> flo
     saving = 0.0
     for c in range(m):
         saving += min(reduced[c], 0.0) * lp.widths[c]
-    return bound + saving - 2.3e-16 * (m + 2 * MAX_ROWS) * (magnitude - saving)
+    return bound + saving - 2.3e-16 * (m + 2 * len(lp.rows)) * (magnitude - saving)

@@ -11,8 +11,11 @@ from propfair.models.peeling import Peeler
 from propfair.models.question import UNKNOWN, Run
 from propfair.models.self_supporting import SelfSupporting
 from propfair.solvers.bnb.lanes import DEPTH, FOUND, AnchorSearch, Lane, anchor_order
-from propfair.solvers.bnb.relaxation import BASIS_LENGTH
 from propfair.solvers.bnb.self_supporting_kernel import search
+
+_MAX_ROWS = 40  # of a node's relaxation
+_FIRST_DEPTH = 16  # of a lane's stack, which doubles when it is full
+_FEW = 16  # agents; up to here peeling for each anchor costs more than it saves
 
 
 def answer(question: SelfSupporting, effort: Effort) -> Run:
@@ -35,7 +38,7 @@ class _SelfSupportingSearch(AnchorSearch):
         agents = question.agents[self.order]
         self.distances = question.instance.float_block(agents, effort)
         self.pools = np.empty((0, 0), dtype=np.bool_)  # by anchor, who may join it; empty for all
-        if self.shared and effort.presolve and 16 < len(question.agents) <= DENSE_LIMIT:
+        if self.shared and effort.presolve and _FEW < len(question.agents) <= DENSE_LIMIT:
             distances = question.instance.float_block(question.agents, effort)
             peeler = Peeler(distances, self.size, question.loss, effort)
             pools = peeler.pools(question.float_limits(), effort)
@@ -43,7 +46,8 @@ class _SelfSupportingSearch(AnchorSearch):
 
     def lane_arrays(self) -> list[Any]:
         n = len(self.order)
-        ranges, bases = np.empty((16, 2, n), np.int32), np.empty((16, BASIS_LENGTH), np.int64)
+        ranges = np.empty((_FIRST_DEPTH, 2, n), np.int32)
+        bases = np.empty((_FIRST_DEPTH, 3 + 2 * _MAX_ROWS), np.int64)
         return [ranges, bases, np.empty(n, np.int64)]
 
     def limits_of(self, question: SelfSupporting) -> Floats:

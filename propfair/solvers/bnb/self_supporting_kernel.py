@@ -14,19 +14,17 @@ from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
 from propfair.solvers.bnb.lanes import (
     ANCHOR,
+    BUDGET,
     DEPTH,
     DONE,
     FOUND,
     NEXT_ANCHOR,
     PAUSED,
-    QUANTUM,
     STRIDE,
     WORK,
     Integers,
 )
 from propfair.solvers.bnb.relaxation import (
-    BASIS_LENGTH,
-    MAX_ROWS,
     Relaxation,
     append_row,
     certified_bound,
@@ -39,9 +37,9 @@ from propfair.solvers.bnb.relaxation import (
 Ranges: TypeAlias = NDArray[np.int32]
 _LOW, _HIGH = 0, 1
 # A saved basis: the number of tight rows and of basic columns, an agent whose row is new (or -1),
-# then the agents of those rows and columns. It only warms the start of the simplex method, but
-# it always names at least one row.
-_TIGHT, _BASIC, _NEW, _ROWS, _COLUMNS = 0, 1, 2, 3, 3 + MAX_ROWS
+# then the agent of each row and of each column, in turns. It only warms the start of the simplex
+# method, but it always names at least one row. Its length sets how many rows a node may have.
+_TIGHT, _BASIC, _NEW, _ROWS, _COLUMNS = range(5)
 
 
 class _Scratch(NamedTuple):
@@ -55,6 +53,7 @@ class _Scratch(NamedTuple):
     summed: Floats  # the solution that `sums` is for
     sums: Floats  # each agent's total distance to it; only a guide, since errors build up
     changed: Integers
+    max_rows: int
 
 
 @kernel
@@ -71,15 +70,15 @@ def search(
     group: Integers,
 ) -> int:
     """Fill `group` with the counts of a likely answer. The search can go on after one."""
-    n = len(limits)
-    lp = new_relaxation(n)
-    reals, wholes = np.empty((5, n)), np.empty((4, n + MAX_ROWS), np.int64)
+    n, max_rows = len(limits), (bases.shape[1] - _ROWS) // 2
+    lp = new_relaxation(n, max_rows)
+    reals, wholes = np.empty((5, n)), np.empty((4, n + max_rows), np.int64)
     work = _Scratch(
         distances, reals[0], wholes[0], wholes[1], wholes[2],
-        reals[1], reals[2], reals[3], reals[4], wholes[3],
+        reals[1], reals[2], reals[3], reals[4], wholes[3], max_rows,
     )  # fmt: skip
     cursor[WORK], loaded = 0, -1
-    while cursor[WORK] < QUANTUM and cursor[DEPTH] < len(ranges):
+    while cursor[WORK] < cursor[BUDGET] and cursor[DEPTH] < len(ranges):
         if cursor[DEPTH] == 0:
             anchor = cursor[ANCHOR] = cursor[NEXT_ANCHOR]
             if anchor >= n:
@@ -110,7 +109,7 @@ def search(
         else:
             for v in range(anchor + 1):
                 ranges[top + 1, _LOW, v], ranges[top + 1, _HIGH, v] = low[v], high[v]
-            for place in range(BASIS_LENGTH):
+            for place in range(bases.shape[1]):
                 bases[top + 1, place] = bases[top, place]
             if low[branch] == 0:
                 bases[top + 1, _NEW] = branch
@@ -145,13 +144,13 @@ def _relax(
     if most < size:
         return False
     for place in range(basis[_BASIC]):
-        work.columns[m] = v = basis[_COLUMNS + place]
+        work.columns[m] = v = basis[_COLUMNS + 2 * place]
         m += low[v] == high[v]
     for c in range(m):
         lp.widths[c] = high[work.columns[c]] - low[work.columns[c]]
     need, rows, agent = float(size - fewest), basis[_TIGHT], basis[_NEW]
     for k in range(rows):
-        _add_row(lp, work, low, m, inside, k, basis[_ROWS + k], need, most)
+        _add_row(lp, work, low, m, inside, k, basis[_ROWS + 2 * k], need, most)
     _restore_columns(lp, work, m, basis)
     cursor[WORK] += rows * m * (4 + rows) // 4
     placed = False
@@ -172,7 +171,7 @@ def _relax(
             v = work.members[place]
             if work.sums[v] * work.inverse[v] - total > worst:
                 agent, worst = v, work.sums[v] * work.inverse[v] - total
-        if agent < 0 or rows >= MAX_ROWS - 1 or lp.values[0] > 0:
+        if agent < 0 or rows >= work.max_rows - 1 or lp.values[0] > 0:
             break
     bound = certified_bound(lp, m, need, work.reduced)
     if bound > 0:
@@ -219,7 +218,7 @@ def _restore_columns(lp: Relaxation, work: _Scratch, m: int, basis: Integers) ->
     for place in range(basis[_BASIC]):
         column = 0
         for c in range(m):
-            column += c if work.columns[c] == basis[_COLUMNS + place] else 0
+            column += c if work.columns[c] == basis[_COLUMNS + 2 * place] else 0
         chosen, largest = 0, 1e-9
         for r in range(first, lines):
             if lp.basic[r] >= m and abs(lp.tableau[r, column]) > largest:
@@ -233,13 +232,13 @@ def _save_basis(lp: Relaxation, work: _Scratch, m: int, rows: int, basis: Intege
     basis[_TIGHT], basis[_BASIC], basis[_NEW] = 0, 0, -1
     for c in range(m + 1):
         if lp.nonbasic[c] > m:
-            basis[_ROWS + basis[_TIGHT]] = work.row_agents[lp.nonbasic[c] - m - 1]
+            basis[_ROWS + 2 * basis[_TIGHT]] = work.row_agents[lp.nonbasic[c] - m - 1]
             basis[_TIGHT] += 1
     for r in range(1, rows + 1):
         if lp.basic[r] < m:
-            basis[_COLUMNS + basis[_BASIC]] = work.columns[lp.basic[r]]
+            basis[_COLUMNS + 2 * basis[_BASIC]] = work.columns[lp.basic[r]]
             basis[_BASIC] += 1
-    if not 0 < basis[_TIGHT] < MAX_ROWS - 2:  # start afresh, with room for more rows
+    if not 0 < basis[_TIGHT] < work.max_rows - 2:  # start afresh, with room for more rows
         basis[_TIGHT], basis[_BASIC], basis[_NEW] = 0, 0, work.row_agents[0]
 
 

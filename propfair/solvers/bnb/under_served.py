@@ -14,7 +14,7 @@ from propfair.instances.arithmetic import Agents, Number, gain, nearest_float
 from propfair.models.clique import Clique
 from propfair.models.packing import members
 from propfair.models.question import NONE, UNKNOWN, Answer, Run, Status
-from propfair.models.rivals import POOL
+from propfair.models.rivals import POOL, QUANTUM
 from propfair.models.under_served import Relaxation, UnderServed, Window
 from propfair.solvers import bnb
 from propfair.solvers.bnb.under_served_kernel import DONE, FOUND, SPARSE, search
@@ -66,10 +66,10 @@ def _relaxed_answer(question: UnderServed, relaxation: Relaxation, effort: Effor
         return UNKNOWN
     items = len(window.centers) + len(window.spots)
     stack = np.empty((items + 2, *relaxation.node.shape), dtype=np.int64)
-    stack[0], depth, quantum, verdict = relaxation.node, 1, 200_000, NONE
+    stack[0], depth, quantum, verdict = relaxation.node, 1, QUANTUM // 10, NONE
     while True:
         status, depth, work = search(rivals, stack, depth, quantum)
-        quantum = min(2 * quantum, 1 << 40)
+        quantum = min(2 * quantum, QUANTUM)
         if status == DONE:
             return verdict
         if status in (FOUND, SPARSE):

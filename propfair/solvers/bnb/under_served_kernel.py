@@ -12,7 +12,6 @@ from propfair.models.rivals import (
     CENTERS,
     CHANGING,
     POOL,
-    QUANTUM,
     REFUTED,
     SPOTS,
     Rivals,
@@ -34,7 +33,7 @@ def search(rivals: Rivals, stack: Bits, depth: int, quantum: int) -> tuple[int, 
     """
     words, work = stack.shape[2], 0
     sets, lists = np.empty((4, words), np.int64), np.empty((4, 64 * words + 1), np.int64)
-    while depth > 0 and work < min(quantum, QUANTUM):
+    while depth > 0 and work < quantum:
         node = stack[depth - 1]
         work += pass_cost(rivals, node)
         status = peel_once(rivals, node)
