@@ -180,22 +180,3 @@ def test_fjr_when_a_whole_limit_is_just_above_a_fractional_one(seed):
     instance = pf.Instance.from_distances(matrix)
     assert pf.coalition_gain(instance, labels, cohesive.members, axiom="fjr") > 2
     assert not pf.audit_fjr(instance, labels, k=6, alpha=2).holds(2)
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_the_coarse_screen_changes_no_value(monkeypatch, seed):
-    rng = np.random.default_rng(seed)
-    points, k = rng.integers(0, [4, 10**6][seed % 2], (120, 2 + seed // 3)), rng.integers(3, 12)
-    instance = pf.Instance.from_points(points, metric="cityblock" if seed % 3 else "euclidean")
-    labels = cdist(points, points[:k]).argmin(axis=1)
-    for audit in (pf.audit_core, pf.audit_fjr):
-        plain = audit(instance, labels, k=k, loss="max").ratio
-        with monkeypatch.context() as patch:
-            patch.setattr("propfair.solvers.bnb.clique._CACHED", 0)
-            assert audit(instance, labels, k=k, loss="max", presolve=False).ratio == plain
-
-
-@pytest.mark.parametrize("seed", range(200))
-def test_the_coarse_screen_equals_enumeration(monkeypatch, seed):
-    monkeypatch.setattr("propfair.solvers.bnb.clique._CACHED", 0)
-    solve_and_check(seed, "max", ["core", "fjr", "cohesion"][seed % 3], presolve=False)

@@ -1,0 +1,221 @@
+"""Sends small inputs down the paths that only large ones reach, and counts what really ran.
+
+Every internal name that test_large_paths.py depends on is in `PATHS`.
+"""
+
+import inspect
+import sys
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+from pkgutil import resolve_name
+from typing import NamedTuple
+from unittest.mock import patch
+
+import pytest
+
+
+class Path(NamedTuple):
+    """`settings` gives names new values. None may be read inside a kernel, which would freeze it.
+
+    `signs` names events: a call of a function, with a test of its arguments and then its result.
+    """
+
+    settings: dict
+    signs: dict
+
+
+def called(*_):
+    return True
+
+
+def no_groups(*_):
+    return ()
+
+
+def lost_its_rows(search, lane, limits, result):
+    """Whether a node that is waiting on the stack has had its basis emptied."""
+    return (lane.arrays[1][: max(0, lane.cursor[0] - 1), 0] == 0).any()
+
+
+PATHS = {
+    # Local search finds most optima, which would hide a rule that loses them.
+    "no local search": Path(
+        {
+            "audit.deviation:Deviation.guess": no_groups,
+            "audit.prf:Representation.guess": no_groups,
+        },
+        {},
+    ),
+    "lanes": Path(
+        {"solvers.bnb.lanes:QUANTUM": 1},
+        {"spread": ("solvers.bnb.lanes:AnchorSearch._spread", called)},
+    ),
+    "screen": Path(
+        {"solvers.bnb.clique:_CACHED": 0},
+        {"screened": ("solvers.bnb.clique:search", lambda *given: len(given[3]) > 0)},
+    ),
+    "row limit": Path(
+        {"solvers.bnb.self_supporting:_MAX_ROWS": 4},
+        {"reset": ("solvers.bnb.self_supporting:_SelfSupportingSearch.advance", lost_its_rows)},
+    ),
+    "deep stack": Path(
+        {"solvers.bnb.self_supporting:_FIRST_DEPTH": 2},
+        {
+            "grown twice": (
+                "solvers.bnb.self_supporting:_SelfSupportingSearch.advance",
+                lambda search, lane, *_: len(lane.arrays[0]) > 4,
+            )
+        },
+    ),
+    "anchor pools": Path(
+        {"solvers.bnb.self_supporting:_FEW": 0},
+        {"pooled": ("models.peeling:Peeler.pools", called)},
+    ),
+    "hand-over": Path(
+        {"solvers.bnb.lanes:_MOST_REJECTED": 0}, {"cpsat": ("solvers.cpsat:answer", called)}
+    ),
+    "probes": Path(
+        {"audit.search:_probe_allowance": lambda work, wide: 3 * work},
+        {"probed": ("audit.search:_Search._sweep", lambda s, level, _: level > s.objective.floor)},
+    ),
+    "strips": Path(
+        {"instances.instance:_BLOCK_ENTRIES": 14, "instances.losses:_ONE_PASS": 0},
+        {"cut": ("instances.instance:Instance._strip_height", lambda _, n, height: height < n)},
+    ),
+    "no matrix": Path(
+        {"instances.instance:DENSE_LIMIT": 5},
+        {
+            "anchor ceilings": ("audit.deviation:anchor_ceilings", called),
+            "peeling in rounds": ("models.loss_question:best_cases", called),
+        },
+    ),
+    "sampled starts": Path(
+        {"audit.guess:_SMALL": 0, "audit.guess:_SAMPLE": 4},
+        {"sampled": ("audit.guess:Guesser._from_sample", lambda self, *_: self.instance.n > 4)},
+    ),
+    "short cover": Path(
+        {"models.conflicts:_COVER_TERMS": 0},
+        {"pairs left": ("models.programs:forbid_pairs", lambda m, *_: m.rows[-1].when is not None)},
+    ),
+    "digits": Path(
+        {"solvers.cpsat:CAPACITY": 64},
+        {"carried": ("models.digits:Digits.add_to", lambda row, *_: row.dropped < row.lead)},
+    ),
+    "small models": Path(
+        {"models.linear:MAX_TERMS": 40}, {"refused": ("models.linear:TooLarge.__init__", called)}
+    ),
+    "prf pauses": Path(
+        {"models.rivals:QUANTUM": 10},
+        {
+            "search paused": ("solvers.bnb.under_served:search", lambda *call: call[-1][0] == 0),
+            "peeling paused": ("models.under_served:peel", lambda *call: call[-1] == 2),
+        },
+    ),
+    "prf long tries": Path(
+        {"solvers.bnb.under_served:_worth_trying": lambda *_: 1e9},
+        {
+            "wide window": (
+                "solvers.bnb.under_served:_relaxed_answer",
+                lambda _, relaxed, *rest: relaxed.window.low < relaxed.window.high,
+            )
+        },
+    ),
+    "prf short tries": Path(
+        {"solvers.bnb.under_served:_PER_RADIUS": 1e-12},
+        {"halved": ("models.under_served:UnderServed.split", called)},
+    ),
+    "prf sparse pools": Path({}, {"handed on": ("solvers.bnb.under_served:_clique", called)}),
+    "prf coarse steps": Path(
+        {"audit.prf_bounds:_STEPS": 2},
+        {
+            "merged": (
+                "audit.prf_bounds:_steps",
+                lambda asked, steps: 1 < len(steps[0]) <= len(asked.reach) - asked.size,
+            )
+        },
+    ),
+    "prf large windows": Path(
+        {"models.under_served:MAX_PAIRS": 20},
+        {
+            "skipped": (
+                "models.under_served:UnderServed.peeled",
+                lambda *call: call[-1] is not None and call[-1].rivals is None,
+            )
+        },
+    ),
+    "prf rims": Path(
+        {"audit.prf_guesses:_RIM": 1},
+        {"trimmed": ("audit.prf_guesses:_rim", lambda _, group, e, rim: len(rim) < len(group))},
+    ),
+    "prf outlying members": Path(
+        {"models.gathering:_FEW": 0},
+        {"filtered": ("audit.prf:most_shared", lambda spots, group, *_: len(group) > 64)},
+    ),
+    "unstored sites": Path(
+        {"instances.sites:Sites.stored": lambda sites, effort: sites},
+        {"unstored": ("models.under_served:too_far", lambda spots, *_: spots.rows is None)},
+    ),
+    "site blocks": Path(
+        {"instances.sites:_BLOCK_ENTRIES": 1},
+        {
+            "cut": (
+                "instances.sites:Sites.block",
+                lambda self, sites, *_: len(sites) == 16 < len(self),
+            )
+        },
+    ),
+    "flow pauses": Path(
+        {"solvers.transport:_WORK": 1},
+        {"resumed": ("solvers.transport:_grow", lambda ranks, limits, k, count, *_: count > 1)},
+    ),
+}
+
+
+@contextmanager
+def forced(*names, least=5):
+    """Force these paths, and fail unless each of their signs is seen `least` times."""
+    seen = Counter()
+    with ExitStack() as stack:
+        for name in names:
+            for place, value in PATHS[name].settings.items():
+                stack.enter_context(_set_everywhere(*_located(place), value))
+            for sign, (place, test) in PATHS[name].signs.items():
+                stack.enter_context(_counting(*_located(place), test, seen, (name, sign)))
+        yield
+    if min(seen.values(), default=least) < least:
+        pytest.fail(f"a path was hardly taken: {dict(seen)}")
+
+
+def _located(place):
+    module, _, attribute = place.partition(":")
+    owner, _, name = attribute.rpartition(".")
+    return resolve_name(f"propfair.{module}:{owner}"), name
+
+
+@contextmanager
+def _set_everywhere(owner, name, value):
+    """A module's name may have been imported by others, and may be before the test is over."""
+
+    def swap(old, new):
+        modules = [module for key, module in sys.modules.items() if key.startswith("propfair.")]
+        for holder in modules if inspect.ismodule(owner) else [owner]:
+            if vars(holder).get(name) is old:
+                setattr(holder, name, new)
+
+    original = vars(owner)[name]
+    swap(original, value)
+    try:
+        yield
+    finally:
+        swap(value, original)
+
+
+def _counting(owner, name, test, seen, sign):
+    function, seen[sign] = getattr(owner, name), 0
+
+    def counted(*arguments):
+        result = function(*arguments)
+        seen[sign] += bool(test(*arguments, result))
+        return result
+
+    return patch.object(owner, name, counted)
