@@ -29,3 +29,4 @@ nav:
       - architecture.md
       - models.md
       - extending.md
+      - testing.md

@@ -1,0 +1,200 @@
+"""Plant soundness faults, one at a time in a copy of the tree, and see that the tests catch each.
+
+python scripts/planted_faults.py [WORD ...]   runs the faults whose name or file has such a word
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parent.parent
+TESTS = "tests/test_large_paths.py"
+TIME_LIMIT = 300  # seconds for one run of pytest
+
+
+class Fault(NamedTuple):
+    """`new` in place of `old` can give a false upper bound. `tests` is an expression for -k."""
+
+    name: str
+    file: str
+    old: str
+    new: str
+    tests: str
+
+
+SMALL_MAX, SMALL_AVERAGE = "test_small_cases and max", "test_small_cases and average"
+MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
+
+# fmt: off
+FAULTS = [
+    Fault("lanes: seven are never opened", "solvers/bnb/lanes.py",
+          "self.lanes += [Lane(first + i, _LANES, self.lane_arrays()) for i in range(_LANES - 1)]",
+          "", SMALL_MAX),
+    Fault("lanes: the first skips an anchor", "solvers/bnb/lanes.py",
+          "first + _LANES - 1, _LANES", "first + _LANES, _LANES", MAX),
+    Fault("lanes: one that finds a group is closed", "solvers/bnb/lanes.py",
+          "if s[0] != DONE]", "if s[0] == PAUSED]", MAX),
+    Fault("lanes: one find per round is kept", "solvers/bnb/lanes.py",
+          "if group is not None]", "if group is not None][:1]", SMALL_AVERAGE),
+    Fault("lanes: an open anchor is not restarted", "solvers/bnb/clique.py",
+          "= 0, lane.cursor[ANCHOR]", "= 0, lane.cursor[NEXT_ANCHOR]", MAX),
+    Fault("screen: a tied grade is a conflict", "solvers/bnb/clique.py",
+          "astype(np.float64) + 1 if", "astype(np.float64) if", "screen"),
+    Fault("screen: high grades wrap round", "solvers/bnb/clique.py",
+          "self.low + 255 * self.step", "self.low + 400 * self.step", "screen"),
+    Fault("hand-over: near-ties count as none", "solvers/bnb/lanes.py",
+          "raise TooManyNearTies", "return NONE", "handed_over"),
+    Fault("probes: a ceiling falls to the goal", "audit/search.py",
+          "min(self.ceilings[part], alpha)", "min(self.ceilings[part], self.goal)", "probes"),
+    Fault("blocks: too many agents count as none", "solvers/engine.py",
+          "verdict = UNKNOWN", "verdict = NONE", "without_a_matrix"),
+    Fault("blocks: rounds take the largest for the mean", "models/peeling.py",
+          "nearest.mean(axis=1)", "nearest.max(axis=1)", "without_a_matrix"),
+    Fault("blocks: anchor ceilings leave out ties", "audit/ceiling.py",
+          'rank, side="right")', 'rank, side="left") + 1', "without_a_matrix"),
+    Fault("blocks: only the first has ceilings", "audit/ceiling.py",
+          "range(0, len(distinct), height)", "range(0, min(1, len(distinct)), height)", "ceiling"),
+    Fault("blocks: strips are not mirrored", "instances/instance.py",
+          "= block.T, self", "= 0 * block.T + block.max(initial=0), self", "in_strips"),
+    Fault("blocks: a scan stops after the first", "audit/scan.py",
+          "if self.goal == math.inf:", "if self.goal > 1:", "scans"),
+    Fault("blocks: a shuffle draws with replacement", "audit/scan.py",
+          ".permutation(order)", ".choice(order, len(order))", "scans"),
+    Fault("presolve: exact limits round down", "models/clique.py",
+          "math.ceil(limit)", "math.floor(limit)", SMALL_MAX),
+    Fault("presolve: limits are not widened", "models/self_supporting.py",
+          "limits * OUTWARD", "limits / OUTWARD", SMALL_AVERAGE),
+    Fault("presolve: classes ignore stakes", "models/loss_question.py",
+          "members.setdefault(key, [])", "members.setdefault(key[0], [])", SMALL_AVERAGE),
+    Fault("presolve: pools use the least limit", "models/peeling.py",
+          "np.full(n, limits[part[0]])", "np.full(n, limits[part[-1]])", "pools"),
+    Fault("presolve: peeling forgets earlier bounds", "models/peeling.py",
+          "= max(bound, least), left", "= least, left", SMALL_MAX),
+    Fault("presolve: peeling keeps a removed distance", "models/peeling.py",
+          "(added - _distance(row[i]))", "added", SMALL_AVERAGE),
+    Fault("clique: a tight candidate is dropped", "solvers/bnb/clique_kernel.py",
+          "if misses > count - need:", "if misses >= max(1, count - need):", MAX),
+    Fault("clique: dominance is reversed", "solvers/bnb/clique_kernel.py",
+          "(conflicts[v], conflicts[branch],", "(conflicts[branch], conflicts[v],", MAX),
+    Fault("clique: colours refute a tie", "solvers/bnb/clique_bounds.py",
+          "large + small < need", "large + small <= need", MAX),
+    Fault("clique: the matching needs an arrow less", "solvers/bnb/clique_bounds.py",
+          "2 * (count - need) + 1", "2 * (count - need)", MAX),
+    Fault("average: a full stack drops its top node", "solvers/bnb/self_supporting.py",
+          "lane.arrays[:2] = [np.concatenate([stack, stack]) for stack in lane.arrays[:2]]",
+          "lane.cursor[DEPTH] -= 1", AVERAGE),
+    Fault("average: reduced costs fix too much", "solvers/bnb/self_supporting_kernel.py",
+          "-bound / abs(work.reduced[c])", "-0.5 * bound / abs(work.reduced[c])", AVERAGE),
+    Fault("average: a branch skips a count", "solvers/bnb/self_supporting_kernel.py",
+          "at_least, at_least - 1", "at_least, min(low[branch], at_least - 1)", "average"),
+    Fault("average: the row limit prunes", "solvers/bnb/self_supporting_kernel.py",
+          "    if bound > 0:", "    if bound > 0 or rows >= work.max_rows - 1:", AVERAGE),
+    Fault("average: a node with a reset basis is pruned", "solvers/bnb/self_supporting_kernel.py",
+          "if most < size:", "if most < size or (basis[_TIGHT] == 0 and inside > 1):", AVERAGE),
+    Fault("average: the bound ignores copies", "solvers/bnb/relaxation.py",
+          "0.0) * lp.widths[c]", "0.0) * min(lp.widths[c], 1.0)", "average"),
+    Fault("prf: a try that ran out counts as none", "solvers/bnb/under_served.py",
+          "[] if found.status is Status.NONE else", "[] if found.group is None else", PRF),
+    Fault("prf: a sparse pool needs a member more", "solvers/bnb/under_served.py",
+          "question.alpha, question.size)", "question.alpha, question.size + 1)", "prf_where"),
+    Fault("prf: a window too large counts as none", "solvers/bnb/under_served.py",
+          "if rivals is None:\n        return UNKNOWN", "if rivals is None:\n        return NONE",
+          "prf_windows"),
+    Fault("prf: paused peeling refutes", "models/under_served.py",
+          "== CHANGING:\n", "== CHANGING:\n            return None\n", PRF),
+    Fault("prf: a center at the radius is touched", "models/under_served.py",
+          "reach < window.low,", "reach <= window.low,", PRF),
+    Fault("prf: a step leaves out its last agents", "audit/prf_bounds.py",
+          "np.append(firsts[1:], len(own))", "firsts + 1", "prf_bounds"),
+    Fault("prf: loads refute a tie", "solvers/bnb/under_served_kernel.py",
+          "need) > agents - size", "need) >= agents - size", PRF),
+    Fault("prf: dominance is reversed", "solvers/bnb/under_served_kernel.py",
+          "(rivals[other], rivals[item],", "(rivals[item], rivals[other],", "prf_where"),
+    Fault("prf: only the last word has anchors", "models/rivals.py",
+          "anchors | (left & critical[place])", "left & critical[place]", "prf_on_copies"),
+    Fault("flow: a pause ends the search", "solvers/transport.py",
+          "while not stuck and count <= n:", "while not stuck and count == 0:", "scans and mpjr"),
+    Fault("models: leftover conflicts count as mutual", "models/conflicts.py",
+          "(later.tolist(), 0, when=variable)", "([variable, *later.tolist()], 1)",
+          "integer_models"),
+    Fault("models: the big-M is too small", "models/programs.py",
+          "_Switched(excess, big, big - 1)", "_Switched(excess, big // 2, big // 2 - 1)",
+          "integer_models"),
+    Fault("models: digits cannot carry enough", "models/digits.py",
+          ", 0, self.most_carry)", ", 0, 1)", "integer_models"),
+    Fault("models: one too large counts as none", "solvers/integer.py",
+          "TooLarge:\n        return UNKNOWN", "TooLarge:\n        return Answer(Status.NONE)",
+          "model_that"),
+    Fault("models: prf needs a center more", "models/under_served_program.py",
+          "[*avoided, seats], k + 1)", "[*avoided, seats], k + 2)", "prf_integer"),
+]
+# fmt: on
+
+
+def copied(source: Path, target: Path) -> Path:
+    """Numba's cache comes along, and is keyed on the sources of each kernel."""
+    for folder in ("propfair", "tests"):
+        shutil.copytree(source / folder, target / folder)
+    shutil.copy(source / "pyproject.toml", target)
+    return target
+
+
+def run_tests(tree: Path, selection: str) -> tuple[str, str]:
+    """How the tests ended, and in which test. Only a failed `assert` counts as caught."""
+    command = [sys.executable, "-m", "pytest", "-x", TESTS, "-k", selection, "--junitxml=run.xml"]
+    settings = os.environ | {"PYTHONPATH": str(tree), "NUMBA_CACHE_DIR": ""}
+    try:
+        run = subprocess.run(
+            command, cwd=tree, env=settings, capture_output=True, timeout=TIME_LIMIT
+        )
+    except subprocess.TimeoutExpired:
+        return "TIMED OUT", ""
+    if run.returncode != 1:
+        return ("SURVIVED", "") if run.returncode == 0 else ("ERROR", f"exit {run.returncode}")
+    last = ElementTree.parse(tree / "run.xml").findall(".//testcase")[-1]
+    message = last[0].attrib["message"]
+    if message.startswith(("AssertionError", "assert ")):
+        return "caught", last.attrib["name"]
+    return "ERROR", f"{last.attrib['name']}: {message.splitlines()[0]}"
+
+
+def tried(fault: Fault, clean: Path) -> bool:
+    start = time.monotonic()
+    with TemporaryDirectory() as folder:
+        tree = copied(clean, Path(folder))
+        file = tree / "propfair" / fault.file
+        before, after = file.read_text(encoding="utf-8").split(fault.old)
+        file.write_text(before + fault.new + after, encoding="utf-8")
+        verdict, test = run_tests(tree, fault.tests)
+    print(f"{fault.name:46} {verdict:9} {time.monotonic() - start:4.0f} s  {test}", flush=True)
+    return verdict == "caught"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("words", nargs="*", default=[""], help="parts of names or of files")
+    parser.add_argument("--jobs", type=int, default=2, help="faults to try at once")
+    options = parser.parse_args()
+    faults = [f for f in FAULTS if any(word in f"{f.name} {f.file}" for word in options.words)]
+    if not faults:
+        parser.error("no fault has such a name or file")
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
+        clean = copied(ROOT, Path(folder))
+        verdict, test = run_tests(clean, " or ".join(f"({fault.tests})" for fault in faults))
+        if verdict != "SURVIVED":
+            sys.exit(f"the tests do not pass without a fault: {test or verdict}")
+        caught = sum(pool.map(tried, faults, [clean] * len(faults)))
+    print(f"{caught} of {len(faults)} faults were caught")
+    return caught < len(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
