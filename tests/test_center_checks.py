@@ -9,7 +9,7 @@ import pytest
 from center_oracle import agrees, random_case
 
 import propfair as pf
-from propfair.solvers import transport
+from propfair.models import seat_flow as transport
 
 CHECKS = {
     "pf": (pf.audit_pf, True, oracle.pf),

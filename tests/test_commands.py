@@ -11,7 +11,7 @@ import pytest
 import propfair as pf
 from propfair.cli.budget import Budget
 from propfair.cli.main import build_app, main
-from propfair.cli.schedule import Schedule
+from propfair.audit.schedule import Schedule
 
 # The first two agents are 1 apart, but each has a far agent in its cluster.
 PEOPLE = "name,x,city,cluster\nann,0,Rome,a\nbob,1,Oslo,b\ncy,10,Rome,a\ndee,13,Oslo,b\n"
@@ -224,7 +224,7 @@ def test_ctrl_c_prints_what_is_known_and_writes_nothing(run, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("propfair.audit.fjr.FjrObjective.prepare", interrupt)
+    monkeypatch.setattr("propfair.audit.labels.fjr.FjrObjective.prepare", interrupt)
     report = run("audit people.csv --labels cluster --json --out members.csv", status=130)
     core, fjr = report["results"]
     assert (core["ratio"], fjr["ratio"], fjr["interrupted"], fjr["upper"]) == (10, None, True, 10)

@@ -11,7 +11,8 @@ import oracle
 import pytest
 
 import propfair as pf
-from propfair.algorithms.fairest import enumeration, search
+from propfair.algorithms.optimise import enumeration
+from propfair.algorithms.optimise import fairest as search
 from propfair.effort import UNLIMITED
 
 

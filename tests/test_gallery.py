@@ -10,11 +10,11 @@ import pytest
 
 import propfair as pf
 from propfair.cli.main import main
-from propfair.instances.gadgets import read_dimacs
-from propfair.instances.gallery import GALLERY, Claim
-from propfair.instances.generators import GENERATORS
-from propfair.studies.estimates import Estimate
-from propfair.studies.gallery import Check
+from propfair.gallery.gadgets import read_dimacs
+from propfair.gallery.constructions import GALLERY, Claim
+from propfair.gallery.generators import GENERATORS
+from propfair.gallery.ball_factor import Estimate
+from propfair.gallery.checks import Check
 
 DIMACS = Path(__file__).parents[2] / "shared" / "data" / "dimacs"
 

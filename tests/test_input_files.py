@@ -6,8 +6,8 @@ import pytest
 from sklearn import datasets
 
 from propfair.errors import InputError
-from propfair.instances.datasets import load_dataset
-from propfair.report.files import write_table
+from propfair.reading.files.datasets import load_dataset
+from propfair.report.table_files import write_table
 
 CLEAN = """id,height,weight,city,cluster
 ann,1.5,1200.25,Köln,a

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from propfair.algorithms.sear import sear
 from propfair.errors import InputError
-from propfair.instances.inputs import as_clustering, as_instance
+from propfair.reading.inputs import as_clustering, as_instance
 
 LINE = [0, 1, 10, 11]
 
@@ -170,7 +170,7 @@ def test_fractions_in_a_frame_stay_exact():
 
 def test_plain_arrays_import_nothing_heavy():
     code = (
-        "import sys; from propfair.instances.inputs import as_clustering;"
+        "import sys; from propfair.reading.inputs import as_clustering;"
         "as_clustering([0, 1], [0, 1]); print({'pandas', 'sklearn'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

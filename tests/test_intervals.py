@@ -17,10 +17,10 @@ from scipy.spatial.distance import cdist
 
 import propfair as pf
 from propfair import clock
-from propfair.audit import search
+from propfair.solvers import thresholds as search
 from propfair.effort import Effort, OutOfTime
 from propfair.models.question import NONE, UNKNOWN
-from propfair.solvers import bnb
+from propfair.solvers.engines import bnb
 
 AUDITS = [pf.audit_core, pf.audit_fjr]
 LOSSES = ["average", "max"]
@@ -124,9 +124,9 @@ def test_too_many_agents_for_a_matrix(monkeypatch, audit, loss, seed):
     modules = "instances.instance models.loss_question audit.deviation audit.guess"
     for module in [*modules.split(), "solvers.bnb.clique", "solvers.bnb.self_supporting"]:
         monkeypatch.setattr(f"propfair.{module}.DENSE_LIMIT", 30)
-    monkeypatch.setattr("propfair.instances.losses._ONE_PASS", 10)
-    monkeypatch.setattr("propfair.audit.guess._SMALL", 10)
-    monkeypatch.setattr("propfair.audit.guess._SAMPLE", 25)
+    monkeypatch.setattr("propfair.models.loss._ONE_PASS", 10)
+    monkeypatch.setattr("propfair.models.below_limits.guesses._SMALL", 10)
+    monkeypatch.setattr("propfair.models.below_limits.guesses._SAMPLE", 25)
     found = audit(points, labels, loss=loss)
     assert found.lower <= truth * (1 + 2e-9) and truth <= found.upper * (1 + 2e-9)
     assert found.upper <= pf.core_ceiling(points, labels, loss=loss) * (1 + 1e-9)

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's s
 
 WORKERS = """
 import pathlib, time
-from propfair.studies.workers import run_tasks
+from propfair.workers import run_tasks
 def task(number):
     pathlib.Path(f"busy{{number}}").touch()
     time.sleep(600)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from propfair.errors import InputError
-from propfair.instances.pair_tables import refuse_pair_table
+from propfair.reading.pair_tables import refuse_pair_table
 
 LINE = np.array([0, 1, 3, 20, 22, 25])
 DISTANCES = abs(LINE[:, None] - LINE)

@@ -12,12 +12,13 @@ import pytest
 from center_oracle import agrees, random_case
 
 import propfair as pf
-from propfair.audit.prf import prf_program
+from propfair.audit.centers.prf import prf_program
 from propfair.effort import UNLIMITED
 from propfair.instances import sites
-from propfair.models import packing, under_served
+from propfair.models.under_served import bitset_tables as packing
+from propfair.models.under_served import question as under_served
 from propfair.models.question import Status
-from propfair.solvers import cpsat
+from propfair.solvers.engines import cpsat
 from propfair.solvers.integer import finished
 
 # Seeds for each engine. PROPFAIR_CASES=2000 gives that many to all of them.
@@ -29,7 +30,7 @@ SETTINGS = pytest.mark.parametrize("discrete", [False, True], ids=["unconstraine
 @pytest.fixture
 def no_guesses(monkeypatch):
     """Local search finds most optima, which would hide a pruning rule that loses them."""
-    monkeypatch.setattr("propfair.audit.prf.Representation.guess", lambda *_: ())
+    monkeypatch.setattr("propfair.audit.centers.prf.Representation.guess", lambda *_: ())
 
 
 def check_witness(case, audit, discrete):

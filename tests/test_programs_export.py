@@ -10,11 +10,11 @@ from scipy.optimize._highspy._core import HighsModelStatus, HighsStatus, _Highs
 
 import propfair as pf
 from propfair.audit.cohesion import CohesionObjective
-from propfair.audit.core import CoreObjective
+from propfair.audit.labels.core import CoreObjective
 from propfair.audit.export import write_model, write_program
-from propfair.audit.fjr import FjrObjective
-from propfair.audit.prf import audit_prf, prf_program
-from propfair.instances.inputs import as_clustering
+from propfair.audit.labels.fjr import FjrObjective
+from propfair.audit.centers.prf import audit_prf, prf_program
+from propfair.reading.inputs import as_clustering
 
 AUDITS = {"core": (CoreObjective, pf.audit_core), "fjr": (FjrObjective, pf.audit_fjr)}
 suffixes = pytest.mark.parametrize("suffix", ["lp", "mps"])

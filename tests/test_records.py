@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from propfair.studies.search.finds import approximate
+from propfair.search.finds import approximate
 from propfair.verify import verify
 
 RECORDS = {

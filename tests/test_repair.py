@@ -11,7 +11,7 @@ import pytest
 
 import propfair as pf
 from propfair.algorithms.baselines import kmeans
-from propfair.algorithms.local.search import LocalSearch
+from propfair.algorithms.optimise.local.search import LocalSearch
 from propfair.cli.main import main
 
 UNFAIR, GIVEN = [0, 0, 0, 1, 1, 100], ["near"] * 5 + ["far"]

@@ -13,11 +13,11 @@ import pytest
 import propfair as pf
 from propfair.cli.main import main
 from propfair.effort import UNLIMITED
-from propfair.studies.search.goal import Goal
-from propfair.studies.search.layout import Layout
-from propfair.studies.search.objective import Objective
-from propfair.studies.search.polish import polish
-from propfair.studies.search.shrink import shrink
+from propfair.search.goal import Goal
+from propfair.search.draft import Layout
+from propfair.search.objective import Objective
+from propfair.search.polish import polish
+from propfair.search.shrink import shrink
 from propfair.verify import verify
 
 

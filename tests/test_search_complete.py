@@ -9,11 +9,11 @@ from oracle import distance_loss, optima
 from pysat.solvers import Cadical195
 
 from propfair.effort import UNLIMITED
-from propfair.studies.search import find_counterexample
-from propfair.studies.search.complete import Exhausted, Family, solve, statements
-from propfair.studies.search.goal import Goal
-from propfair.studies.search.levels import AnyOrder, Blocking, Formula, Levels, Orbits
-from propfair.studies.search.score import tabulate, value
+from propfair.search import find_counterexample
+from propfair.search.complete import Exhausted, Family, solve, statements
+from propfair.search.goal import Goal
+from propfair.search.levels import AnyOrder, Blocking, Formula, Levels, Orbits
+from propfair.search.score import tabulate, value
 
 
 def model_of(agents, cycles, levels, step):

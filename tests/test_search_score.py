@@ -10,7 +10,7 @@ import pytest
 from oracle import distance_loss, optima
 
 from propfair import verify
-from propfair.studies.search.score import tabulate, value, weakest
+from propfair.search.score import tabulate, value, weakest
 
 SETTINGS = [("core", ["average"]), ("core", ["max"]), ("fjr", ["average", "max"])]
 

@@ -21,9 +21,11 @@ from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.models.linear import LinearModel
 from propfair.models.question import Status
-from propfair.solvers import cpsat, milp, processes
+from propfair.solvers.engines import cpsat
+from propfair.solvers.engines import milp
+from propfair.solvers.pulp import processes
 from propfair.solvers.integer import finished
-from propfair.solvers.pulp_problem import Problem
+from propfair.solvers.pulp.problem import Problem
 
 engines = pytest.mark.parametrize("engine", [cpsat, milp], ids=["cpsat", "milp"])
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
@@ -272,7 +274,7 @@ points, labels = [0, 1, 2, 10, 11, 12], [0, 0, 1, 1, 0, 1]
 for call in (
     lambda: pf.audit_core(points, labels, cross_check=True),
     lambda: pf.audit_core(points, labels, solver="cpsat", presolve=False),
-    lambda: __import__("propfair.algorithms.fairest.master"),
+    lambda: __import__("propfair.algorithms.optimise.master"),
 ):
     try:
         call()

@@ -18,7 +18,7 @@ from oracle import random_case
 import propfair as pf
 from propfair import verify as referee
 from propfair.cli.main import main
-from propfair.instances.certificate import (
+from propfair.audit.certificates import (
     instance_certificate,
     read_certificate,
     write_certificate,

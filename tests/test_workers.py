@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from propfair.errors import InputError
-from propfair.studies.workers import run_tasks
+from propfair.workers import run_tasks
 
 
 @pytest.fixture(params=["in process", "apart", "processes", "dask"])

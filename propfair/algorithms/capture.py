@@ -7,7 +7,7 @@ import numpy as np
 from propfair.audit.subroutines import Subroutine, ball_subroutine
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
-from propfair.instances.inputs import as_instance, checked_count, quota
+from propfair.reading.inputs import as_instance, checked_count, quota
 from propfair.instances.metrics import Metric
 
 

@@ -10,9 +10,9 @@ from propfair.algorithms.growing import GrowingBalls
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Numbers
 from propfair.instances.centers import Centers
-from propfair.instances.inputs import checked_count, quota
+from propfair.reading.inputs import checked_count, quota
 from propfair.instances.metrics import Metric
-from propfair.instances.outcome import as_candidates
+from propfair.reading.centers import as_candidates
 
 
 def greedy_capture_centers(

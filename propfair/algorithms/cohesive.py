@@ -6,8 +6,8 @@ from propfair.algorithms.capture import greedy_clustering
 from propfair.audit.subroutines import exact_subroutine
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
-from propfair.instances.inputs import as_instance, checked_count, quota
-from propfair.instances.losses import checked_loss
+from propfair.reading.inputs import as_instance, checked_count, quota
+from propfair.models.loss import checked_loss
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
 

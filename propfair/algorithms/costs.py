@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.instances.inputs import as_clustering
+from propfair.reading.inputs import as_clustering
 from propfair.instances.metrics import Metric
 
 COSTS = ("within-cluster", "k-means", "k-medoids")

@@ -13,10 +13,10 @@ from propfair.algorithms.cohesive import greedy_cohesive
 from propfair.algorithms.sear import sear
 from propfair.instances.arithmetic import Agents
 from propfair.instances.gate import admitted
-from propfair.instances.inputs import checked_count, is_precomputed
+from propfair.reading.inputs import checked_count, is_precomputed
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric, Space, prepare
-from propfair.instances.pair_tables import refuse_pair_table
+from propfair.reading.pair_tables import refuse_pair_table
 from propfair.report.setting import dominant_column
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
-from propfair.instances.inputs import as_instance, checked_count, quota
+from propfair.reading.inputs import as_instance, checked_count, quota
 from propfair.instances.instance import Instance
 
 

@@ -13,7 +13,7 @@ from propfair.audit.ratio import Ratio
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
-from propfair.instances.inputs import as_clustering, checked_count
+from propfair.reading.inputs import as_clustering, checked_count
 from propfair.instances.instance import Instance
 from propfair.interrupts import at_once, stoppable
 from propfair.report.text import ratio_text

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from propfair.audit.core import audit_core
-from propfair.audit.fjr import audit_fjr
-from propfair.audit.pf import audit_pf
-from propfair.audit.prf import audit_prf
+from propfair.audit.labels.core import audit_core
+from propfair.audit.labels.fjr import audit_fjr
+from propfair.audit.centers.pf import audit_pf
+from propfair.audit.centers.prf import audit_prf
 from propfair.audit.result import Audit
 from propfair.errors import InputError
-from propfair.instances.inputs import checked_count
+from propfair.reading.inputs import checked_count
 from propfair.instances.instance import MAX_POINTS
-from propfair.instances.losses import LOSSES
+from propfair.models.loss import LOSSES
 from propfair.interrupts import stoppable
 
 _AUDITS: dict[str, Callable[..., Audit]] = {

@@ -10,9 +10,9 @@ from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.centers import Centers
-from propfair.instances.inputs import checked_count
+from propfair.reading.inputs import checked_count
 from propfair.instances.metrics import Metric
-from propfair.instances.outcome import as_candidates, check_enough
+from propfair.reading.centers import as_candidates, check_enough
 
 SPLITS = ("nearest", "equal")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
-from propfair.instances.inputs import as_instance, checked_count
+from propfair.reading.inputs import as_instance, checked_count
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import OUTWARD, Agents, Floats, Numbers, float_above, gain
-from propfair.instances.inputs import as_clustering
+from propfair.reading.inputs import as_clustering
 from propfair.instances.instance import Instance
-from propfair.instances.losses import checked_loss, current_losses
+from propfair.models.loss import checked_loss, current_losses
 from propfair.instances.metrics import Metric
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from propfair.audit.result import Audit
-from propfair.audit.search import Interval
+from propfair.solvers.thresholds import Interval
 from propfair.instances.arithmetic import Agents, Number, Numbers
-from propfair.instances.outcome import Outcome
-from propfair.report.plain import json_ready
+from propfair.reading.centers import Outcome
+from propfair.report.escaping import json_ready
 
 
 def _nobody() -> Agents:
@@ -96,7 +96,7 @@ class CenterAudit(Audit):
         return super().to_dict() | json_ready({name: getattr(self, name) for name in names})
 
     def certificate(self) -> dict[str, Any]:
-        from propfair.instances.certificate import centers_certificate
+        from propfair.audit.certificates import centers_certificate
 
         lower, upper = self.interval.lower, self.interval.upper
         return centers_certificate(

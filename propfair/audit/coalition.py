@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from propfair.audit.core import CoreObjective
+from propfair.audit.labels.core import CoreObjective
 from propfair.audit.deviation import Deviation
-from propfair.audit.fjr import FjrObjective
+from propfair.audit.labels.fjr import FjrObjective
 from propfair.effort import UNLIMITED
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, beyond
-from propfair.instances.inputs import as_clustering
+from propfair.reading.inputs import as_clustering
 from propfair.instances.metrics import Metric
 
 OBJECTIVES: dict[str, type[Deviation]] = {"core": CoreObjective, "fjr": FjrObjective}

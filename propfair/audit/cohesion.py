@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from propfair.audit.core import CoreObjective
-from propfair.audit.search import Interval, maximise
+from propfair.audit.labels.core import CoreObjective
+from propfair.solvers.thresholds import Interval, maximise
 from propfair.effort import Effort, OutOfTime
 from propfair.errors import Undecided
 from propfair.instances.arithmetic import Number, Numbers, float_above, float_below, nearest_float
-from propfair.instances.inputs import as_instance, checked_count
+from propfair.reading.inputs import as_instance, checked_count
 from propfair.instances.instance import Instance
-from propfair.instances.losses import group_losses
+from propfair.models.loss import group_losses
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
 

@@ -9,20 +9,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from propfair.audit.ceiling import anchor_ceilings
-from propfair.audit.guess import Guesser
+from propfair.models.below_limits.guesses import Guesser
 from propfair.audit.result import Audit
-from propfair.audit.search import Objective, maximise
+from propfair.solvers.thresholds import Objective, maximise
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers, as_threshold
-from propfair.instances.inputs import Clustering
+from propfair.reading.inputs import Clustering
 from propfair.instances.instance import DENSE_LIMIT, Instance
-from propfair.instances.losses import checked_loss, current_losses, group_losses
-from propfair.models.clique import Clique
-from propfair.models.loss_question import LossQuestion
+from propfair.models.loss import checked_loss, current_losses, group_losses
+from propfair.models.clique.question import Clique
+from propfair.models.below_limits.question import LossQuestion
 from propfair.models.predicate import NEEDS_BRUTE, Predicate
 from propfair.models.question import Question
-from propfair.models.self_supporting import SelfSupporting
+from propfair.models.self_supporting.question import SelfSupporting
 
 _QUESTIONS = {kind.loss: kind for kind in (Clique, SelfSupporting, Predicate)}
 

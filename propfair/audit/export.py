@@ -17,8 +17,8 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, as_threshold, beyond
 from propfair.models.digits import Digits
 from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
-from propfair.solvers.milp import CAPACITY
-from propfair.solvers.pulp_problem import Problem
+from propfair.solvers.engines.milp import CAPACITY
+from propfair.solvers.pulp.problem import Problem
 
 _COMMENT_MARKS = {".lp": "\\ ", ".mps": "* "}
 _VARIABLES = (

@@ -9,8 +9,8 @@ from propfair.audit.subroutines import ball_subroutine, exact_subroutine
 from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
 from propfair.instances.arithmetic import Number, beyond, gain, nearest_float
-from propfair.instances.inputs import as_clustering
-from propfair.instances.losses import checked_loss, current_losses, group_losses
+from propfair.reading.inputs import as_clustering
+from propfair.models.loss import checked_loss, current_losses, group_losses
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
 

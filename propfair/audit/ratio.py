@@ -6,7 +6,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Any
 
-from propfair.audit.search import Interval
+from propfair.solvers.thresholds import Interval
 from propfair.errors import Undecided
 from propfair.instances.arithmetic import (
     Number,
@@ -17,7 +17,7 @@ from propfair.instances.arithmetic import (
     nearest_float,
 )
 from propfair.instances.instance import Instance
-from propfair.report.plain import json_ready
+from propfair.report.escaping import json_ready
 from propfair.report.text import ratio_text
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from propfair.audit.ratio import Ratio
 from propfair.instances.arithmetic import Agents, Numbers
-from propfair.instances.inputs import Clustering, quota
-from propfair.report import wording
+from propfair.reading.inputs import Clustering, quota
+from propfair.report import summary as wording
 from propfair.report.audits import audits_text
-from propfair.report.plain import json_ready
+from propfair.report.escaping import json_ready
 from propfair.report.setting import setting
 from propfair.report.text import ratio_text
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from propfair.report.pictures import Scene
+    from propfair.report.audit_figure import Scene
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -134,16 +134,16 @@ class Audit(Ratio):
 
     def scene(self) -> "Scene":
         """The clustering in two dimensions, as the pictures show it."""
-        from propfair.report.pictures import Scene
-        from propfair.report.view import flat_view
+        from propfair.report.audit_figure import Scene
+        from propfair.report.projection import flat_view
 
         labels, names = self.labels, self.names
         return Scene(flat_view(self.instance, labels, self.center_points), labels, names)
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The coalition on a 2-D view, and its losses before and after. Saved if given a path."""
-        from propfair.report.pictures import audit_figure, hand_to_pyplot
-        from propfair.report.plots import save_figure
+        from propfair.report.audit_figure import audit_figure, hand_to_pyplot
+        from propfair.report.figure_files import save_figure
 
         figure = audit_figure([self.scene()], [self.to_dict()])
         if path is None:
@@ -159,7 +159,7 @@ class Audit(Ratio):
         write_page(path, name, [self.scene()], self.setting(), [self.to_dict()])
 
     def certificate(self) -> dict[str, Any]:
-        from propfair.instances.certificate import clustering_certificate
+        from propfair.audit.certificates import clustering_certificate
 
         return clustering_certificate(
             self.instance,
@@ -174,6 +174,6 @@ class Audit(Ratio):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a certificate for `propfair verify`."""
-        from propfair.instances.certificate import write_certificate
+        from propfair.audit.certificates import write_certificate
 
         write_certificate(path, self.certificate())

@@ -9,12 +9,12 @@ from typing import Any, ClassVar, TypedDict
 import numpy as np
 
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.search import Interval
+from propfair.solvers.thresholds import Interval
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError, ProofError
 from propfair.instances.arithmetic import Agents, Number, Numbers, as_threshold, beyond
 from propfair.instances.metrics import Metric
-from propfair.instances.outcome import Outcome, as_outcome
+from propfair.reading.centers import Outcome, as_outcome
 from propfair.instances.sites import Sites
 from propfair.interrupts import stoppable
 

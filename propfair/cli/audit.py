@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from propfair.cli import options
-from propfair.cli.axioms import (
+from propfair.cli.subject import (
     AXIOMS,
     CENTER_AXIOMS,
     Candidates,
@@ -22,11 +22,11 @@ from propfair.cli.axioms import (
 )
 from propfair.cli.budget import Budget
 from propfair.cli.output import INTERRUPTED, NOT_PROVEN, check_outputs, notice, print_json, show
-from propfair.cli.schedule import Schedule, decided
+from propfair.audit.schedule import Schedule, decided
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.report.files import check_table_path, write_table
-from propfair.report.plots import check_figure_path, save_figure
+from propfair.report.table_files import check_table_path, write_table
+from propfair.report.figure_files import check_figure_path, save_figure
 
 if TYPE_CHECKING:
     from propfair.audit.result import Audit
@@ -169,7 +169,7 @@ def _write_files(
     if plot is None and report is None:
         return
     from propfair.report.html import write_page
-    from propfair.report.pictures import audit_figure
+    from propfair.report.audit_figure import audit_figure
 
     scenes = [one.scene() for one in audits]
     if plot is not None:
@@ -181,7 +181,7 @@ def _write_files(
 def _enforce(
     audits: list["Audit"], results: list[dict[str, Any]], alpha: Fraction, typed: str
 ) -> None:
-    from propfair.report.wording import title
+    from propfair.report.summary import title
 
     outcomes = [decided(one, alpha) for one in audits]
     for result, holds in zip(results, outcomes, strict=True):

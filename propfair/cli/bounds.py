@@ -40,7 +40,7 @@ def bounds(
     json: Json = False,
 ) -> None:
     """Try each approximation bound on random and tight instances. Exits 1 unless all hold."""
-    from propfair.instances.generators import GENERATORS
+    from propfair.gallery.generators import GENERATORS
     from propfair.studies.bounds import check_bounds
 
     announce_compilation()

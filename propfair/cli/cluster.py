@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from propfair.cli import options
-from propfair.cli.axioms import Candidates, chosen, given_candidates
+from propfair.cli.subject import Candidates, chosen, given_candidates
 from propfair.cli.budget import Budget
-from propfair.cli.given import run
+from propfair.cli.clustering import run
 from propfair.cli.output import check_outputs, notice, print_json
 from propfair.cli.progress import working
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.report.files import check_table_path, write_delimited, write_table
+from propfair.report.table_files import check_table_path, write_delimited, write_table
 
 if TYPE_CHECKING:
     from propfair.algorithms.registry import Outcome
-    from propfair.instances.datasets import Dataset
+    from propfair.reading.files.datasets import Dataset
 
 
 def cluster(

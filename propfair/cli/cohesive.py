@@ -7,17 +7,17 @@ import typer
 from typer import Option
 
 from propfair.cli import options
-from propfair.cli.axioms import chosen
+from propfair.cli.subject import chosen
 from propfair.cli.budget import Budget
 from propfair.cli.output import INTERRUPTED, check_outputs, print_json, show
 from propfair.cli.progress import working
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.report.files import check_table_path, write_table
+from propfair.report.table_files import check_table_path, write_table
 
 if TYPE_CHECKING:
     from propfair.audit.cohesion import Cohesion
-    from propfair.instances.datasets import Dataset
+    from propfair.reading.files.datasets import Dataset
 
 Size = Annotated[
     int | None, Option("--size", metavar="N", help="The least size of the group. With -k, n/k.")
@@ -74,7 +74,7 @@ def cohesive(
 
 
 def group_size(dataset: "Dataset", size: int | None, k: int | None) -> int:
-    from propfair.instances.inputs import checked_count, quota
+    from propfair.reading.inputs import checked_count, quota
 
     n = dataset.instance.n
     k = dataset.k if size is None and k is None else k
@@ -84,7 +84,7 @@ def group_size(dataset: "Dataset", size: int | None, k: int | None) -> int:
 
 
 def _text(found: "Cohesion") -> str:
-    from propfair.instances.roles import listing
+    from propfair.reading.column_roles import listing
     from propfair.report.text import count, interval, number, paragraph
 
     group = f"group of {found.size:,} or more agents"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from propfair.cli import options
-from propfair.cli.axioms import Candidates, CentersFile, Subject, chosen, default_axioms, factor
+from propfair.cli.subject import Candidates, CentersFile, Subject, chosen, default_axioms, factor
 from propfair.cli.cohesive import Size, group_size
 from propfair.cli.output import check_outputs, show
 from propfair.errors import InputError
@@ -76,7 +76,7 @@ def export(
     )
     from propfair.audit.coalition import OBJECTIVES
     from propfair.audit.export import write_model, write_program
-    from propfair.audit.prf import prf_program
+    from propfair.audit.centers.prf import prf_program
 
     if axiom == "prf":
         program = prf_program(**subject.centers, alpha=threshold)

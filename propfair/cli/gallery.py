@@ -29,13 +29,13 @@ def gallery(
     json: Json = False,
 ) -> None:
     """List the constructions, or recompute one. Exits 1 unless its claims are reproduced."""
-    from propfair.instances.gallery import GALLERY, find_construction
+    from propfair.gallery.constructions import GALLERY, find_construction
 
     if name in (None, "all") and (settings or out):
         raise InputError("--set and --out need the name of one construction")
     if name is None:
         return _list(json)
-    from propfair.studies.gallery import check_gallery
+    from propfair.gallery.checks import check_gallery
 
     announce_compilation()
     parameters, results = dict(map(_parameter, settings or ())), []
@@ -58,7 +58,7 @@ def gallery(
 
 
 def _list(json: bool) -> None:
-    from propfair.instances.gallery import GALLERY
+    from propfair.gallery.constructions import GALLERY
 
     entries = GALLERY.values()
     if json:
@@ -79,8 +79,8 @@ def _parameter(setting: str) -> tuple[str, Any]:
 
 
 def _save(example: Any, out: Path) -> None:
-    from propfair.instances.certificate import write_certificate
-    from propfair.studies.gallery import example_certificate
+    from propfair.audit.certificates import write_certificate
+    from propfair.gallery.checks import example_certificate
 
     check_outputs([out], [])
     if out.suffix.lower() != ".json":

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from propfair.instances.datasets import Dataset
+    from propfair.reading.files.datasets import Dataset
 
 K = Annotated[int | None, Option("-k", "--k", metavar="K", help="The number of clusters.")]
 Labels = Annotated[
@@ -99,7 +99,7 @@ class Source:
     def load(self, labels: str | None = None) -> "Dataset":
         """Read the instance and, given `--labels`, one label per agent."""
         from propfair.cli.progress import announce_compilation
-        from propfair.instances.datasets import load_dataset
+        from propfair.reading.files.datasets import load_dataset
 
         announce_compilation()
         return load_dataset(labels=labels, **vars(self))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from propfair.errors import InputError
-from propfair.report.plain import json_ready, printable
+from propfair.report.escaping import json_ready, printable
 
 NOT_PROVEN, BAD_INPUT, FAULT, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 

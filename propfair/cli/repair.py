@@ -42,8 +42,8 @@ def repair(
 ) -> None:
     """Move few agents until a clustering meets a target ratio. Exits 1 if it does not."""
     from propfair.algorithms import repair as repairing
-    from propfair.cli.given import given_clustering
-    from propfair.report.files import check_table_path, write_table
+    from propfair.cli.clustering import given_clustering
+    from propfair.report.table_files import check_table_path, write_table
 
     check_outputs([out], [source.data, labels])
     check_table_path(out)

@@ -18,7 +18,7 @@ from propfair.cli.progress import announce_compilation
 from propfair.errors import InputError
 
 if TYPE_CHECKING:
-    from propfair.studies.search import Counterexample
+    from propfair.search import Counterexample
 
 _HEARTBEAT = 10  # seconds
 
@@ -73,8 +73,8 @@ def search(
         lengths = None if cycles is None else [*map(int, cycles.replace("+", ",").split(","))]
     except ValueError:
         raise InputError(f"--cycles takes lengths such as 4,4, not {cycles!r}") from None
-    from propfair.studies.search.driver import find_counterexample
-    from propfair.studies.search.start import saved_request, saved_value
+    from propfair.search.driver import find_counterexample
+    from propfair.search.start import saved_request, saved_value
 
     asked = {"axiom": axiom, "loss": loss, "n": n, "k": k, "space": space}
     request = {} if start is None else saved_request(start)

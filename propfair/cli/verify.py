@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from propfair.cli.output import notice
 from propfair.errors import InputError
-from propfair.report.plain import printable
+from propfair.report.escaping import printable
 
 
 def verify(

@@ -20,7 +20,7 @@ from propfair.instances.arithmetic import (
     nearest_float,
     numeric_array,
 )
-from propfair.instances.factors import as_integers
+from propfair.instances.scaled_comparison import as_integers
 from propfair.instances.gate import admitted, is_frame, is_graph
 from propfair.instances.great_circle import ANGLE_UNITS, default_metric
 from propfair.instances.matrices import condensed_size, distance_table

@@ -5,7 +5,7 @@ from typing import NoReturn, Self
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
-from propfair.models.loss_question import LossQuestion
+from propfair.models.below_limits.question import LossQuestion
 
 NEEDS_BRUTE = "an arbitrary loss can only be enumerated: use the solver auto or brute"
 

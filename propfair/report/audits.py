@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from propfair.instances.roles import listing
-from propfair.report import wording
+from propfair.reading.column_roles import listing
+from propfair.report import summary as wording
 from propfair.report.setting import setting_text
 from propfair.report.text import count, paragraph, ratio_text, table
-from propfair.report.wording import Result
+from propfair.report.summary import Result
 
 _ALL_IDS, _FIRST_IDS = 100, 20
 _FULL_TABLE, _SHORT_TABLE = 12, 5  # rows

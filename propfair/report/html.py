@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from propfair.atomic import write_text
-from propfair.report import wording
+from propfair.report import summary as wording
 from propfair.report.audits import summary_row
-from propfair.report.plain import printable
+from propfair.report.escaping import printable
 from propfair.report.setting import setting_lines
 from propfair.report.text import number
-from propfair.report.wording import Result
+from propfair.report.summary import Result
 
 if TYPE_CHECKING:
-    from propfair.report.pictures import Scene
+    from propfair.report.audit_figure import Scene
 
 _NOTEBOOK_ROWS = 200
 
@@ -42,7 +42,7 @@ def write_page(
     about: Result,
     results: Sequence[Result],
 ) -> None:
-    from propfair.report.pictures import audit_figure
+    from propfair.report.audit_figure import audit_figure
 
     images = [
         audit_figure([scene], [result], titled=False).png(130)

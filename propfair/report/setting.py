@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from propfair.instances.inputs import quota
+from propfair.reading.inputs import quota
 from propfair.instances.instance import Instance
-from propfair.instances.roles import listing
+from propfair.reading.column_roles import listing
 from propfair.report.text import paragraph
 
 _DOMINANT_SHARE = 0.9

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
-from propfair.report.plain import printable
+from propfair.report.escaping import printable
 
 
 def number(value: float) -> str:

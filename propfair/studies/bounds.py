@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from propfair.algorithms.judge import AXIOMS, ratio_name
+from propfair.algorithms.optimise.judge import AXIOMS, ratio_name
 from propfair.algorithms.registry import find_algorithm
 from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
 from propfair.instances.arithmetic import TOLERANCE, Number, as_threshold, nearest_float
-from propfair.instances.gallery import gallery_instance
-from propfair.instances.generators import GENERATORS, checked_seed, generate
+from propfair.gallery.constructions import gallery_instance
+from propfair.gallery.generators import GENERATORS, checked_seed, generate
 from propfair.instances.instance import Instance
-from propfair.instances.losses import LOSSES
+from propfair.models.loss import LOSSES
 from propfair.interrupts import stoppable
 from propfair.studies.claims import BOUNDS, Bound, Observation, Trial, algorithm_ratio
-from propfair.studies.estimates import Estimate, estimate_text
+from propfair.gallery.ball_factor import Estimate, estimate_text
 from propfair.studies.findings import BoundsReport, Finding, Sighting
 from propfair.studies.journal import Progress, algorithm_version, fingerprint, run_journaled
 
@@ -197,7 +197,7 @@ def _certificate(
     bound: Bound, cases: dict[str, _Case], solving: dict[str, Any], seen: Sighting
 ) -> dict[str, Any]:
     """The audit behind a sighting, or just its instance if there was none."""
-    from propfair.instances.certificate import instance_certificate
+    from propfair.audit.certificates import instance_certificate
 
     trial = cases[seen.case].trial(solving)
     trial.labels = seen.labels

@@ -12,10 +12,10 @@ import propfair
 from propfair.algorithms.line import is_line
 from propfair.algorithms.registry import find_algorithm
 from propfair.instances.arithmetic import Agents, Number
-from propfair.instances.inputs import quota
+from propfair.reading.inputs import quota
 from propfair.instances.instance import Instance
-from propfair.instances.losses import LOSSES
-from propfair.studies.estimates import Estimate, ball_factor
+from propfair.models.loss import LOSSES
+from propfair.gallery.ball_factor import Estimate, ball_factor
 
 
 class Trial:

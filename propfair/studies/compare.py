@@ -17,10 +17,10 @@ from propfair.audit.ratio import Ratio
 from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
 from propfair.instances.arithmetic import Floats, numeric_array
-from propfair.instances.generators import checked_seed
-from propfair.instances.inputs import as_data, as_instance, checked_count
+from propfair.gallery.generators import checked_seed
+from propfair.reading.inputs import as_data, as_instance, checked_count
 from propfair.instances.instance import Instance
-from propfair.instances.losses import LOSSES
+from propfair.models.loss import LOSSES
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
 from propfair.studies.comparison import Comparison, Measurement

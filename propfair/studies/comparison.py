@@ -13,9 +13,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from propfair.algorithms.costs import COSTS
-from propfair.report.curves import Point, draw_curves
-from propfair.report.files import write_table
-from propfair.report.plots import save_figure
+from propfair.report.comparison_figure import Point, draw_curves
+from propfair.report.table_files import write_table
+from propfair.report.figure_files import save_figure
 from propfair.report.text import table
 
 if TYPE_CHECKING:

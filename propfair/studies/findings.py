@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from propfair.report.plain import json_ready
+from propfair.report.escaping import json_ready
 from propfair.report.text import number, table
 
 _STATUSES = ("holds", "undecided", "broken")  # from best to worst
@@ -94,7 +94,7 @@ class BoundsReport:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write each bound's worst instance as NAME.json, which `propfair audit` reads."""
-        from propfair.instances.certificate import write_certificate
+        from propfair.audit.certificates import write_certificate
 
         Path(folder).mkdir(parents=True, exist_ok=True)
         for finding in self.findings:

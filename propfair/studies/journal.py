@@ -15,7 +15,7 @@ from typing import Any, TypeAlias, TypeVar
 import joblib
 
 from propfair.errors import InputError
-from propfair.studies.workers import run_tasks
+from propfair.workers import run_tasks
 
 Task = TypeVar("Task")
 Progress: TypeAlias = Callable[[int, int], None]  # tasks finished, tasks in all

@@ -1,0 +1,174 @@
+"""Propose a clustering, audit it, and rule out whatever its deviating group would also beat."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from propfair.algorithms.optimise.enumeration import Enumeration, list_clusterings
+from propfair.algorithms.optimise.judge import Judge, Threat, ratio_name
+from propfair.algorithms.optimise.local.reshaping import Shape
+from propfair.algorithms.optimise.starts import fair_starts
+from propfair.audit.ratio import Ratio
+from propfair.effort import Effort, until_stopped
+from propfair.instances.arithmetic import TOLERANCE, Agents, Number
+from propfair.gallery.generators import checked_seed
+from propfair.reading.inputs import as_instance, checked_count
+from propfair.instances.instance import DENSE_LIMIT
+from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
+from propfair.report.text import ratio_text
+
+MAX_MASTER = 100_000  # pairs of agents, times k
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fairest(Ratio):
+    """The value of an instance. No clustering is below `lower`, and `labels` is within `upper`."""
+
+    labels: Agents
+    k: int
+    axiom: str
+    loss: str
+
+    def to_dict(self) -> dict[str, Any]:
+        asked = {"axiom": self.axiom, "loss": self.loss, "k": self.k}
+        return asked | super().to_dict() | {"labels": self.labels.tolist()}
+
+    def to_frame(self) -> Any:
+        import pandas as pd
+
+        return pd.DataFrame({"cluster": self.labels}, index=pd.Index(self.instance.ids, name="id"))
+
+    def __str__(self) -> str:
+        name, value = ratio_name(self.axiom, self.loss), ratio_text(super().to_dict())
+        return f"With k = {self.k}, the least {name} is {value}."
+
+
+@stoppable
+def fairest_clustering(
+    X: Any,
+    k: int,
+    *,
+    axiom: str = "core",
+    loss: str = "average",
+    metric: Metric | None = None,
+    solver: str = "auto",
+    time_limit: float | None = 60,
+    workers: int | None = None,
+    seed: int = 0,
+) -> Fairest:
+    """The least core or FJR ratio over all clusterings into at most k clusters.
+
+    `loss="both"` takes the larger of the ratios under average and max loss. A ratio above 1 means
+    that no clustering satisfies the axiom. When time runs out, the result holds the proven
+    interval and the best clustering found.
+    """
+    effort = Effort.start(solver, time_limit, workers)
+    instance = as_instance(X, metric)
+    judge = Judge(instance, checked_count(k, instance.n), axiom, loss, effort)
+    search = _Search(judge, checked_seed(seed))
+    with until_stopped():
+        search.run()
+    return Fairest(
+        instance,
+        replace(judge.interval(judge.best), lower=search.lower),
+        labels=np.unique(judge.best.labels, return_inverse=True)[1],
+        k=judge.k,
+        axiom=axiom,
+        loss=judge.loss,
+    )
+
+
+class _Search:
+    def __init__(self, judge: Judge, seed: int) -> None:
+        self.judge, self.instance, self.effort, self.seed = (
+            judge,
+            judge.instance,
+            judge.effort,
+            seed,
+        )
+        self.lower = judge.one
+        self.threats: list[Threat] = []
+
+    @property
+    def solved(self) -> bool:
+        return self.lower >= self.judge.best.upper
+
+    @property
+    def to_beat(self) -> Number:
+        """A clustering is better than the best so far if every group gains less than this."""
+        upper = self.judge.best.upper
+        return upper if self.instance.exact else upper / (1 + TOLERANCE / 2)
+
+    def run(self) -> None:
+        instance, k = self.instance, self.judge.k
+        searchable = instance.n <= DENSE_LIMIT
+        share = 0.3 if searchable else 1
+        for labels in fair_starts(self.judge):
+            judged = self.judge.audit(labels, share=share)
+            if self.solved or not searchable:
+                return
+            self.threats += self.judge.threats(judged)
+            self.effort.check()
+        first = instance.locations
+        places = [np.flatnonzero(first == agent) for agent in np.unique(first)]
+        rows = list_clusterings(list(map(len, places)), k, self.effort)
+        has_distances = instance.loss_function is None
+        if rows is not None and not (has_distances and self.effort.solver == "cpsat"):
+            self._enumerate(Enumeration(instance, places, rows, self.effort))
+        elif has_distances:
+            if rows is None:
+                self._search_locally()
+            if math.comb(instance.n, 2) * k <= MAX_MASTER:
+                self._climb(places)
+
+    def _enumerate(self, clusterings: Enumeration) -> None:
+        threats: list[Threat] | None = self.threats
+        while threats is not None and not self.solved:
+            labels = clusterings.propose(threats, self.to_beat)
+            if labels is None:
+                self.lower = self.judge.best.upper
+            else:
+                threats = self._try(labels)
+
+    def _search_locally(self) -> None:
+        from propfair.algorithms.optimise.local.search import LocalSearch
+
+        judge, n = self.judge, self.instance.n
+        least = np.zeros(judge.k, dtype=np.intp)
+        shape = Shape(self.instance, judge.best.labels, least, n, self.effort)
+        search = LocalSearch(judge, shape, self.seed)
+        with judge.stage(0.9):
+            search.descend(self.lower, tries=n // 3)
+        self.threats += judge.threats(judge.audit(judge.best.labels))
+
+    def _climb(self, places: list[Agents]) -> None:
+        """Raise the lower bound in steps: a low level is the easiest to rule out."""
+        from propfair.algorithms.optimise.master import Master
+
+        for part in (Fraction(1, 100), Fraction(1, 2), None):
+            step: Number = math.inf
+            if part is not None:
+                gap = min(self.judge.best.upper, 2 * self.lower) - self.lower
+                step = self.lower + gap * part
+            master, threats = None, self.threats
+            while not self.solved and self.lower < (level := min(step, self.to_beat)):
+                if master is None or master.level != level:
+                    master = Master(self.instance, places, self.judge.k, level, self.effort)
+                    threats = self.threats
+                if (labels := master.propose(threats)) is None:
+                    self.lower = self.judge.best.upper if level == self.to_beat else level
+                elif (found := self._try(labels)) is None:
+                    return
+                else:
+                    threats = found
+                    self.threats = self.threats + found
+
+    def _try(self, labels: Agents) -> list[Threat] | None:
+        """The groups that gain most against `labels`, or None if the audit fell short."""
+        self.effort.check()
+        judged = self.judge.audit(labels)
+        return self.judge.threats(judged) if judged.lower >= judged.upper else None

@@ -1,0 +1,202 @@
+"""Anneal against the known deviations, look for new ones, and audit when none is in sight."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propfair.algorithms.optimise.judge import Judge, Judged
+from propfair.algorithms.optimise.local.label_annealing import Landscape, anneal
+from propfair.algorithms.optimise.local.group_shrinking import deviations
+from propfair.algorithms.optimise.local.pool import Groups, Pool
+from propfair.algorithms.optimise.local.reshaping import Shape
+from propfair.instances.arithmetic import TOLERANCE, Agents, Floats, Number, beyond, nearest_float
+from propfair.reading.inputs import quota
+
+_FIRST_WEIGHT, _GROWTH, _DECAY, _LEAST_WEIGHT = 20.0, 2.0, 0.9, 1.0
+_STUCK = 1e5  # a group that is violated at this weight will not yield to single moves
+_NEW_GROUPS = 20  # per round and loss
+_SWEEPS = 5  # proposals per agent and round
+_HEAT, _WARM, _COLD = 0.6, 0.15, 0.1
+_KICKS = 6  # of a restructuring
+_MENDING = 8  # rounds after a stray
+_ROAMING, _SLOW_GROWTH, _SLOW_DECAY = 2000, 1.5, 0.996  # rounds, and how weights change in each
+_DRIFT = 1e-14  # of a running average, which does not return to zero exactly
+_WORK_PER_CALL = 3e7  # of a kernel, in distances read: a few hundredths of a second
+
+
+class LocalSearch:
+    """Looks for a clustering of low energy whose ratio is at most a target."""
+
+    def __init__(self, judge: Judge, shape: Shape, seed: int) -> None:
+        self.judge, self.shape, self.random = judge, shape, np.random.default_rng(seed)
+        instance = judge.instance
+        self.n, self.quota = instance.n, quota(instance.n, judge.k)
+        distances = instance.float_block(instance.everyone, judge.effort)
+        self.unit = float(distances.max()) or 1.0
+        distances = distances / self.unit
+        self.nearest = np.empty((self.n, min(self.n, 6 * self.quota + 10)), dtype=np.intp)
+        for agent, row in enumerate(distances):
+            judge.effort.check()
+            self.nearest[agent] = row.argsort(kind="stable")[: self.nearest.shape[1]]
+        neighbours = self.nearest[:, : 2 * self.quota + 4].copy()
+        limits, track_max = (shape.least, shape.most), "max" in judge.losses
+        self.land = Landscape(distances, neighbours, shape.home, *limits, 1.0, 0.0, track_max)
+        self.target: Number = 1
+        self.groups = Groups(self.quota)
+        self.land = self._around(shape.home)
+
+    def energy(self, labels: Agents) -> float:
+        """Moving 1% of the agents weighs as much as raising the k-means cost by 1%."""
+        return int((labels != self.land.home).sum()) + self.n * math.log(self._cost(labels))
+
+    def reach(self, start: Agents, target: Number, roam: bool = False) -> Judged | None:
+        """A clustering within `target`: near `start`, or with `roam` anywhere, led by the cost."""
+        self._aim(target)
+        if not roam:
+            land = self.land._replace(home=start, cost_weight=0.0)
+            return self._mend(land, start.copy(), rounds=100 + self.n)
+        land, labels = self.land._replace(move_weight=0.0), start.copy()
+        for _ in range(min(_ROAMING, self.n**2)):
+            self.groups.fade(_SLOW_DECAY, _FIRST_WEIGHT, _STUCK**2)
+            if found := self._round(land, labels, _WARM, 1, _SLOW_GROWTH):
+                return found
+        return None
+
+    def restructure(self, start: Agents, target: Number) -> Iterator[Judged]:
+        """Give the most stubborn group a cluster of its own, again and again.
+
+        Single moves cannot merge two small clusters in order to split a large one.
+        """
+        labels, loose = start.copy(), self.land._replace(move_weight=0.0)
+        squares = self.land.cost_weight * self.land.distances**2
+        for kicks in range(min(self.judge.k, _KICKS)):
+            self._aim(target)
+            land = self.land._replace(home=labels.copy(), cost_weight=0.0)
+            if (found := self._mend(land, labels.copy(), rounds=100 + self.n)) and kicks:
+                yield found
+            pool = self.groups.pool
+            if not len(pool.weights):
+                return
+            stubborn = np.unique(pool.places[pool.weights.argmax()] % self.n)
+            labels = self.shape.after_deviation(labels, stubborn, squares, self.random)
+            self._anneal(loose, self.groups.first(0), labels, 0.0, stride=2)
+            labels = self.shape.fitted(labels)
+
+    def polish(self, start: Judged, target: Number, attempts: int) -> Iterator[Judged]:
+        """Stray toward home and mend what breaks. Yields each proven clustering that is cheaper."""
+        self._aim(target)
+        current, stride, attempts = start.labels, 1.0, min(attempts, 3 * self.n)
+        least = energy = self.energy(current)
+        for attempt in range(attempts):
+            temperature = _HEAT * (_COLD / _HEAT) ** (attempt / attempts)
+            self.groups.fade(_DECAY, _LEAST_WEIGHT, _STUCK / 100)
+            labels, land = current.copy(), self._around(current)
+            self._anneal(land, self.groups.pool, labels, temperature, stride)
+            bar = energy + 2 * temperature
+            found = self._mend(land, labels, _MENDING, stride, bar)
+            stride = min(1.0, stride * 1.5) if found else max(0.01, stride / 1.5)
+            if found:
+                current, energy = labels, self.energy(labels)
+                if energy < least:
+                    least = energy
+                    yield found
+
+    def descend(self, target: Number, tries: int) -> None:
+        """Lower the judge's best ratio. Tries for `target` take turns with easier ones."""
+        missed = target
+        for attempt in range(tries):
+            best = self.judge.best
+            if best.upper <= beyond(target):
+                return
+            missed = missed if missed < best.upper else target
+            level = (missed + min(best.upper, 3 * missed)) / 2 if attempt % 2 else target
+            if not (self.reach(best.labels, level) or self.reach(best.labels, level, roam=True)):
+                missed = level if attempt % 2 else missed
+
+    def _aim(self, target: Number) -> None:
+        if target != self.target:
+            self.target, self.groups = target, Groups(self.quota)
+        self.groups.table.weights[:] = _FIRST_WEIGHT
+
+    def _mend(
+        self, land: Landscape, labels: Agents, rounds: int, stride: float = 1, bar: float = math.inf
+    ) -> Judged | None:
+        """Change `labels` until an audit passes, or a group will not yield."""
+        for done in range(rounds):
+            found = self._round(land, labels, _COLD, stride if done else 0, _GROWTH, bar)
+            if found is not None or self.groups.table.weights.max() > _STUCK:
+                return found or None
+        return None
+
+    def _round(
+        self,
+        land: Landscape,
+        labels: Agents,
+        temperature: float,
+        stride: float,
+        growth: float,
+        bar: float = math.inf,
+    ) -> Judged | Literal[False] | None:
+        """Anneal, and learn new groups. False if none is in sight but the energy is above `bar`."""
+        losses, violated = self._anneal(land, self.groups.pool, labels, temperature, stride)
+        self.groups.press(violated, growth)
+        if self._guess(losses) or violated.any():
+            return None
+        if self.energy(labels) > bar:
+            return False
+        judged = self.judge.audit(labels, self.target, share=0.5)
+        if judged.upper <= beyond(self.target):
+            return judged
+        for threat in self.judge.threats(judged):
+            offers = self.judge.instance.floats_above(threat.offers) / self.unit
+            self._add(threat.members + self.n * (threat.loss == "max"), offers, losses)
+        return None
+
+    @property
+    def _alpha(self) -> float:
+        return nearest_float(self.target) * (1 + TOLERANCE / 2)
+
+    def _cost(self, labels: Agents) -> float:
+        unused = np.empty(2 * self.n), np.empty(0, np.bool_)
+        return max(anneal(self.land, self.groups.first(0), labels, 0.0, 0, 0, *unused), _DRIFT**2)
+
+    def _around(self, labels: Agents) -> Landscape:
+        """The landscape whose linear energy changes like `energy` near `labels`."""
+        return self.land._replace(cost_weight=self.n / self._cost(labels))
+
+    def _anneal(
+        self, land: Landscape, pool: Pool, labels: Agents, temperature: float, stride: float
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        """One round. Returns the losses after it, and which groups are still violated."""
+        steps = math.ceil(stride * _SWEEPS * max(self.n, 40))
+        calls = 1 + int(steps * (4 * self.n + len(pool.weights)) / _WORK_PER_CALL)
+        after = np.empty(2 * self.n), np.empty(len(pool.weights), np.bool_)
+        for seed in self.random.integers(2**31, size=calls).tolist():
+            self.judge.effort.check()
+            anneal(land, pool, labels, temperature, steps // calls, seed, *after)
+        return after
+
+    def _guess(self, losses: Floats) -> int:
+        """Add groups that deviate from these losses, and count them."""
+        fjr, total = self.judge.axiom == "fjr", 0
+        groups = np.empty((_NEW_GROUPS, self.quota), dtype=np.intp)
+        offers = np.empty(groups.shape)
+        tries = math.ceil(_WORK_PER_CALL / (2 * self.quota) ** 2)
+        for loss in self.judge.losses:
+            first = self.n * (loss == "max")
+            limits = (losses[first : first + self.n] - 2 * _DRIFT) / self._alpha
+            anchors = self.random.permutation(self.n)[:tries]
+            count = deviations(
+                self.land.distances, self.nearest, limits, anchors, not first, fjr, groups, offers
+            )
+            for members, own in zip(groups[:count], offers, strict=False):
+                self._add(members + first, np.full_like(own, own.max()) if fjr else own, losses)
+            total += count
+        return total
+
+    def _add(self, places: Agents, offers: Floats, losses: Floats) -> None:
+        scale = max(float(losses[places].min()), _DRIFT)
+        self.groups.add(places, self._alpha * offers + _DRIFT, scale, _FIRST_WEIGHT)

@@ -1,0 +1,105 @@
+"""What `repair` returns."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propfair.algorithms.costs import COSTS, clustering_costs
+from propfair.algorithms.optimise.judge import ratio_name
+from propfair.audit.ratio import Ratio
+from propfair.report.escaping import json_ready
+from propfair.report.setting import setting, setting_text
+from propfair.report.text import number, ratio_text, table
+
+_SHOWN = 20  # moves in the text
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Repair(Ratio):
+    """A repaired clustering. `ratio`, `lower` and `upper` are those of its exact audit."""
+
+    labels: NDArray[Any]  # under the user's names
+    labels_before: NDArray[Any]
+    before: Ratio
+    target: float
+    reached: bool  # proven, so false when the audit is undecided
+    axiom: str
+    loss: str
+    k: int
+    k_inferred: bool
+
+    @property
+    def moved(self) -> list[int]:
+        """The positions of the agents who changed cluster."""
+        return np.flatnonzero(self.labels != self.labels_before).tolist()
+
+    @property
+    def moved_ids(self) -> list[Hashable]:
+        return [self.instance.ids[agent] for agent in self.moved]
+
+    @cached_property
+    def cost_before(self) -> dict[str, float]:
+        return clustering_costs(self.instance, self.labels_before, noise="cluster")
+
+    @cached_property
+    def cost_after(self) -> dict[str, float]:
+        return clustering_costs(self.instance, self.labels, noise="cluster")
+
+    def to_frame(self) -> Any:
+        """A row per agent, with its cluster before and after."""
+        import pandas as pd
+
+        columns = {"before": self.labels_before, "cluster": self.labels}
+        frame = pd.DataFrame(columns, index=pd.Index(self.instance.ids, name="id"))
+        return frame.assign(moved=self.labels != self.labels_before)
+
+    def to_dict(self) -> dict[str, Any]:
+        return json_ready(
+            {
+                **setting(self.instance, self.k, self.k_inferred),
+                "axiom": self.axiom,
+                "loss": self.loss,
+                "target": self.target,
+                "reached": self.reached,
+                **super().to_dict(),
+                "before": self.before.to_dict(),
+                "moved": [{"id": name, "from": old, "to": new} for name, old, new in self._moves],
+                "cost_before": self.cost_before if self.instance.is_measured else None,
+                "cost_after": self.cost_after if self.instance.is_measured else None,
+                "labels": self.labels,
+            }
+        )
+
+    def __str__(self) -> str:
+        ratios = ratio_text(self.before.to_dict()), ratio_text(super().to_dict())
+        changes = [("ratio", *ratios, "")]
+        for cost in COSTS if self.instance.is_measured else ():  # else there was no time for them
+            old, new = self.cost_before[cost], self.cost_after[cost]
+            change = f"{new / old - 1:+.1%}" if old else ""
+            changes.append((f"{cost} cost", number(old), number(new), change))
+        moves = self._moves
+        parts = [
+            setting_text(setting(self.instance, self.k, self.k_inferred)),
+            f"{'Reached' if self.reached else 'Did not reach'} the target: a "
+            f"{ratio_name(self.axiom, self.loss)} of at most {number(self.target)}.\n"
+            f"{len(moves):,} of {self.instance.n:,} agents moved.",
+            table(("", "before", "after", "change"), changes),
+        ]
+        if moves:
+            rest = f"\n… and {len(moves) - _SHOWN:,} more" if len(moves) > _SHOWN else ""
+            parts.append(table(("agent", "from", "to"), moves[:_SHOWN]) + rest)
+        return "\n\n".join(parts)
+
+    @property
+    def _moves(self) -> list[tuple[Hashable, Hashable, Hashable]]:
+        old, new = self.labels_before[self.moved].tolist(), self.labels[self.moved].tolist()
+        return list(zip(self.moved_ids, old, new, strict=True))
+
+
+def named_labels(names: Sequence[Hashable], labels: NDArray[np.intp]) -> NDArray[Any]:
+    whole = all(type(name) is int and abs(name) < 2**63 for name in names)
+    return np.fromiter(names, np.int64 if whole else object, len(names))[labels]

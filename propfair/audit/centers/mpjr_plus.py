@@ -1,0 +1,80 @@
+"""mPJR+ (He, Vollen, Elkind): every group near an unchosen candidate has its share."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+
+from propfair.audit.center_result import CenterAudit, Witness
+from propfair.audit.centers.dc_mpjr_plus import DefaultCoalitions
+from propfair.audit.centers.prf import Representation
+from propfair.audit.scan import Options, run_check
+from propfair.solvers.thresholds import maximise
+from propfair.instances.seats import entry_gain, group_served
+from propfair.effort import OutOfTime
+from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
+from propfair.instances.scaled_comparison import weighed
+
+
+def audit_mpjr_plus(
+    X: Any, centers: Any = None, *, candidates: Any = "agents", **options: Unpack[Options]
+) -> CenterAudit:
+    """The largest served_ℓ(S) / r, for S owed ℓ seats and within r of an unchosen candidate.
+
+    It is at least the discrete PRF ratio and the DC-mPJR+ ratio.
+    """
+    return run_check(_AllCoalitions, X, centers, candidates, **options)
+
+
+class _AllCoalitions(DefaultCoalitions):
+    axiom = "mpjr+"
+
+    def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
+        """The balls themselves are groups, so those that may gain come first."""
+        likely = super().screen(sites, block, alpha)
+        return np.concatenate([likely, np.setdiff1d(np.arange(len(block)), likely)])
+
+    def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
+        found = self._cut(site, distances, alpha)
+        # The first cut barely beats alpha, so leap ahead, and come back by halves.
+        leap = type(alpha)(1) / 2
+        while found is not None and found.gain < math.inf and leap > 1e-3:
+            self.effort.check()
+            further = self._cut(site, distances, found.gain * (1 + leap))
+            found, leap = (found, leap / 2) if further is None else (further, leap)
+        return found
+
+    def _cut(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
+        from propfair.models.seat_flow import under_served
+
+        order = np.argsort(distances)
+        levels, ranks = self._ranked
+        limits = np.searchsorted(*weighed(levels, distances[order], alpha), side="right")
+        rows = under_served(ranks.take(order, axis=0), limits, self.outcome.k, self.effort)
+        if rows is None:
+            return None
+        group = np.sort(order[rows])
+        reached = group_served(self.outcome, group)
+        ratio = entry_gain(self.instance, reached[-1], distances[group].max())
+        return Witness(ratio, group, len(reached), distances[group], np.array([site]))
+
+    @cached_property
+    def _ranked(self) -> tuple[Numbers, Agents]:
+        """The distinct distances to centers, and the place of each distance among them."""
+        levels, ranks = np.unique(self.outcome.center_distances, return_inverse=True)
+        return levels, ranks.reshape(self.outcome.center_distances.shape)
+
+    def exceeds(self, alpha: Number) -> bool:
+        """This is discrete PRF with k copies of one candidate, which branch and bound decides."""
+        unchosen, effort = self.unchosen, replace(self.effort, solver="bnb", second_engine=None)
+        for site in unchosen.every:
+            copies = unchosen.take(np.full(self.outcome.k, site))
+            objective = Representation(replace(self.outcome, candidates=copies), effort)
+            found = maximise(objective, effort, alpha)
+            if found.lower > beyond(alpha):
+                return True
+            if found.upper > beyond(alpha):
+                raise OutOfTime
+        return False

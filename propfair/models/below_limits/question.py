@@ -1,0 +1,127 @@
+"""The question behind core, FJR and cohesion: a large group whose losses are all below limits."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from propfair.effort import Effort
+from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, float_below, gain
+from propfair.instances.instance import DENSE_LIMIT, Instance
+from propfair.models.loss import group_losses
+from propfair.models.below_limits.peeling import Peeler, best_cases
+from propfair.models.question import Question
+
+
+@dataclass(eq=False)
+class LossQuestion(Question):
+    """Is there a group in which each member's loss is below its limit, stake / alpha?
+
+    With `shared`, all the members are held to the least limit among them.
+    """
+
+    loss: ClassVar[str]
+
+    instance: Instance
+    agents: Agents
+    stakes: Numbers  # one for each of `agents`
+    alpha: Number
+    size: int
+    required: int | None = None
+    shared: bool = False
+    bounds: Floats | None = None  # from peeling, once that is done; `agents` is then in its order
+    progress: dict[str, Any] = field(default_factory=dict)  # an engine's, kept as alpha rises
+
+    def __post_init__(self) -> None:
+        if self.instance.exact != (self.stakes.dtype == object):  # or the limits would be rounded
+            raise TypeError("stakes must be fractions exactly when the instance is exact")
+
+    @cached_property
+    def limits(self) -> Numbers:
+        if self.stakes.dtype == object or self.alpha == 0:
+            limits = [gain(stake, self.alpha) for stake in self.stakes.tolist()]
+            return np.array(limits, dtype=self.stakes.dtype)
+        # A positive limit must stay positive, or a loss of 0 would no longer be below it.
+        return np.maximum(self.stakes / self.alpha, np.minimum(self.stakes, math.ulp(0.0)))
+
+    @cached_property
+    def distances(self) -> Numbers:
+        return self.instance.block(self.agents, self.agents)
+
+    @cached_property
+    def classes(self) -> list[Agents]:
+        """Interchangeable agents, as positions in `agents`. The required one leads its class."""
+        members: dict[tuple[int, Number], list[int]] = {}
+        keys = zip(self.instance.locations[self.agents].tolist(), self.stakes.tolist(), strict=True)
+        for place, (agent, key) in enumerate(zip(self.agents.tolist(), keys, strict=True)):
+            group = members.setdefault(key, [])
+            group.insert(0 if agent == self.required else len(group), place)
+        return [np.array(group) for group in members.values()]
+
+    @cached_property
+    def _places(self) -> Agents:
+        places = np.full(self.instance.n, len(self.agents))  # out of range for an outsider
+        places[self.agents] = np.arange(len(self.agents))
+        return places
+
+    def accepts(self, group: Agents) -> bool:
+        if len(group) < self.size or (self.required is not None and self.required not in group):
+            return False
+        limits = self.limits[self._places[group]]
+        losses = group_losses(self.instance, group, self.loss)
+        return bool((losses < (limits.min() if self.shared else limits)).all())
+
+    def among(self, places: Agents | slice, **changes: Any) -> Self:
+        """The same question, of the agents at these positions in `agents`."""
+        fresh: dict[str, Any] = {"stakes": self.stakes[places], "bounds": None, "progress": {}}
+        return replace(self, agents=self.agents[places], **(fresh | changes))
+
+    def pieces(self) -> Iterator[Question]:
+        """A shared limit is set by the member with the least stake: one piece for each of them."""
+        if not self.shared:
+            yield self
+            return
+        classes = sorted(self.classes, key=lambda group: self.stakes[group[0]], reverse=True)
+        for count, group in enumerate(classes, 1):
+            places, anchor = np.concatenate(classes[:count]), group[0]
+            if len(places) >= self.size:
+                stakes = np.full(len(places), self.stakes[anchor], dtype=self.stakes.dtype)
+                required = int(self.agents[anchor])
+                yield self.among(places, stakes=stakes, required=required, shared=False)
+
+    def presolved(self, effort: Effort) -> Self | None:
+        question = self
+        while question._is_possible() and question.bounds is None:
+            if len(question.agents) <= DENSE_LIMIT:
+                question = question.peeled(effort).above(self.alpha)
+                continue
+            stakes = self.instance.floats_above(question.stakes)
+            bounds = best_cases(
+                self.instance, question.agents, stakes, self.size, self.loss, effort
+            )
+            kept = np.flatnonzero(bounds > float_below(self.alpha))
+            question = question.among(kept)
+            if len(kept) > max(DENSE_LIMIT, 0.9 * len(bounds)):  # too slow to reach a matrix
+                break
+        return question if question._is_possible() else None
+
+    def peeled(self, effort: Effort) -> Self:
+        """With the agents in peeling order, and their bounds. Neither depends on alpha."""
+        distances = self.instance.float_block(self.agents, effort)
+        stakes = self.instance.floats_above(self.stakes)
+        peeler = Peeler(distances, self.size, self.loss, effort)
+        order, bounds = peeler.peel(np.arange(len(stakes)), stakes)
+        return self.among(order, bounds=bounds)
+
+    def above(self, alpha: Number) -> Self:
+        """A peeled question at this alpha, without the agents whose bounds rule them out."""
+        assert self.bounds is not None
+        kept = slice(np.count_nonzero(self.bounds > float_below(alpha)))
+        return self.among(kept, alpha=alpha, bounds=self.bounds[kept])
+
+    def _is_possible(self) -> bool:
+        has_required = self.required is None or self.required in self.agents
+        return len(self.agents) >= self.size and has_required

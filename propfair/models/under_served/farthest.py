@@ -1,0 +1,70 @@
+"""Passes over the distances from some spots to some agents, with no copy of them if stored."""
+
+import numpy as np
+
+from propfair.bits import Bits
+from propfair.compiled import kernel
+from propfair.effort import UNLIMITED, Effort
+from propfair.instances.arithmetic import Agents, Floats, Number, Numbers
+from propfair.instances.sites import Sites
+from propfair.models.under_served.bitset_tables import packed
+
+_FEW = 100_000  # distances, below which it is quickest to read them all
+
+
+def most_shared(
+    spots: Sites, group: Agents, count: int, effort: Effort = UNLIMITED
+) -> tuple[Agents, Numbers]:
+    """The `count` spots whose farthest agent of `group` is nearest, and those rising distances."""
+    rows = spots.every
+    if len(rows) * len(group) > _FEW and len(group) > 64:
+        # A few outlying members rule out most spots.
+        probes = spots.block(rows[:: len(rows) // 24 + 1], group)
+        outlying = np.union1d(group[probes.argmax(axis=1)], group[:: len(group) // 8])
+        least = farthest(spots, rows, outlying, effort)
+        likely = np.argsort(least, kind="stable")[: count + 16]
+        rows = np.flatnonzero(least <= np.sort(farthest(spots, likely, group, effort))[:count][-1])
+    spans = farthest(spots, rows, group, effort)
+    best = np.argsort(spans, kind="stable")[:count]
+    return rows[best], spans[best]
+
+
+def farthest(spots: Sites, rows: Agents, group: Agents, effort: Effort = UNLIMITED) -> Numbers:
+    """The distance from each of these spots to the farthest agent of `group`."""
+    if spots.rows is None or spots.rows.dtype == object:
+        blocks = spots.blocks(rows, group, effort)
+        return np.concatenate([block.max(axis=1) for _, block in blocks])
+    maxima = np.empty(len(rows))
+    _row_maxima(spots.rows.view(np.int64), rows, group, maxima.view(np.int64))
+    return maxima
+
+
+def too_far(spots: Sites, rows: Agents, agents: Agents, limit: Number, effort: Effort) -> Bits:
+    """For each of these spots, the positions in `agents` of those farther than `limit`."""
+    if spots.rows is None or spots.rows.dtype == object:
+        blocks = spots.blocks(rows, agents, effort)
+        return np.concatenate([packed(block > limit) for _, block in blocks])
+    bits = np.empty((len(rows), -(-len(agents) // 64)), dtype=np.int64)
+    _pack_above(spots.rows, rows, agents, float(limit), bits)
+    return bits
+
+
+@kernel
+def _row_maxima(patterns: Bits, rows: Agents, columns: Agents, maxima: Bits) -> None:
+    """Non-negative floats order as their bits do, and a maximum of integers vectorises."""
+    for place in range(len(rows)):
+        row, most = patterns[rows[place]], 0
+        for column in range(len(columns)):
+            most = max(most, row[np.uint64(columns[column])])
+        maxima[place] = most
+
+
+@kernel
+def _pack_above(table: Floats, rows: Agents, columns: Agents, limit: float, bits: Bits) -> None:
+    for place in range(len(rows)):
+        row = table[rows[place]]
+        for word in range(bits.shape[1]):
+            above, wanted = 0, columns[64 * word :]
+            for bit in range(min(64, len(wanted))):
+                above |= int(row[np.uint64(wanted[bit])] > limit) << bit
+            bits[place, word] = above

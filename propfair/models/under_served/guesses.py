@@ -1,0 +1,161 @@
+"""Local search for an under-served group. It proves nothing."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propfair.instances.seats import entry_gain
+from propfair.effort import Effort
+from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.scaled_comparison import rough_gains
+from propfair.models.under_served.farthest import farthest, most_shared
+from propfair.models.under_served.question import UnderServed
+
+_RIM = 400
+_STEPS = 16  # radii tried at once
+_SHORTLIST = 100  # candidates that a swap may bring in, beyond the number of seats
+_HOPELESS, _PROMISING = 0.6, 0.93  # of the best gain so far: for any moves, and for the slow ones
+
+
+class Guesser:
+    """Offers ever better groups. There is a question and a ceiling for each number of seats."""
+
+    def __init__(
+        self, questions: list[UnderServed], ceilings: Sequence[Number], nearest: Agents
+    ) -> None:
+        self.questions, self.ceilings = questions, ceilings
+        self.nearest = nearest  # the agent nearest to each spot
+        self.best: Number = 1
+
+    def first(self, effort: Effort) -> Iterator[Agents]:
+        """Start around the spot that looks worst served, for each number of seats."""
+        for part in sorted(range(len(self.questions)), key=lambda part: -self.ceilings[part]):
+            effort.check()
+            if self.ceilings[part] > self.best:
+                group = _around_worst_spot(self.questions[part], self.nearest)
+                yield from self.improved(group, part + 1, effort)
+
+    def improved(self, group: Agents, seats: int, effort: Effort) -> Iterator[Agents]:
+        question = self.questions[seats - 1]
+        gain = _gain(question, group, effort)
+        while True:
+            if gain > self.best:
+                self.best = gain
+                yield group
+            if gain == math.inf or gain < self.best * type(gain)(_HOPELESS):
+                return
+            thorough = gain > self.best * type(gain)(_PROMISING)
+            for moved in _moves(question, group, thorough, effort):
+                effort.check()
+                if (better := _gain(question, moved, effort)) > gain:
+                    group, gain = moved, better
+                    break
+            else:
+                return
+
+
+def _gain(question: UnderServed, group: Agents, effort: Effort) -> Number:
+    spread = question.spread(group if question.discrete else _rim(question, group, effort), effort)
+    return entry_gain(question.spots.instance, question.radius(group), spread)
+
+
+def _rim(question: UnderServed, group: Agents, effort: Effort) -> Agents:
+    """The members who probably set the diameter, for a group too large to measure at each move."""
+    if question.spots.rows is not None or len(group) <= _RIM:
+        return group
+    rim = group[:: len(group) // 32 + 1]
+    rim = group[np.argsort(farthest(question.spots, group, rim, effort), kind="stable")[-_RIM:]]
+    blocks = question.spots.blocks(rim, group, effort)
+    return np.union1d(rim, group[np.concatenate([block.argmax(axis=1) for _, block in blocks])])
+
+
+def _around_worst_spot(question: UnderServed, nearest: Agents) -> Agents:
+    assert question.tightest is not None
+    spots = question.spots
+    worst = np.argmax(rough_gains(question.own_radius[nearest], question.tightest), keepdims=True)
+    distances = spots.block(worst, spots.instance.everyone)[0]
+    inner = np.argsort(distances, kind="stable")[: max(1, question.size // 4)]
+    radii = question.reach[:, _avoided(question, inner)].min(axis=1)
+    return _best_trade(radii, distances, question.size)
+
+
+def _avoided(question: UnderServed, group: Agents) -> Agents:
+    """The centers without those that the group may as well touch."""
+    return np.argsort(question.reach[group].min(axis=0), kind="stable")[question.seats - 1 :]
+
+
+def _moves(
+    question: UnderServed, group: Agents, thorough: bool, effort: Effort
+) -> Iterator[Agents]:
+    """Groups near this one. Each move picks centers and spots, then the best agents for them."""
+    spots, everyone, size = question.spots, question.spots.instance.everyone, question.size
+    avoided = _avoided(question, group)
+    radii = question.reach[:, avoided].min(axis=1)
+    if not question.discrete:
+        spreads = farthest(spots, everyone, _rim(question, group, effort), effort)
+        yield _best_trade(radii, spreads, size)
+        if thorough:
+            yield from _tighter_cliques(question, group, radii, spreads)
+        return
+    shortlist, _ = most_shared(spots, group, question.seats + _SHORTLIST * thorough, effort)
+    distances, shared = spots.block(shortlist, everyone), np.arange(question.seats)
+    spreads = distances[shared].max(axis=0)
+    yield _best_trade(radii, spreads, size)
+    for margin in (1, size // 30 + 2, size // 8 + 3) if thorough else ():
+        # Aim at a spread that `margin` members miss, and then at such a radius.
+        spread = np.sort(spreads[group])[-min(margin + 1, size)]
+        radius = np.sort(radii[group])[min(margin, size - 1)]
+        others = _swapped(distances[:, radii >= radii[group].min()] <= spread, shared)
+        nearer = distances[others].max(axis=0)
+        centers = _swapped((question.reach[nearer <= spreads[group].max()] >= radius).T, avoided)
+        yield _best_trade(question.reach[:, centers].min(axis=1), nearer, size)
+
+
+def _swapped(suits: NDArray[np.bool_], chosen: Agents) -> Agents:
+    """Swap chosen rows for others while that raises the number of columns that all of them suit."""
+    chosen, table = chosen.copy(), suits.astype(np.float32)
+    while True:
+        misses = len(chosen) - table[chosen].sum(axis=0)
+        counts = (misses + table[chosen] <= 1).astype(np.float32) @ table.T
+        counts[:, chosen] = 0
+        leaving, joining = np.unravel_index(counts.argmax(), counts.shape)
+        if counts[leaving, joining] <= np.count_nonzero(misses == 0):
+            return chosen
+        chosen[leaving] = joining
+
+
+def _tighter_cliques(
+    question: UnderServed, group: Agents, radii: Numbers, spreads: Numbers
+) -> Iterator[Agents]:
+    """Tabu search for the least diameter, at the group's radius and at some on either side."""
+    from propfair.models.below_limits.tabu import improve
+
+    table, size = question.spots.rows, question.size
+    if table is None or table.dtype == object:
+        return
+    falling = np.argsort(-radii, kind="stable")
+    able = np.count_nonzero(radii >= radii[group].min())
+    for share in (0, -0.25, 0.25, -0.06, 0.06):
+        pool = falling[: max(size, able + round(share * (able - size + 8)))]
+        stakes = np.zeros(len(radii))
+        stakes[pool] = 1
+        start = pool[np.argsort(spreads[pool], kind="stable")[:size]]
+        yield np.sort(improve(table, stakes, start, size, False, 30)[0])
+
+
+def _best_trade(radii: Numbers, spreads: Numbers, size: int) -> Agents:
+    """Agents with a high quotient of their least radius and their greatest spread."""
+    order = np.argsort(-radii, kind="stable")
+    radii, spreads = radii[order], spreads[order]
+    first, last = size, len(order)
+    while True:
+        stride = -(-(last - first + 1) // _STEPS)
+        ends = np.arange(first, last + 1, stride)
+        able = np.where(np.arange(ends[-1]) < ends[:, None], spreads[: ends[-1]], math.inf)
+        least = np.partition(able, size - 1, axis=1)[:, size - 1]
+        end = int(ends[np.argmax(rough_gains(radii[ends - 1], least))])
+        if stride == 1:
+            return np.sort(order[np.argsort(spreads[:end], kind="stable")[:size]])
+        first, last = max(first, end - stride), min(last, end + stride)

@@ -1,0 +1,181 @@
+"""The question behind PRF: a large, tight group that touches too few centers.
+
+The group's radius is the distance within which it does touch `seats` centers: one of the distances
+from an agent to a center. Those are searched in windows. Within a window the question is relaxed,
+so that nothing in it depends on the radius: a center counts as touched only if it is nearer than
+the least radius, and the group is tight if it is so for the greatest.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from propfair.bits import Bits
+from propfair.effort import UNLIMITED, Effort
+from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.scaled_comparison import farthest_gaining
+from propfair.instances.sites import Sites
+from propfair.models.under_served.farthest import farthest, most_shared, too_far
+from propfair.models.under_served.bitset_tables import members, packed, transposed
+from propfair.models.question import Question
+from propfair.models.under_served.bitset_peeling import CENTERS, CHANGING, POOL, QUANTUM, REFUTED, SPOTS, Rivals, peel
+
+if TYPE_CHECKING:
+    from propfair.models.linear import Program
+
+MAX_PAIRS = 1 << 31  # of an agent and a spot in one window, at two bits each
+_SPLITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """What is left to a group whose radius is from `low` to `high`."""
+
+    low: Number
+    high: Number
+    agents: Agents
+    centers: Agents  # those it might not touch
+    spots: Agents  # the candidates it might share; unused for a clique
+
+
+@dataclass(eq=False)
+class UnderServed(Question):
+    """Are there `size` agents and a radius r such that fewer than `seats` centers are nearer than
+    r to a member, while all members are nearer than r/alpha to each other or, if `discrete`, to
+    `seats` of the spots?
+    """
+
+    kind = "under_served"
+
+    reach: Numbers  # from every agent to every center
+    own_radius: Numbers  # of each agent alone, which no group with that agent exceeds
+    spots: Sites  # the candidates if `discrete`, else the agents
+    discrete: bool
+    seats: int
+    size: int
+    alpha: Number
+    windows: list[Window]  # not yet refuted, at this alpha or any higher one: engines remove them
+    tightest: Numbers | None = None  # for each spot, the distance to its `size`-th agent
+
+    @cached_property
+    def agents(self) -> Agents:  # type: ignore[override]
+        present = np.zeros(len(self.reach), dtype=bool)
+        for window in self.windows:
+            present[window.agents] = True
+        return np.flatnonzero(present)
+
+    @property
+    def largest_size(self) -> int:
+        return self.size
+
+    def radius(self, group: Agents) -> Number:
+        return np.sort(self.reach[group].min(axis=0))[self.seats - 1]
+
+    def spread(self, group: Agents, effort: Effort = UNLIMITED) -> Number:
+        """The diameter, or the least distance within which the group shares `seats` spots."""
+        if self.discrete:
+            return most_shared(self.spots, group, self.seats, effort)[1][-1]
+        return farthest(self.spots, group, group, effort).max()
+
+    def accepts(self, group: Agents, effort: Effort = UNLIMITED) -> bool:
+        if len(group) < self.size or (radius := self.radius(group)) == 0:
+            return False
+        return bool(self.spread(group, effort) <= farthest_gaining(radius, self.alpha))
+
+    def radii(self, window: Window) -> Numbers:
+        """The radii that a group in this window can have, in rising order."""
+        reach, possible = self._critical_pairs(window)
+        return np.unique(reach[possible])
+
+    def _critical_pairs(self, window: Window) -> tuple[Numbers, Numbers]:
+        """The distances from the window's agents to its centers, and which can be the radius."""
+        reach = self.reach[window.agents][:, window.centers]
+        most = self.own_radius[window.agents]
+        return reach, (reach >= window.low) & (reach > 0) & (reach <= most[:, None]) & (
+            reach <= window.high
+        )
+
+    def split(self, window: Window) -> list[Window]:
+        """The lower and the upper half of the radii; the window alone if it has just one."""
+        radii = self.radii(window)
+        halves = [half for half in np.array_split(radii, 2) if len(half)]
+        return [replace(window, low=half[0], high=half[-1]) for half in halves]
+
+    def peeled(self, window: Window, effort: Effort) -> "Relaxation | None":
+        """The window's relaxed question after peeling, or None if that refutes it."""
+        if window.high == 0:
+            return None
+        limit = farthest_gaining(window.high, self.alpha)
+        agents, spots = window.agents[self.own_radius[window.agents] >= window.low], window.spots
+        if self.tightest is not None and self.discrete:
+            spots = spots[self.tightest[spots] <= limit]
+        elif self.tightest is not None:
+            agents = agents[self.tightest[agents] <= limit]
+        spots = spots if self.discrete else agents
+        if len(agents) < self.size or len(spots) < self.seats:
+            return None
+        window = replace(window, agents=agents, spots=spots)
+        if len(agents) * len(spots) > MAX_PAIRS:
+            return Relaxation(window, None, np.empty((3, 0), dtype=np.int64))
+        return self._relaxation(window, limit, effort).peeled(effort)
+
+    def _relaxation(self, window: Window, limit: Number, effort: Effort) -> "Relaxation":
+        reach, critical = self._critical_pairs(window)
+        touching, count = reach < window.low, len(window.agents)
+        of_spot = too_far(self.spots, window.spots, window.agents, limit, effort)
+        rivals = Rivals(
+            self.size,
+            self.reach.shape[1] - self.seats + 1,
+            self.seats if self.discrete else 0,
+            packed(touching.T),
+            packed(touching),
+            of_spot,
+            transposed(of_spot, count) if self.discrete else of_spot,
+            packed(critical.any(axis=1)),
+        )
+        counts = np.array([count, len(window.centers), len(window.spots) * self.discrete])
+        return Relaxation(window, rivals, packed(np.arange(counts.max()) < counts[:, None]))
+
+    def presolved(self, effort: Effort) -> Self | None:
+        """Halve and peel the windows a few times. That is done in place, as it stays valid."""
+        splits = 1 if effort.solver in ("auto", "bnb") else _SPLITS  # bnb goes on by itself
+        for _ in range(splits if len(self.windows) == 1 else 0):
+            halves = [half for window in self.windows for half in self.split(window)]
+            relaxed = [self.peeled(half, effort) for half in halves]
+            self.windows[:] = [left.narrowed for left in relaxed if left is not None]
+            effort.check()
+        return replace(self) if self.windows else None
+
+    def program(self, effort: Effort = UNLIMITED) -> "Program":
+        from propfair.models.under_served.program import under_served_program
+
+        return under_served_program(self, self.seats, effort)
+
+
+@dataclass(frozen=True, eq=False)
+class Relaxation:
+    """A window as bitsets over its agents, centers and spots, and which of those are left."""
+
+    window: Window
+    rivals: Rivals | None  # None if there are too many
+    node: Bits
+
+    def peeled(self, effort: Effort) -> Self | None:
+        assert self.rivals is not None
+        while (status := peel(self.rivals, self.node, QUANTUM)) == CHANGING:
+            effort.check()
+        return None if status == REFUTED else self
+
+    @property
+    def narrowed(self) -> Window:
+        window, node = self.window, self.node
+        if self.rivals is None:
+            return window
+        return replace(
+            window,
+            agents=window.agents[members(node[POOL])],
+            centers=window.centers[members(node[CENTERS])],
+            spots=window.spots[members(node[SPOTS])],
+        )

@@ -1,0 +1,206 @@
+"""What the columns of a table are for: ids, labels, features, or nothing."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from propfair.errors import InputError
+from propfair.reading.cells import as_names, holds_numbers, is_missing, name_key
+
+# Best first: where several columns could name the agents, the earliest pattern wins.
+_ID_NAMES = [
+    re.compile(r"ids?|identifier|uuid"),
+    re.compile(r".+[ _.-]id|id[ _.-].+|(customer|user|agent|sample|patient|student|row)id"),
+    re.compile(r"name|key|agent|.+[ _.-](name|no\.?|nr\.?|number|#)"),
+    re.compile(r"|#|unnamed: 0(\.\d)?|index|idx|row|row ?num|no\.?|nr\.?|s\.? ?no\.?|serial|obs"),
+]
+_LABEL_NAME = re.compile(r"(.+[ _.-])?(cluster|label|segment)s?([ _.-]?(id|no|\d+))?|class|target")
+_COORDINATE = re.compile(r"[xyzt]\d*|pos(ition)?|value|time")
+_TELLING_ROWS = 8  # rows; in fewer, a column may match a pattern by chance
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Positions of columns."""
+
+    id: int | None
+    ids: list[Hashable] | None
+    features: list[int]
+    notes: tuple[str, ...]
+
+
+def names_an_id(name: object) -> bool:
+    return _id_rank(name) < len(_ID_NAMES)
+
+
+def names_labels(name: object) -> bool:
+    return bool(_LABEL_NAME.fullmatch(_key(name)))
+
+
+def _key(name: object) -> str:
+    """A name's words, also from the levels of a MultiIndex and from CustomerID."""
+    text = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+    return name_key(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", text.strip()))
+
+
+def _id_rank(name: object) -> int:
+    key = _key(name)
+    return next((rank for rank, p in enumerate(_ID_NAMES) if p.fullmatch(key)), len(_ID_NAMES))
+
+
+def find_column(names: Sequence[Hashable], wanted: Hashable) -> int:
+    """The position of a column, whatever the letter case and spacing of its name."""
+    matches = [place for place, name in enumerate(names) if name == wanted] or [
+        place for place, name in enumerate(names) if name_key(name) == name_key(wanted)
+    ]
+    if len(matches) > 1:
+        raise InputError(f"{len(matches)} columns are named {wanted!r}")
+    if not matches:
+        raise InputError(f"there is no column {wanted!r}: the columns are {listing(names)}")
+    return matches[0]
+
+
+def listing(names: Sequence[object], most: int = 12) -> str:
+    shown = ", ".join(str(name) or "(unnamed)" for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def texts_of(column: Any) -> list[str]:
+    """A pandas column as text, in which a missing value is empty."""
+    missing = column.isna().tolist()
+    return ["" if gap else str(x).strip() for x, gap in zip(column.tolist(), missing, strict=True)]
+
+
+def label_columns(frame: Any, labels: Any, name: Hashable = None) -> list[Hashable]:
+    """The columns in which the user has stored these labels, an array from a series of this name.
+
+    A name alone does not tell, because `frame.x > 5` is still called x.
+    """
+    found: list[Hashable] = []
+    numeric = labels.dtype.kind in "biuf" or all(isinstance(label, Real) for label in labels)
+    for title, column in frame.items():
+        if name is not None and title == name:
+            pairs = set(zip(texts_of(column), labels.tolist(), strict=True))
+            if len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs}):
+                found.append(title)
+        elif numeric and column.dtype.kind in "biuf" and not _COORDINATE.fullmatch(_key(title)):
+            values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+            if not (np.array_equal(values, labels) and np.ptp(values)):
+                continue
+            if len(frame) >= _TELLING_ROWS or names_labels(title):
+                found.append(title)
+            elif not _key(title).isdecimal() and _kind(title, column) == "feature":
+                raise InputError(
+                    f"the column {title} equals the labels: pass labels={title!r} if it holds "
+                    "them, or Instance.from_points(X) if every column is a feature"
+                )
+    return found
+
+
+def assign_roles(
+    frame: Any,
+    *,
+    id_column: Hashable | None = None,
+    columns: Sequence[Hashable] | None = None,
+    ignore: Sequence[Hashable] = (),
+    indexed: bool = False,
+) -> Roles:
+    """Find the ids and the features. With `indexed`, the frame's index already names the agents."""
+    names = list(frame.columns)
+    chosen = [find_column(names, name) for name in columns or ()]
+    taken = {find_column(names, name) for name in ignore}
+    given_id = None if id_column is None else find_column(names, id_column)
+    for place in chosen:
+        if place in taken or place == given_id or chosen.count(place) > 1:
+            raise InputError(f"the column {names[place]!r} is named for two uses")
+    free = [place for place in range(len(names)) if place not in {*chosen, *taken, given_id}]
+    kinds = {place: _kind(names[place], frame.iloc[:, place]) for place in free}
+    if not chosen and "feature" not in kinds.values():  # 1, 2, 3… alone are points on a line
+        kinds |= {p: "feature" for p in free if kinds[p] == "row numbers"}
+    id_place, ids = given_id, None
+    if given_id is not None:
+        ids = _ids(frame.iloc[:, given_id])
+        if ids is None:
+            raise InputError(_id_fault(names[given_id], frame.iloc[:, given_id]))
+    else:
+        able = [p for p in free if kinds[p] in ("id", "row numbers", "text")]
+        for place in sorted(able, key=lambda p: (_id_rank(names[p]), kinds[p] == "row numbers")):
+            if (not indexed or _id_rank(names[place]) < 2) and (ids := _ids(frame.iloc[:, place])):
+                id_place = place
+                break
+    notes = []
+    if id_place is not None and given_id is None:
+        notes.append(f"The column {listing([names[id_place]])} names the agents.")
+    for kind in () if chosen else ("text", "id", "row numbers", "labels", "empty"):
+        if left := [names[p] for p in free if kinds[p] == kind and p != id_place]:
+            notes.append(f"Left out as {'ids' if kind == 'id' else kind}: {listing(left)}.")
+    features = chosen or [place for place in free if kinds[place] == "feature"]
+    if not features:
+        raise InputError(f"no column holds numeric features: the columns are {listing(names)}")
+    return Roles(id_place, ids, features, tuple(notes))
+
+
+def _kind(name: Hashable, column: Any) -> str:
+    whole: Any = None
+    if column.dtype.kind in "biuf":
+        values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        if np.isnan(values).all():
+            return "empty"
+        if (np.isnan(values) | (values == np.floor(values))).all():
+            whole = values
+    elif column.dtype.kind != "O" or column.dtype.name == "category":
+        return "text"
+    elif all(isinstance(cell, Fraction) for cell in column):
+        return "feature"
+    elif _is_vector(column.iloc[0]):
+        raise InputError(f"the column {name} holds vectors: pass np.stack of it as X, or drop it")
+    else:
+        texts = texts_of(column)
+        if all(map(is_missing, texts)):
+            return "empty"
+        if not holds_numbers(texts):
+            return "text"
+        if all(map(str.isdecimal, texts)) and any(len(x) > 2 and x[0] == "0" for x in texts):
+            return "text"  # codes, such as 00501
+        if not any(re.search(r"[.,]\d*[1-9]", text) for text in texts):
+            numbers = [float(text) if text.isdecimal() else np.nan for text in texts]
+            whole = np.array(numbers)
+    if whole is None:
+        return "feature"
+    if names_labels(name):
+        return "labels"
+    distinct = len(np.unique(whole, equal_nan=False)) == len(whole)
+    if _id_rank(name) < 2 or (names_an_id(name) and distinct):
+        return "id"
+    numbered = name == 0 or (isinstance(name, str) and name.isdecimal())
+    coordinate = numbered or _COORDINATE.fullmatch(_key(name))
+    counts = distinct and np.ptp(whole) == len(whole) - 1  # in any order, as rows get shuffled
+    if counts and len(whole) >= _TELLING_ROWS and not coordinate:
+        return "row numbers" if whole.min() in (0, 1) or whole.min() >= 100 else "feature"
+    return "feature"
+
+
+def _is_vector(cell: object) -> bool:
+    return isinstance(cell, list | np.ndarray) and any(isinstance(x, Real) for x in cell)
+
+
+def _ids(column: Any) -> list[Hashable] | None:
+    """The column as ids, unless one is missing or repeated."""
+    texts = texts_of(column)
+    ids = as_names(texts)
+    return ids if all(texts) and len(set(ids)) == len(ids) else None
+
+
+def _id_fault(name: Hashable, column: Any) -> str:
+    seen = {"": None}
+    for row, text in zip(column.index, texts_of(column), strict=True):
+        if name_key(text) in seen:
+            cause = f"the id {text!r} is used twice" if text else "the id is missing"
+            return f"row {row}, column {name}: {cause}"
+        seen[name_key(text)] = None
+    return f"the column {name} does not name each agent once"

@@ -1,0 +1,69 @@
+"""The rows of a text with commas, semicolons, tabs, bars or spaces between its cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import takewhile
+
+from propfair.errors import InputError
+from propfair.reading.cells import is_number
+
+_MARKUP = re.compile(r"sep=.|```\w*")  # Excel's hint, and Markdown's fences
+_END = "\0"  # a last line, which only an open quotation swallows
+
+
+def split_text(text: str, name: str, decimal: str | None) -> tuple[list[list[str]], str]:
+    """A row for each line, and the separator."""
+    if _END in text:
+        line = text.count("\n", 0, text.index(_END)) + 1
+        raise InputError(f"{name}, line {line}: a NUL character, which plain text never has")
+    lines = ["NaN" if line == '""' else line for line in text.split("\n")]  # a lone missing value
+    lines = ["" if _MARKUP.fullmatch(line) else line for line in lines]
+    comments = list(takewhile(re.compile(r"#+( |$)").match, lines))
+    lines[: len(comments)] = [""] * len(comments)
+    separator = _separator(lines, decimal)
+    if separator == "\t" and "\t\t" in text:
+        _refuse_doubled_tabs(lines, name)
+    *rows, last = _rows([*lines, _END], separator)
+    if last != [_END]:
+        raise InputError(f"{name}, row {len(rows) + 1}: a quotation mark is never closed")
+    if comments:  # NumPy's savetxt writes the header as the last of them
+        (names,), first = _rows([comments[-1].lstrip("# ")], separator), next(filter(any, rows), [])
+        wordy = not any(is_number(cell.strip()) for cell in names)
+        if len(names) == len(first) and wordy and any(is_number(cell.strip()) for cell in first):
+            rows[len(comments) - 1] = names
+    return rows, separator
+
+
+def _rows(lines: Iterable[str], separator: str) -> list[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return list(csv.reader((f"{x}\n" for x in lines), delimiter=separator, skipinitialspace=True))
+
+
+def _separator(lines: list[str], decimal: str | None) -> str:
+    """Of the marks that split most rows, the one that leaves the most digits in whole cells."""
+    sample = [line[:20_000] for line in lines if line.strip()][-30:]
+    scores: dict[str, tuple[int, int]] = {}
+    for mark in "\t;|" + ("" if decimal == "," and '"' not in "".join(sample) else ",") + " ":
+        rows = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in sample]
+        split = [[cell.strip() for cell in row] for row in rows if len(row) > 1]
+        if mark == " ":  # names have spaces too, so this takes rows of numbers
+            split = [row for row in split if sum(map(is_number, row)) >= max(2, len(row) - 2)]
+            split = [row for row in split if not row[0].endswith(",")]
+        if 2 * len(split) >= len(rows) > 0 and not (mark == " " and scores.keys() - {","}):
+            digits = sum(len(cell) for row in split for cell in row if is_number(cell))
+            scores[mark] = digits, max(Counter(map(len, split)).values())
+    return max(scores, key=scores.__getitem__, default="\x1f")  # no mark: a single column
+
+
+def _refuse_doubled_tabs(lines: list[str], name: str) -> None:
+    """Tabs typed to line the columns up shift some rows against the others."""
+    tabs = {row: line.rstrip().count("\t") for row, line in enumerate(lines) if line.strip()}
+    gaps = {len(re.findall("\t+", lines[row].rstrip())) for row in tabs}
+    if len(gaps) == 1 < len(set(tabs.values())):
+        raise InputError(
+            f"{name}, row {max(tabs, key=tabs.__getitem__) + 1}: a doubled tab makes this row "
+            "longer than others: keep one tab between cells"
+        )

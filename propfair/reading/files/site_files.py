@@ -1,0 +1,163 @@
+"""Centers or candidates in a file: coordinates in the data's units, ids, or distances."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Numbers, numeric_array
+from propfair.reading.cells import as_names, holds_numbers, is_number, name_key
+from propfair.reading.files.datasets import Dataset, Reading
+from propfair.reading.frames import feature_values
+from propfair.instances.instance import Instance
+from propfair.reading.labels import match_ids
+from propfair.reading.files.table_extent import as_table
+from propfair.reading.files.npy_files import read_array
+from propfair.reading.column_roles import assign_roles, find_column, listing, names_an_id
+from propfair.reading.files.sheets import Sheet, read_sheet
+
+
+@dataclass(frozen=True, eq=False)
+class ListedSites:
+    """`values` are coordinates or, for agents without any, distances with a row per agent."""
+
+    values: Numbers
+    agents: list[int] | None = None  # if the file named agents
+    ids: Mapping[str, Sequence[Hashable]] = field(default_factory=dict)  # by their heading
+
+
+def read_sites(
+    path: Path, dataset: Dataset, reading: Reading, candidates: ListedSites | None = None
+) -> ListedSites:
+    """The ids in a file are those of agents or of `candidates`."""
+    if path.suffix.lower() == ".npy":
+        values = numeric_array(read_array(path), f"the numbers in {path.name}")
+        return ListedSites(_checked(values, dataset, path))
+    sheet = read_sheet(path, decimal=reading.decimal, encoding=reading.encoding)
+    if candidates is not None and candidates.agents is not None:
+        candidates = None  # they go by the agents' ids
+    if (named := _listed_ids(sheet, dataset, candidates)) is not None:
+        try:
+            return _named_sites(*named, dataset, candidates)
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from None
+    instance = dataset.instance
+    frame, sheet = as_table(sheet, None, [name for name in instance.columns if not name.isdigit()])
+    names, whole = list(frame.columns), frame
+    present = {name_key(name) for name in names if isinstance(name, str)}
+    wanted = [name for name in instance.columns if not name.isdigit()]
+    absent = [name for name in wanted if name_key(name) not in present]
+    if wanted and len(absent) < len(wanted):
+        if absent:
+            raise InputError(f"{path.name} has the wrong dimensions: it lacks {listing(absent)}")
+        frame = frame.iloc[:, [find_column(names, name) for name in instance.columns]]
+    elif present:
+        roles = assign_roles(frame)
+        if instance.points is None and roles.ids and not isinstance(instance.ids, range):
+            frame = frame.iloc[match_ids(instance.ids, roles.ids)]
+        frame = frame.iloc[:, roles.features]
+    values = feature_values(frame, path.name, reading.decimal, sheet.separator == ";")
+    ids: dict[str, Sequence[Hashable]] = {}
+    if instance.points is not None:
+        rest = whole.drop(columns=frame.columns).items()
+        ids = {name_key(name): as_names(list(texts)) for name, texts in rest if texts.is_unique}
+    elif present:
+        ids = {"": as_names(list(frame.columns))}
+    return ListedSites(_checked(values, dataset, path), ids=ids)
+
+
+def _checked(values: Numbers, dataset: Dataset, path: Path) -> Numbers:
+    points = dataset.instance.points
+    if points is None:
+        return values
+    if values.ndim == 1 and points.shape[1] == 1:
+        values = values[:, None]
+    if values.ndim != 2 or values.shape[1] != points.shape[1]:
+        raise InputError(
+            f"{path.name} has the wrong dimensions: its shape is {values.shape}, but each row "
+            f"needs the {points.shape[1]} columns {listing(dataset.instance.columns)}; "
+            "numbers that are ids need the heading id"
+        )
+    return dataset.rescaled(values)
+
+
+def _listed_ids(
+    sheet: Sheet, dataset: Dataset, candidates: ListedSites | None
+) -> tuple[str, Any] | None:
+    """The heading and the ids, in a file that lists nothing else that could place a site."""
+    cells, instance = sheet.cells, dataset.instance
+    theirs = candidates.ids if candidates else {}
+    features = set(map(name_key, instance.columns))
+    apart = np.flatnonzero(np.diff(sheet.rows[:6]) > 1)  # a blank row sets a title apart
+    top = next((row for row in apart + 1 if any(map(names_an_id, filter(None, cells[row])))), 0)
+    headings, body = [name_key(name) for name in cells[top]], cells[top + 1 :]
+    for column, heading in enumerate(headings if features.isdisjoint(headings) else ()):
+        if heading and (names_an_id(cells[top, column]) or heading in ("candidate", *theirs)):
+            others = (c for c, name in enumerate(headings) if name not in (heading, "cluster"))
+            if len(body) and not any(holds_numbers(body[:, other]) for other in others):
+                return heading, body[:, column]
+    if cells.shape[1] > 1 or (instance.points is not None and any(map(is_number, cells[:, 0]))):
+        return None
+    known = {name_key(name) for ids in (instance.ids, *theirs.values()) for name in ids}
+    names = cells[int(headings[0] not in known and not is_number(cells[0, 0])) :, 0]
+    distances = len(names) == instance.n and all(map(is_number, names))
+    return None if distances or len(names) == 0 else ("", names)
+
+
+def _named_sites(
+    heading: str, names: Any, dataset: Dataset, candidates: ListedSites | None
+) -> ListedSites:
+    instance = dataset.instance
+    axis = int(instance.points is None)  # along which sites are listed
+    pools = {"agent": instance.ids}
+    if candidates is not None:
+        pools["candidate"] = candidates.ids.get(heading) or min(
+            candidates.ids.values(),
+            key=lambda ids: _positions(names, ids).count(None),
+            default=range(np.atleast_2d(candidates.values).shape[axis]),
+        )
+        if heading in candidates.ids and heading not in ("", "id", *dataset.other_ids):
+            heading = "candidate"
+    found = {kind: _positions(names, ids) for kind, ids in pools.items()}
+    # The heading decides. Else ids that a file gives come before mere positions.
+    kinds = [kind for kind in pools if heading.startswith(kind)] or [
+        kind for kind in pools if not isinstance(pools[kind], range) and set(found[kind]) != {None}
+    ]
+    kinds, sites = kinds or list(pools), []
+    for row, name in enumerate(names):
+        meant = [
+            candidates.values.take([at], axis)
+            if candidates and kind == "candidate"
+            else sites_at(instance, [at])
+            for kind in kinds
+            if (at := found[kind][row]) is not None
+        ]
+        if not meant:
+            ids = " and ".join(listing(pools[kind], 3) for kind in kinds)
+            raise InputError(f"no {' or '.join(kinds)} has the id {name!r}; the ids are {ids}")
+        if not np.array_equal(meant[0], meant[-1]):
+            raise InputError(
+                f"{name!r} could be an agent or a candidate: head the column agent or candidate"
+            )
+        sites.append(meant[0])
+    agents: Any = found["agent"] if kinds == ["agent"] else None
+    return ListedSites(np.concatenate(sites, axis), agents)
+
+
+def _positions(names: Any, ids: Sequence[Hashable]) -> list[int | None]:
+    exact = {name: place for place, name in enumerate(ids)}
+    loose = {name_key(name): place for name, place in exact.items()}
+    return [exact.get(name, loose.get(name_key(name))) for name in as_names(names)]
+
+
+def sites_at(instance: Instance, agents: list[int]) -> Numbers:
+    """The coordinates of these agents or, if they have none, everyone's distances to them."""
+    if instance.points is not None:
+        return instance.points[agents]
+    block = instance.block(instance.everyone, np.array(agents))
+    if instance.exact:
+        block = np.vectorize(int, otypes=[object])(block)
+    return block * instance.unit

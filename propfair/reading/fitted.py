@@ -1,0 +1,237 @@
+"""What a fitted scikit-learn model says about the data. scikit-learn itself is not imported."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from propfair.errors import InputError
+from propfair.reading.frames import feature_values, frame_ids
+from propfair.instances.gate import admitted, is_a, is_frame, is_graph, is_pandas, is_sparse
+from propfair.instances.great_circle import latitude_column
+from propfair.instances.instance import Instance
+from propfair.instances.metrics import BOOLEAN_METRICS, Metric, metric_name
+from propfair.reading.column_roles import assign_roles, listing
+
+# scikit-learn's models without a choice of metric. A subclass may measure in any other way.
+_EUCLIDEAN_MODELS = {"KMeans", "MiniBatchKMeans", "BisectingKMeans", "Birch", "MeanShift"}
+_EUCLIDEAN_MODELS |= {"GaussianMixture", "BayesianGaussianMixture"}
+# The distance that an affinity is a decreasing function of, or is read from.
+_AFFINITIES = {
+    "euclidean": "euclidean",
+    "rbf": "euclidean",
+    "nearest_neighbors": "euclidean",
+    "laplacian": "cityblock",
+    "cosine": "cosine",
+    "precomputed_nearest_neighbors": "precomputed",
+}
+_POWERS = {1: "cityblock", 2: "euclidean"}
+
+
+def is_model(given: object) -> bool:
+    return hasattr(given, "fit") and not is_pandas(given)  # a column may be called "fit"
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A model, and the data beside it."""
+
+    X: Any  # as the gate admitted it
+    step: Any  # the last step, which clusters
+    seen: Any  # X as that step saw it
+    transformers: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, model: Any, X: Any) -> "Fitted":
+        if isinstance(model, type):
+            raise InputError(f"{model.__name__} is a class: pass a fitted {model.__name__}(...)")
+        *transformers, step = _steps(model)
+        if not any(name.endswith("_") and not name.startswith("_") for name in vars(step)):
+            raise InputError(f"this {type(step).__name__} is not fitted: call fit(X) first")
+        if is_a(step, "sklearn.cluster", "FeatureAgglomeration"):
+            raise InputError("a FeatureAgglomeration clusters columns: pass a clusterer of rows")
+        given = X = Instance.from_graph(X) if is_graph(X) else X
+        if isinstance(X, Instance):
+            given = X.matrix if X.points is None else X.points
+        elif not is_sparse(X):
+            X = admitted(X)
+            # A transformer may be written for Polars or Arrow, whose tables have `select`.
+            given = given if is_frame(X) and hasattr(given, "select") else X
+        for transformer in transformers:
+            given = _transformed(transformer, given)
+        seen = admitted(given, distances=_is_pairwise(step))
+        return cls(X, step, _fitted_columns(step, seen), (*transformers,))
+
+    @property
+    def k(self) -> int | None:
+        """The number of clusters that the model was asked for."""
+        asked = getattr(self.step, "n_clusters", getattr(self.step, "n_components", None))
+        return int(asked) if isinstance(asked, Integral) else None
+
+    def labels(self) -> Any:
+        """Predicted where the model can, since X need not be the data that it was fitted on."""
+        step, seen = self.step, self.seen
+        if not hasattr(step, "predict") or _is_pairwise(step):
+            if not hasattr(step, "labels_"):
+                raise InputError(f"a {type(step).__name__} gives no labels: pass a clusterer")
+            return step.labels_
+        try:
+            if (centers := getattr(step, "cluster_centers_", None)) is not None:
+                seen = np.asarray(seen, dtype=centers.dtype if centers.dtype.kind == "f" else None)
+                if getattr(step, "feature_names_in_", None) is not None:
+                    import pandas as pd
+
+                    seen = pd.DataFrame(seen, columns=step.feature_names_in_)
+            labels = step.predict(seen)
+        except ValueError as error:
+            raise InputError(f"the model cannot label X: {str(error).splitlines()[0]}") from None
+        return labels if getattr(step, "cluster_all", True) else _orphaned(step, seen, labels)
+
+    def without_unmeasured(self) -> "Fitted":
+        """HDBSCAN labels rows with infinite or missing values -2 and -3. Those that are to be
+        dropped get another row's values, so that the rest keep their ids."""
+        labels = np.asarray(getattr(self.step, "labels_", ()))
+        if labels.dtype.kind != "i" or labels.min() >= -1 or len(labels) != len(self.seen):
+            return self
+        rows = np.where(labels < -1, labels.argmax(), np.arange(len(labels)))
+        seen = self.seen.iloc[rows] if is_pandas(self.seen) else np.asarray(self.seen)[rows]
+        return replace(self, seen=seen[:, rows] if _is_pairwise(self.step) else seen)
+
+    def instance(self, metric: Metric | None) -> Instance:
+        """What the last step saw, every column included, with the ids of X."""
+        X, step, seen = self.X, self.step, self.seen
+        own = _own_metric(step)
+        if isinstance(X, Instance):
+            ids = None if isinstance(X.ids, range) else X.ids
+            asked = metric or own
+            # An instance has distances of its own, which serve unless the model names others.
+            serves = X.measures_by(asked) if asked else getattr(step, "metric", None) is None
+            if not self.transformers and (serves or asked == "precomputed"):
+                return X
+        else:
+            ids = frame_ids(X) if is_frame(X) else None
+        values, columns = feature_values(seen) if is_frame(seen) else seen, self._columns()
+        if metric is None:
+            metric = own or _implied_metric(step)
+            width = getattr(step, "n_features_in_", None)
+            if width is not None and math.prod(np.shape(values)[1:]) != width:
+                raise InputError(
+                    f"the model was fitted on {width} columns, but X has the shape "
+                    f"{np.shape(values)}: pass the data that it was fitted on"
+                )
+        name = metric_name(metric)
+        if name == "precomputed":
+            return Instance.from_distances(values, ids=ids)
+        if own == "haversine-radians" and name.startswith("haversine"):
+            metric = own
+            if latitude_column(columns) and not hasattr(step, "metric_"):
+                raise InputError("the model took the longitude for the latitude: swap and refit")
+        if name == own and name in BOOLEAN_METRICS:  # as scikit-learn converts them
+            values = Instance.from_points(values).points != 0
+        instance = Instance.from_points(values, metric=metric, ids=ids, columns=columns)
+        if not self.transformers:
+            return instance
+        note = "Distances are in the space that the last step saw."
+        return replace(instance, notes=(*instance.notes, note))
+
+    def _columns(self) -> list[str]:
+        if is_frame(self.seen):
+            return [str(name) for name in self.seen.columns]
+        if not self.transformers:
+            own = self.X.columns if isinstance(self.X, Instance) else ()
+            return [*getattr(self.step, "feature_names_in_", own)]
+        names: Any = None
+        try:
+            for transformer in self.transformers:
+                names = transformer.get_feature_names_out(names)
+        except (AttributeError, ValueError):  # not every transformer names its output
+            return []
+        return [] if names is None else [str(name) for name in names]
+
+
+def _steps(model: Any) -> list[Any]:
+    """The estimators inside searches, frozen estimators and pipelines, in order."""
+    if is_a(model, "sklearn.frozen", "FrozenEstimator"):
+        return _steps(model.estimator)
+    if hasattr(model, "best_estimator_"):
+        return _steps(model.best_estimator_)
+    if not hasattr(model, "steps"):
+        return [model]
+    return [x for _, step in model.steps if step not in (None, "passthrough") for x in _steps(step)]
+
+
+def _transformed(transformer: Any, X: Any) -> Any:
+    X = _fitted_columns(transformer, X)
+    try:
+        return transformer.transform(X)
+    except (AttributeError, ValueError) as error:
+        name, cause = type(transformer).__name__, str(error).splitlines()[0]
+        raise InputError(f"the step {name} cannot transform X: {cause}") from None
+
+
+def _fitted_columns(step: Any, X: Any) -> Any:
+    """The columns of a frame that the step was fitted on."""
+    if not hasattr(X, "columns"):
+        return X
+    frame, names = admitted(X), getattr(step, "feature_names_in_", None)
+    if names is None:
+        whole = getattr(step, "n_features_in_", frame.shape[1]) == frame.shape[1]
+        return X if whole else frame.iloc[:, assign_roles(frame).features]
+    if absent := [name for name in names if name not in frame.columns]:
+        raise InputError(f"the model was fitted on columns that X lacks: {listing(absent)}")
+    return X[list(names)] if is_frame(X) else X.select(list(names))
+
+
+def _is_pairwise(step: Any) -> bool:
+    settings = (getattr(step, name, None) for name in ("metric", "affinity"))
+    return any(str(setting).startswith("precomputed") for setting in settings)
+
+
+def _own_metric(step: Any) -> Metric | None:
+    """The metric that the model's settings name, unless it has parameters."""
+    if hasattr(step, "metric_"):  # propfair's estimators, whose haversine takes degrees
+        return step.metric_
+    if getattr(getattr(step, "cat_dissim", None), "__name__", "") == "matching_dissim":
+        return None if hasattr(step, "num_dissim") else "hamming"  # k-modes, not k-prototypes
+    metric = getattr(step, "metric", None) or _AFFINITIES.get(str(getattr(step, "affinity", "")))
+    if metric is None or getattr(step, "metric_params", None):
+        return None
+    if callable(metric):
+        return metric
+    name = metric_name(metric)
+    if name == "minkowski":
+        return _POWERS.get(getattr(step, "p", None) or 2)
+    return {"haversine": "haversine-radians", "nan_euclidean": "euclidean"}.get(name, name)
+
+
+def _implied_metric(step: Any) -> str:
+    kind = type(step)
+    if kind.__module__.startswith("sklearn.") and kind.__name__ in _EUCLIDEAN_MODELS:
+        return "euclidean"
+    if getattr(step, "affinity", None) == "precomputed":
+        raise InputError(
+            'the model was fitted on similarities: pass distances as X, with metric="precomputed"'
+        )
+    if getattr(step, "metric", None) is not None:
+        raise InputError("the model's metric has parameters: pass it as a function in metric=")
+    raise InputError(
+        f"cannot tell how this {kind.__name__} measures distance: say so with metric=, as a name "
+        'such as "euclidean" or as a function'
+    )
+
+
+def _orphaned(model: Any, seen: Any, nearest: Any) -> Any:
+    """MeanShift's `predict` forgets that rows beyond the bandwidth are noise."""
+    gaps = np.linalg.norm(np.asarray(seen) - model.cluster_centers_[nearest], axis=1)
+    if model.bandwidth is not None:
+        return np.where(gaps <= model.bandwidth, nearest, -1)
+    if len(gaps) == len(model.labels_):  # an estimated bandwidth is not kept, but its effect is
+        reach = gaps[model.labels_ >= 0].max(initial=0)
+        if np.array_equal(np.where(gaps <= reach, nearest, -1), model.labels_):
+            return model.labels_
+    raise InputError(
+        "this MeanShift can tell noise only in the rows that it was fitted on: pass those, in the "
+        "same order, or fit it with a bandwidth"
+    )

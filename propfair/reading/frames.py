@@ -1,0 +1,122 @@
+"""An instance from a pandas DataFrame, whether the user's own or a file's cells."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Numbers
+from propfair.reading.cells import holds_numbers, name_key, parse_numbers
+from propfair.instances.great_circle import latitude_column
+from propfair.instances.instance import Instance
+from propfair.instances.metrics import Metric
+from propfair.reading.pair_tables import refuse_pair_table
+from propfair.reading.column_roles import Roles, assign_roles, listing, names_an_id, texts_of
+
+
+def has_ids(index: Any) -> bool:
+    """Whether a pandas index says more than the position of each row."""
+    return index.name is not None or index.tolist() != list(range(len(index)))
+
+
+def _roles(frame: Any, ignore: Sequence[Hashable] = ()) -> Roles:
+    indexed = has_ids(frame.index)
+    roles = assign_roles(frame, ignore=ignore, indexed=indexed and frame.index.dtype.kind != "i")
+    return replace(roles, ids=roles.ids or (frame.index.tolist() if indexed else None))
+
+
+def frame_ids(frame: Any) -> list[Hashable] | None:
+    try:
+        return _roles(frame).ids
+    except InputError:  # no numeric column, but a transformer may make some
+        return frame.index.tolist() if has_ids(frame.index) else None
+
+
+def frame_instance(frame: Any, metric: Metric | None, ignore: Sequence[Hashable] = ()) -> Instance:
+    if frame.empty:
+        raise InputError("the DataFrame is empty")
+    if metric == "precomputed":
+        frame = frame.drop(columns=list(ignore))
+        if frame.shape[1] == len(frame) + 1 and frame.dtypes.iloc[0].kind != "f":
+            frame = frame.set_index(frame.columns[0])
+        rows = frame.index.tolist() if has_ids(frame.index) else None
+        columns = frame.columns.tolist() if has_ids(frame.columns) else None
+        return named_distances(feature_values(frame), rows, columns)
+    roles = _roles(frame, ignore)
+    features = frame.iloc[:, roles.features]
+    values, columns = feature_values(features), [str(name) for name in features.columns]
+    if metric is None:
+        refuse_pair_table(values, roles.ids, columns)
+        if frame.shape[1] == 3 > len(columns):  # the ends of pairs may be text, or look like ids
+            refuse_pair_table(frame.to_numpy(), None, list(frame.columns))
+    instance = Instance.from_points(values, metric=metric, ids=roles.ids, columns=columns)
+    return replace(instance, notes=(*roles.notes, *instance.notes))
+
+
+def site_distances(frame: Any, ids: Sequence[Hashable] = ()) -> Any:
+    """A frame of distances to sites without its column of ids, in the order of the agents' ids."""
+    if frame.shape[1] > 1:
+        name, first = frame.columns[0], frame.iloc[:, 0]
+        if names_an_id(name) or not (first.dtype.kind in "biuf" or holds_numbers(texts_of(first))):
+            frame = frame.set_index(name)
+    by_id = has_ids(frame.index) and not isinstance(ids, range) and frame.index.is_unique
+    return frame.loc[list(ids)] if by_id and set(ids) == set(frame.index) else frame
+
+
+def site_coordinates(frame: Any, columns: Sequence[str], what: str) -> Any:
+    """A frame's columns in the order of the agents': by name where they have them, else as is."""
+    ours, theirs = [name_key(name) for name in columns], [name_key(name) for name in frame.columns]
+    if len(set(ours)) == len(ours) > 0 and all(theirs.count(name) == 1 for name in ours):
+        return frame.iloc[:, [theirs.index(name) for name in ours]]
+    if {latitude_column(columns), latitude_column(list(frame.columns))} == {0, 1}:
+        return frame.iloc[:, ::-1]
+    for place, name in enumerate(theirs if has_ids(frame.columns) else ()):
+        if ours[place : place + 1] != [name] and (name in ours or names_an_id(name)):
+            raise InputError(
+                f"the {what} have the columns {listing(list(frame.columns))}: pass only their "
+                f"coordinates, named as the agents' are ({listing(columns) or 'unnamed'})"
+            )
+    return frame
+
+
+def feature_values(
+    frame: Any, source: str = "", decimal: str | None = None, comma_likely: bool = False
+) -> Numbers:
+    """Every cell as a number. An error names the first bad cell by the frame's index and column."""
+
+    def place(row: int, column: int) -> str:
+        return f"{source}{', ' if source else ''}row {frame.index[row]}, column {names[column]}"
+
+    names = list(frame.columns)
+    kinds = {dtype.kind for dtype in frame.dtypes}
+    if kinds <= set("biuf"):
+        if kinds <= set("biu") and not frame.isna().any(axis=None):
+            return frame.to_numpy(dtype=object if "u" in kinds else np.int64) + 0
+        narrow = all(dtype == np.float32 for dtype in frame.dtypes)  # its rounding noise is larger
+        values = frame.to_numpy(dtype=np.float32 if narrow else np.float64, na_value=np.nan)
+        if np.isfinite(values).all():
+            return values
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        cause = "missing (NaN)" if np.isnan(values[row, column]) else "infinite"
+        raise InputError(f"{place(row, column)}: the value is {cause}")
+    if not source and all(isinstance(cell, Rational) for cell in frame.to_numpy().flat):
+        return frame.to_numpy(dtype=object)
+    columns = frame.to_numpy().T if source else [texts_of(column) for _, column in frame.items()]
+    return parse_numbers(columns, place, decimal, comma_likely)
+
+
+def named_distances(
+    distances: Numbers, rows: Sequence[Hashable] | None, columns: Sequence[Hashable] | None
+) -> Instance:
+    """A matrix whose columns are put in the order of its rows, where both have the same names."""
+    if rows and columns and len(rows) == len(columns) and list(rows) != list(columns):
+        place = {name_key(name): column for column, name in enumerate(columns)}
+        unmatched = [name for name in rows if name_key(name) not in place]
+        if not unmatched and len(place) == len(columns):
+            distances = distances[:, [place[name_key(name)] for name in rows]]
+        elif 0 < len(unmatched) < len(rows) and distances.diagonal().any():
+            raise InputError(f"the matrix has a row but no column for {listing(unmatched, 3)}")
+    return Instance.from_distances(distances, ids=rows or columns)

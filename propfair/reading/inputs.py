@@ -1,0 +1,199 @@
+"""What public functions accept as data and as a clustering, turned into the package's types."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Agents
+from propfair.reading.fitted import Fitted, is_model
+from propfair.reading.frames import frame_ids, frame_instance
+from propfair.instances.gate import admitted, is_frame, is_graph, is_pandas
+from propfair.instances.instance import Instance
+from propfair.reading.labels import NOISE_CHOICES, encode, in_order, labels_of_clusters
+from propfair.instances.metrics import Metric, metric_name
+from propfair.reading.pair_tables import refuse_pair_table
+from propfair.reading.column_roles import find_column, label_columns, listing
+
+_NOISE_LABELS = (-1, -2, -3, "-1", "-2", "-3")  # HDBSCAN has three kinds
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    instance: Instance
+    labels: Agents  # each agent's cluster, as a position in `names`
+    names: Sequence[Hashable]
+    k: int
+    k_inferred: bool
+
+    @property
+    def quota(self) -> int:
+        return quota(self.instance.n, self.k)
+
+
+def quota(n: int, k: int) -> int:
+    """⌈n/k⌉, the size from which a group is entitled to a cluster of its own."""
+    return -(-n // k)
+
+
+def checked_count(count: object, n: int, name: str = "k") -> int:
+    if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= int(count) <= n:
+        raise InputError(f"{name} must be a whole number from 1 to n = {n}, not {count!r}")
+    return int(count)
+
+
+def with_note(instance: Instance, note: str) -> Instance:
+    return replace(instance, notes=(*instance.notes, note))
+
+
+def as_data(X: Any, metric: Metric | None = None) -> Any:
+    """X as an Instance, or as the gate admits it."""
+    if isinstance(X, Instance):
+        return X
+    return Instance.from_graph(X) if is_graph(X) else admitted(X, distances=is_precomputed(metric))
+
+
+def is_precomputed(metric: Metric | None) -> bool:
+    return metric is not None and metric_name(metric) == "precomputed"
+
+
+def as_instance(X: Any, metric: Metric | None = None, ignore: Sequence[Hashable] = ()) -> Instance:
+    """Points, distances, a graph or an instance. `ignore` names columns of a frame."""
+    X, precomputed = as_data(X, metric), is_precomputed(metric)
+    if isinstance(X, Instance):
+        return X if metric is None or X.measures_by(metric) else _remeasured(X, metric)
+    if is_frame(X):
+        return frame_instance(X, "precomputed" if precomputed else metric, ignore)
+    if precomputed:
+        return Instance.from_distances(X)
+    if is_pandas(X):
+        return frame_instance(X.to_frame(), metric)
+    instance = Instance.from_points(X, metric=metric)
+    if metric is None and instance.points is not None:
+        refuse_pair_table(instance.points)
+    return instance
+
+
+def _remeasured(instance: Instance, metric: Metric) -> Instance:
+    if instance.points is None or is_precomputed(metric):
+        raise InputError(
+            f"metric={metric_name(metric)!r} does not apply to an instance whose distances are "
+            f"{instance.metric}"
+        )
+    measured = Instance.from_points(instance.points, metric=metric, columns=instance.columns)
+    kept = [note for note in instance.notes if "great-circle" not in note]
+    return replace(measured, ids=instance.ids, notes=(*kept, *measured.notes))
+
+
+def as_clustering(
+    X: Any,
+    labels: Any = None,
+    *,
+    clusters: Iterable[Iterable[int]] | None = None,
+    k: int | None = None,
+    metric: Metric | None = None,
+    noise: str | None = None,
+) -> Clustering:
+    """`labels` is a sequence, a Series, a dict by id, a column of X, or a fitted estimator."""
+    if noise is not None and noise not in NOISE_CHOICES:
+        raise InputError(f"unknown noise {noise!r}: choose singletons, drop or cluster")
+    if isinstance(X, Clustering):
+        if labels is None and clusters is None:
+            asked = X.k if k is None and not X.k_inferred else k
+            return _counted(as_instance(X.instance, metric), X.labels, X.names, asked)
+        X = X.instance
+    if (labels is None) == (clusters is None):
+        raise InputError("give the clustering as either labels or clusters=")
+    if clusters is not None:
+        instance = as_instance(X, metric)
+        if is_graph(X) and set(X) == set(range(len(X))) and list(X) != sorted(X):
+            raise InputError(
+                "integers in clusters= are positions, but these nodes are in another order: pass "
+                "the labels as a dict by node"
+            )
+        labels = labels_of_clusters(clusters, instance.ids)
+    elif is_model(labels):
+        model = Fitted.of(labels, X)
+        instance = (model.without_unmeasured() if noise == "drop" else model).instance(metric)
+        labels, k = in_order(model.labels(), instance.ids, None)[0], model.k if k is None else k
+    else:
+        if not is_pandas(labels):  # an algorithm's result knows the k that was asked for
+            k = getattr(labels, "k", None) if k is None else k
+            labels = getattr(labels, "labels", labels)
+        instance, labels = _labelled(X, labels, metric)
+    codes, names = encode(labels)
+    if not set(names).isdisjoint(_NOISE_LABELS):
+        instance, codes, names = _without_noise(instance, codes, names, noise)
+    return _counted(instance, codes, names, k)
+
+
+def _labelled(X: Any, labels: Any, metric: Metric | None) -> tuple[Instance, Any]:
+    """The agents and their labels, in one order. A column that holds the labels is no feature."""
+    data = as_data(X, metric)
+    if not is_frame(data):
+        instance = as_instance(data, metric)
+        return instance, in_order(labels, instance.ids, X)[0]
+    titles = list(data.columns)
+    if _names_a_column(labels, titles):
+        column = data.iloc[:, find_column(titles, labels)]
+        labels, held = column.to_numpy(), [column.name]
+    elif is_precomputed(metric):
+        name = getattr(labels, "name", None)
+        held = [name] if name in titles and len(titles) > len(data) else []
+    else:
+        ids = None if isinstance(labels, np.ndarray | Sequence) else frame_ids(data)
+        labels, name = in_order(labels, ids or range(len(data)), X)
+        held = label_columns(data, labels, name) if len(titles) > 1 else []
+    held = held if len(held) < len(titles) else []
+    instance = as_instance(data, metric, ignore=held)
+    if held:
+        instance = with_note(instance, f"The column {listing(held)} holds the labels.")
+    return instance, in_order(labels, instance.ids, X)[0]
+
+
+def _names_a_column(labels: Any, titles: list[Hashable]) -> bool:
+    if isinstance(labels, tuple):  # a name in a MultiIndex, or else the labels themselves
+        return labels in [title for title in titles if isinstance(title, tuple)]
+    return isinstance(labels, str | Integral) and not isinstance(labels, bool)
+
+
+def _without_noise(
+    instance: Instance, codes: Agents, names: list[Hashable], noise: str | None
+) -> tuple[Instance, Agents, list[Hashable]]:
+    marks = np.array([name in _NOISE_LABELS for name in names])
+    noisy, first = marks[codes], int(marks.argmax())
+    count = int(noisy.sum())
+    if noise is None:
+        found = " or ".join(str(name) for name in names if name in _NOISE_LABELS)
+        raise InputError(
+            f"{count:,} of the labels are {found}, which marks noise: set noise (--noise) to "
+            "singletons, drop or cluster"
+        )
+    kept = ~marks
+    kept[first] = noise == "cluster"
+    codes = (kept.cumsum() - 1)[np.where(noisy, first, codes)]
+    names = list(compress(names, kept))
+    if noise == "cluster":
+        return with_note(instance, f"The {count:,} noise points form one cluster."), codes, names
+    if noise == "drop":
+        if not names:
+            raise InputError("every label marks noise, so no agent is left")
+        rest = np.flatnonzero(~noisy)
+        note = f"Dropped {count:,} noise points. Positions count the rest; ids are unchanged."
+        return with_note(instance.subset(rest), note), codes[rest], names
+    codes[noisy] = len(names) + np.arange(count)
+    names += [f"noise {instance.ids[agent]}" for agent in np.flatnonzero(noisy).tolist()]
+    return with_note(instance, f"Each of {count:,} noise points is a cluster."), codes, names
+
+
+def _counted(
+    instance: Instance, codes: Agents, names: Sequence[Hashable], k: int | None
+) -> Clustering:
+    count = len(names) if k is None else checked_count(k, instance.n)
+    if len(names) > count:
+        raise InputError(f"the labels name {len(names):,} clusters, more than k = {count}")
+    return Clustering(instance, codes, names, count, k is None)

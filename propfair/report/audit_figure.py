@@ -1,0 +1,152 @@
+"""The picture of an audit: the coalition in the clustering, and its losses before and after."""
+
+import io
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from propfair.instances.arithmetic import Agents
+from propfair.report import summary as wording
+from propfair.report.escaping import printable
+from propfair.report.figure_files import drawing
+from propfair.report.projection import View
+from propfair.report.summary import Result
+
+_NAMED_MEMBERS = 30
+_NAMED_CLUSTERS = 12
+_MOST_DOTS = 5000  # more take seconds to draw, and show nothing more
+_BEFORE, _AFTER = "#9a9a9a", "#0b4f8a"
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The clustering that audits are drawn on."""
+
+    view: View
+    labels: Agents
+    names: Sequence[Hashable]
+
+
+class Picture(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def png(self, dpi: int) -> bytes:
+        image = io.BytesIO()
+        with drawing():
+            self.savefig(image, format="png", dpi=dpi)
+        return image.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.png(100)
+
+
+def audit_figure(
+    scenes: Sequence[Scene], results: Sequence[Result], titled: bool = True
+) -> Picture:
+    """A row of two panels for each result."""
+    with drawing():
+        figure = Picture(figsize=(11, 4.3 * len(results)), layout="constrained")
+        rows = figure.subfigures(len(results), squeeze=False)[:, 0]
+        for row, scene, result in zip(rows, scenes, results, strict=True):
+            left, right = row.subplots(1, 2, width_ratios=(5, 4))
+            if titled:
+                row.suptitle(wording.headline(result), fontsize=12, fontweight="bold")
+            _draw_coalition(left, scene, result)
+            _draw_losses(right, result)
+    return figure
+
+
+def hand_to_pyplot(figure: Figure) -> None:
+    """Let `plt.show()` show the figure, in a script that uses pyplot."""
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if pyplot is not None and "ipykernel" not in sys.modules:
+        pyplot.figure(FigureClass=lambda **_: figure)
+
+
+def _short(name: object) -> str:
+    text = printable(name)
+    return text if len(text) <= 22 else f"{text[:13]}…{text[-8:]}"
+
+
+def _draw_coalition(axes: Axes, scene: Scene, result: Result) -> None:
+    view, coalition = scene.view, result["coalition"]
+    x, y = view.points.T
+    dark_then_light = [*range(0, 20, 2), *range(1, 20, 2)]
+    palette = colormaps["tab20"](np.resize(dark_then_light, len(scene.names)))
+    colours, many = palette[scene.labels], len(view.points) > 2000
+    dots: dict[str, Any] = {"s": float(np.clip(6000 / len(colours), 4, 36)), "rasterized": many}
+    drawn, alpha = _sample(len(colours)), 0.4 if coalition else 0.9
+    axes.scatter(x[drawn], y[drawn], c=colours[drawn], alpha=alpha, linewidths=0, **dots)
+    marks = []
+    if len(scene.names) <= _NAMED_CLUSTERS:
+        names = map(_short, scene.names)
+        marks = [_mark(name, color=colour) for name, colour in zip(names, palette, strict=True)]
+    if coalition:
+        ring: dict[str, Any] = {"edgecolors": "black", "linewidths": 0.25 if many else 1}
+        ringed = np.array(coalition)[_sample(len(coalition))]
+        axes.scatter(x[ringed], y[ringed], c=colours[ringed], **ring, **dots)
+        marks.append(_mark("coalition", color="white", markeredgecolor="black"))
+    if view.centers is not None:
+        axes.scatter(
+            view.centers[:, 0], view.centers[:, 1], marker="X", s=90, c="black", edgecolors="white"
+        )
+        marks.append(_mark("center", color="black", marker="X"))
+    axes.set(xlabel=printable(view.axes[0])[:60], ylabel=printable(view.axes[1])[:50])
+    title = "The coalition in the clustering" if coalition else "The clustering"
+    axes.set_title(title + " (a sample)" * (len(drawn) < len(colours)))
+    if view.to_scale:
+        axes.set_aspect("equal", adjustable="datalim")
+    elif view.axes[1] == "cluster":
+        axes.set_yticks([])
+    if marks:
+        axes.legend(handles=marks, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
+
+
+def _sample(count: int) -> Agents:
+    return np.sort(np.random.default_rng(0).permutation(count)[:_MOST_DOTS])
+
+
+def _mark(label: str, marker: str = "o", **style: Any) -> Line2D:
+    return Line2D([], [], marker=marker, linestyle="", label=f" {label}", **style)
+
+
+def _draw_losses(axes: Axes, result: Result) -> None:
+    rows = sorted(wording.members(result), key=lambda row: row[2])
+    if not rows:
+        found = "No group gains." if result["verdict"] == "satisfied" else "No coalition found."
+        axes.text(0.5, 0.5, found, ha="center", fontsize=12, color="#555555")
+        axes.set_axis_off()
+        return
+    places = _sample(len(rows))
+    losses = np.array([rows[place][2:4] for place in places])
+    endless = np.isinf(losses)
+    losses[endless] = 1.25 * losses[~endless].max(initial=0) or 1
+    before, after = losses.T
+    many = len(rows) > 200
+    dots: dict[str, Any] = {"s": 4 if many else 20, "linewidths": 0, "rasterized": many}
+    if not many:
+        axes.hlines(places, after, before, color="#d0d0d0", linewidth=1, zorder=0)
+    axes.scatter(before, places, c=_BEFORE, clip_on=False, **dots)
+    axes.scatter(after, places, c=_AFTER, clip_on=False, **dots)
+    if len(rows) <= _NAMED_MEMBERS:
+        axes.set_yticks(
+            places, [_short(row[0]) for row in rows], fontsize=7 if len(rows) > 15 else 9
+        )
+    else:
+        axes.set_ylabel(f"the {len(rows):,} members, by their loss before")
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    loss = f"{result['loss']} loss" if result["loss"] else "distance"
+    axes.set_xlabel(loss + (" (infinity is drawn at the far right)" if endless.any() else ""))
+    axes.set_xlim(left=0)
+    axes.set_title("Each member's loss")
+    old, new = ("before", "after") if result["loss"] else ("to its center", "claimed")
+    marks = [_mark(old, color=_BEFORE), _mark(new, color=_AFTER)]
+    axes.legend(handles=marks, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)

@@ -1,0 +1,169 @@
+"""`find_counterexample`: check the request, share out tasks, and keep the best find."""
+
+import math
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import takewhile
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from propfair.algorithms.registry import find_algorithm
+from propfair.effort import Effort
+from propfair.errors import InputError
+from propfair.reading.inputs import checked_count
+from propfair.instances.instance import Instance
+from propfair.search.distance_annealing import MAX_WORKLOAD
+from propfair.search.complete import statements
+from propfair.search.goal import DIMENSIONS, LOSSES, Goal
+from propfair.search.draft import Layout
+from propfair.search.objective import workload
+from propfair.search.plans import CompletePlan, Knowledge, annealing_plan, perform
+from propfair.search.result import Counterexample
+from propfair.search.start import saved_value, starting_layout
+from propfair.workers import run_tasks
+
+MAX_AGENTS = 200
+
+
+def find_counterexample(
+    algorithm: str | Callable[[Instance, int], Any] | None = None,
+    *,
+    axiom: str = "core",
+    loss: str = "max",
+    n: int = 9,
+    k: int = 3,
+    space: str = "metric",
+    exceeds: float | None = None,
+    seed: int = 0,
+    time_limit: float | None = 60,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    method: str = "auto",
+    start: Instance | str | os.PathLike[str] | None = None,
+    far: bool | None = None,
+    levels: int | str | None = None,
+    cycles: Sequence[int] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: Callable[[Counterexample], object] | None = None,
+) -> Counterexample:
+    """Search for an instance of at most n agents on which fairness fails as badly as possible.
+
+    Without an algorithm that is an instance of high value, and with one its worst case.
+    `axiom="misreport"` looks for a profitable lie under SEAR. The search stops at the first value
+    above `exceeds`, at the time limit, on Ctrl-C, or when nothing is left to try. Each better
+    find is written to `out` at once, and `progress` gets the result so far after every task.
+    """
+    effort = Effort.start(time_limit=time_limit, workers=workers)
+    goal = _checked_goal(algorithm, axiom, loss, n, k, space, exceeds, far, seed)
+    complete = _is_complete(goal, method, start, levels, cycles)
+    if out is not None and not Path(out).resolve().parent.is_dir():
+        raise InputError(f"cannot write {out}: its folder does not exist")
+    asked_for_sat = method == "complete" or levels is not None or cycles is not None
+    if not asked_for_sat and (reason := goal.impossibility()) is not None:
+        return Counterexample(goal, None, [reason])
+
+    known = Knowledge(enough=min(goal.exceeds, sys.float_info.max))
+    plan = CompletePlan(goal, known, levels, cycles) if complete else None
+    layout = None if start is None else starting_layout(start)
+    works = enumerate(plan.tasks(seed)) if plan else annealing_plan(goal, known, seed, layout)
+    deadline, on_file = time.time() + effort.seconds_left, saved_value(goal, out)
+    in_time = takewhile(lambda _: time.time() < deadline, works)
+    tasks = ((number, work, deadline) for number, work in in_time)
+    workers = 1 if plan and plan.is_one_question else effort.workers
+
+    apart = goal.is_ordinal and goal.n > 10  # CaDiCaL can then be deaf for seconds
+    reports = run_tasks(perform, tasks, workers=workers, scheduler=scheduler, apart=apart)
+
+    def so_far() -> Counterexample:
+        told = [family for family in known.exhausted if not (family.cycles and known.best)]
+        return Counterexample(goal, known.best, statements(goal, told), known.reports)
+
+    try:
+        with closing(reports):
+            for number, report in reports:
+                earlier = known.best
+                known.learn(number, report)
+                if out is not None and known.best is not earlier and known.value > on_file:
+                    so_far().save(out)
+                if progress is not None:
+                    progress(so_far())
+                if known.is_settled or (plan and plan.is_done and known.winner is None):
+                    break
+    except KeyboardInterrupt:
+        return replace(so_far(), interrupted=True)
+    return so_far()
+
+
+def _chosen(name: str, given: object, choices: Sequence[str]) -> None:
+    if given not in choices:
+        raise InputError(f"unknown {name} {given!r}: choose {', '.join(choices)}")
+
+
+def _checked_goal(
+    algorithm: str | Callable[[Instance, int], Any] | None,
+    axiom: str,
+    loss: str,
+    n: int,
+    k: int,
+    space: str,
+    exceeds: Any,
+    far: bool | None,
+    seed: int,
+) -> Goal:
+    _chosen("axiom", axiom, ("core", "fjr", "misreport"))
+    _chosen("loss", loss, list(LOSSES))
+    _chosen("space", space, list(DIMENSIONS))
+    most = 64 if axiom == "misreport" else MAX_AGENTS
+    if not isinstance(n, Integral) or not 2 <= n <= most:
+        raise InputError(f"n must be a whole number from 2 to {most}, not {n!r}")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"the seed must be a whole number from 0 up, not {seed!r}")
+    if exceeds is not None and not (isinstance(exceeds, Real) and 1 <= float(exceeds) < math.inf):
+        raise InputError(f"exceeds must be a finite number from 1 up, not {exceeds!r}")
+    if axiom == "misreport" and algorithm not in (None, "sear"):
+        raise InputError("a misreport can be sought only under sear")
+    run = None
+    if algorithm is not None and axiom != "misreport":
+        own_loss = LOSSES[loss][0]
+        run = find_algorithm(algorithm, seed=seed, loss=own_loss, axiom=axiom, workers=1)
+    limit = math.inf if exceeds is None else float(exceeds)
+    goal = Goal(axiom, LOSSES[loss], int(n), checked_count(k, n), space, run, limit, far)
+    if goal.impossibility() is None and _workload(goal, [n // 2, (n - 1) // 2, 1]) > MAX_WORKLOAD:
+        raise InputError(f"n = {n} with k = {k} has too many clusterings to enumerate")
+    return goal
+
+
+def _workload(goal: Goal, counts: list[int]) -> float:
+    return workload(goal, Layout(tuple(counts), np.zeros((len(counts), 1)), True))
+
+
+def _is_complete(
+    goal: Goal, method: str, start: object, levels: object, cycles: Sequence[int] | None
+) -> bool:
+    """Whether the complete search is to run, rather than the annealer."""
+    _chosen("method", method, ("auto", "anneal", "complete"))
+    if levels not in (None, "any", *range(2, 101)):
+        raise InputError(f"levels must be any, or a whole number from 2 to 100, not {levels!r}")
+    if not all(isinstance(length, Integral) and length >= 1 for length in cycles or ()):
+        raise InputError(f"cycles must be whole numbers from 1 up, not {cycles!r}")
+    obstacle = None
+    if not goal.is_ordinal or goal.space != "metric":
+        obstacle = "is only for the max-loss core value of general metrics"
+    elif start is not None:
+        obstacle = "takes no start"
+    elif _workload(goal, [1] * goal.n) == math.inf:
+        obstacle = f"has too many clusterings to enumerate at n = {goal.n}, k = {goal.k}"
+    if method != "complete" and levels is None and cycles is None:
+        return method == "auto" and obstacle is None
+    if method == "anneal":
+        raise InputError("levels and cycles belong to the complete search, not to annealing")
+    if obstacle is not None:
+        raise InputError(f"the complete search {obstacle}")
+    return True

@@ -1,0 +1,97 @@
+"""What a search returns."""
+
+import os
+from dataclasses import dataclass
+from fractions import Fraction
+
+from propfair.errors import InputError
+from propfair.audit.certificates import Certificate, write_certificate
+from propfair.instances.instance import Instance
+from propfair.search.finds import Find
+from propfair.search.goal import Goal
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Counterexample:
+    """The best find of a search, as `verify` confirmed it, and what the search has ruled out."""
+
+    goal: Goal
+    best: Find | None
+    ruled_out: list[str]
+    tasks: int = 0  # reports from the workers
+    interrupted: bool = False
+
+    @property
+    def value(self) -> float:
+        """The value of the instance, the algorithm's ratio or the liar's gain. 1 if none found."""
+        return self.best.value if self.best else 1.0
+
+    @property
+    def found(self) -> bool:
+        """Whether the value is above `exceeds` or, without that, above 1."""
+        return self.value > (self.goal.exceeds if self.goal.exceeds < float("inf") else 1)
+
+    @property
+    def certificate(self) -> Certificate | None:
+        return self.best.certificate if self.best else None
+
+    @property
+    def fraction(self) -> Fraction | None:
+        """The value as a fraction, if it is finite and known to be rational."""
+        written = self.best.certificate["value"] if self.best else "1"
+        return Fraction(written) if isinstance(written, str) and written[0].isdigit() else None
+
+    @property
+    def instance(self) -> Instance | None:
+        if self.best is None:
+            return None
+        instance = self.best.layout.instance(exact=True)
+        return instance.subset(range(instance.n - (self.goal.axiom == "misreport")))
+
+    @property
+    def k(self) -> int:
+        return self.goal.k
+
+    @property
+    def labels(self) -> list[int] | None:
+        """What the algorithm gave, in a search for its worst case."""
+        return self.best.certificate.get("labels") if self.best else None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a certificate for `propfair verify`."""
+        if self.best is None:
+            raise InputError("the search found nothing to save")
+        write_certificate(path, self.best.certificate)
+
+    @property
+    def headline(self) -> str:
+        if self.best is None:
+            return f"Found no value above 1{' before the interruption' * self.interrupted}."
+        goal, certificate = self.goal, self.best.certificate
+        noun = "value" if goal.algorithm is None else "ratio of the algorithm"
+        subject = f"{goal.axiom} {noun} under {' and '.join(goal.losses)} loss"
+        if goal.axiom == "misreport":
+            subject = f"gain of agent {certificate['agent']} from reporting the last location"
+        written, counts = certificate["value"], certificate["counts"]
+        figure = f"{written} ≈ {self.value:.6f}" if "/" in str(written) else written
+        return f"Found: the {subject} is {figure}, with n = {sum(counts)} and k = {goal.k}."
+
+    def __str__(self) -> str:
+        lines = [self.headline]
+        if self.best is not None:
+            certificate = self.best.certificate
+            name = "points" if "points" in certificate else "distances"
+            width = max(len(str(entry)) for row in certificate[name] for entry in row)
+            lines += [f"agents  {name}"] + [
+                f"{count:>6}  " + " ".join(f"{entry:>{width}}" for entry in row)
+                for count, row in zip(certificate["counts"], certificate[name], strict=True)
+            ]
+            if self.labels is not None:
+                lines += [f"labels  {' '.join(map(str, self.labels))}"]
+            if not self.found:
+                lines += [f"That is not above {self.goal.exceeds:g}."]
+        proven = [f"Ruled out: {sentence}" for sentence in self.ruled_out]
+        return "\n".join(lines + (proven or ["Nothing is ruled out."] * (not self.found)))
+
+    def __repr__(self) -> str:
+        return f"<Counterexample: {self.headline}>"

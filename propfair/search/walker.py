@@ -1,0 +1,77 @@
+"""The state of an annealing walk, advanced a slice at a time."""
+
+import numpy as np
+from numpy.random import Generator
+
+from propfair.instances.arithmetic import Floats
+from propfair.search.draft import Layout
+from propfair.search.moves import Weather, anneal, propose
+from propfair.search.objective import Objective
+from propfair.search.score import value, weakest
+from propfair.search.symmetry import Symmetry, symmetry_of
+
+_WATCHED = 400  # clusterings that every move is tested on
+_STRETCH = 100  # moves between tests on all clusterings
+
+
+class Walker:
+    def __init__(
+        self, objective: Objective, layout: Layout, symmetry: Symmetry | None, random: Generator
+    ) -> None:
+        self.objective, self.layout, self.random = objective, layout, random
+        self.symmetry = symmetry or symmetry_of([1] * len(layout.counts), layout.dimension)
+        self.geometry, self.best = layout.geometry.copy(), layout.geometry.copy()
+        # The scores of `geometry` and of `best`. A symmetric walk takes any first move.
+        self.scores = np.full(2, 0.0 if symmetry else objective(layout))
+
+    def advance(self, weather: Weather, steps: int) -> int:
+        """Take some steps, at most so many, and say how many."""
+        if self.objective.goal.claim != "instance-value":
+            return self._python_step(weather.heat)
+        tables = self.objective.tables
+        if len(tables.clusterings) > 3 * _WATCHED:
+            return self._stretch(weather, min(steps, _STRETCH))
+        state = (self.geometry, self.symmetry, self.best, self.scores)
+        return anneal(tables, *state, weather, steps, self._seed())
+
+    def _stretch(self, weather: Weather, steps: int) -> int:
+        """Walk watching only some clusterings. If others turn out to matter, go back, and watch."""
+        tables = self.objective.tables
+        watched = tables._replace(clusterings=tables.clusterings[:_WATCHED])
+        geometry, scores = self.geometry.copy(), self.scores.copy()
+        state = (geometry, self.symmetry, geometry.copy(), scores)
+        taken = anneal(watched, *state, weather, steps, self._seed())
+        if scores[0] == self.scores[0] and np.array_equal(geometry, self.geometry):
+            return taken
+        reached = self._neighbour(geometry, 0.0)[1]
+        seen = value(watched, reached.distances, 0.0)[0]
+        floor = max(seen * (1 - weather.heat / 4), min(weather.least, seen), 1.0)
+        missed = weakest(tables, reached.distances, floor, 3 if seen > 1 + 1e-9 else 0)
+        for row in missed:
+            slot = self.random.integers(_WATCHED // 8, _WATCHED)
+            tables.clusterings[[row, slot]] = tables.clusterings[[slot, row]]
+        if not len(missed):
+            self._accept(geometry, reached, scores[0])
+        return taken
+
+    def _python_step(self, heat: float) -> int:
+        """Algorithms are slow to score, so each move is bolder."""
+        geometry, reached = self._neighbour(self.geometry, 10 * heat)
+        score = self.objective(reached)
+        if score >= self.scores[0] * self.random.random() ** (3 * heat):
+            self._accept(geometry, reached, score)
+        return 1
+
+    def _neighbour(self, geometry: Floats, heat: float) -> tuple[Floats, Layout]:
+        """A moved geometry, and the layout that it stands for once it is made a metric."""
+        moved, distances = np.empty_like(geometry), np.empty((len(geometry), len(geometry)))
+        propose(geometry, self.symmetry, heat, moved, distances, self._seed())
+        return moved, self.layout.moved(moved if self.layout.is_points else distances)
+
+    def _accept(self, geometry: Floats, reached: Layout, score: float) -> None:
+        self.geometry, self.scores[0] = geometry, score
+        if score > self.scores[1]:
+            self.best, self.scores[1] = reached.geometry.copy(), score
+
+    def _seed(self) -> int:
+        return int(self.random.integers(2**31))

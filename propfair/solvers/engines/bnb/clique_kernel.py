@@ -1,0 +1,214 @@
+"""Branch and bound for a clique of a given size, on the graph of pairs that conflict.
+
+A node is two bitsets over the anchor's candidates: those still open, and those taken. No open
+candidate conflicts with a taken one.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propfair.bits import (
+    Bits,
+    clear_bit,
+    copy_bits,
+    count_common,
+    covers,
+    first_common,
+    has_bit,
+    lowest_bit,
+    set_bit,
+)
+from propfair.compiled import kernel, lean_step
+from propfair.instances.arithmetic import Agents, Floats
+from propfair.solvers.engines.bnb.clique_bounds import bound_refutes
+from propfair.solvers.engines.bnb.lanes import (
+    ANCHOR,
+    BUDGET,
+    DEPTH,
+    DONE,
+    FOUND,
+    NEXT_ANCHOR,
+    PAUSED,
+    STRIDE,
+    WORK,
+    Integers,
+)
+
+_OPEN, _TAKEN = 0, 1
+_REFUTED, _COMPLETE = -1, -2
+
+
+@kernel
+def search(
+    distances: Floats,
+    rows: Agents,
+    limits: Floats,
+    coarse: NDArray[np.uint8],
+    coarse_limits: Floats,
+    shared: bool,
+    cursor: Integers,
+    candidates: Integers,
+    conflicts: Bits,
+    stack: Bits,
+    group: Integers,
+    sets: Bits,
+    lists: Integers,
+    reach: Floats,
+) -> int:
+    """Fill `group` with a clique. Agent v is rows[v] in `distances`, `candidates` and `group`.
+
+    The last entry of `candidates` holds their number. The last three arguments are scratch space.
+    Unless it is empty, `coarse` shows some of the conflicts, in an eighth of the memory.
+    """
+    n, others = len(limits), len(group) - 1
+    cursor[WORK], unsorted = 0, False
+    while cursor[WORK] < cursor[BUDGET]:
+        if cursor[DEPTH] == 0:
+            anchor = cursor[ANCHOR] = cursor[NEXT_ANCHOR]
+            if anchor >= n:
+                return DONE
+            cursor[NEXT_ANCHOR] += cursor[STRIDE]
+            count, places = 0, lists[0]
+            for v in range(anchor):
+                candidates[count], places[count] = rows[v], anchor if shared else v
+                count += distances[rows[anchor], rows[v]] < min(limits[anchor], limits[v])
+            cursor[WORK] += 50 + 2 * anchor
+            if limits[anchor] <= 0 or count < others:
+                continue
+            for v in range(count):
+                reach[v], reach[n + v] = limits[places[v]], coarse_limits[places[v]]
+            if len(coarse):
+                cursor[WORK] += count * count
+                root, words = stack[0], count // 64 + 1
+                _open_anchor(coarse, candidates, reach[n:], count, conflicts, root)
+                if _branch(conflicts, root, others, words, sets, lists) == _REFUTED:
+                    continue
+            cursor[WORK] += count * count
+            _open_anchor(distances, candidates, reach, count, conflicts, stack[0])
+            cursor[DEPTH], candidates[n], unsorted = 1, count, True
+        node, words = stack[cursor[DEPTH] - 1], candidates[n] // 64 + 1
+        cursor[WORK] += 100 + count_common(node[_OPEN], node[_OPEN], words) * (16 + 4 * words)
+        branch = _branch(conflicts, node, others, words, sets, lists)
+        if branch == _COMPLETE:
+            group[others], filled = rows[cursor[ANCHOR]], 0
+            for v in range(candidates[n]):
+                if filled < others and has_bit(node[_TAKEN], v):
+                    group[filled] = candidates[v]
+                    filled += 1
+            return FOUND
+        if branch == _REFUTED:
+            cursor[DEPTH] -= 1
+        elif unsorted:
+            count = candidates[n] = _sort(conflicts, node, candidates, reach, words, lists)
+            _open_anchor(distances, candidates, reach, count, conflicts, node)
+        else:
+            _split(conflicts, node, stack[cursor[DEPTH]], branch, words)
+            cursor[DEPTH] += 1
+        unsorted = False
+    return PAUSED
+
+
+@lean_step
+def _open_anchor(
+    distances: NDArray[Any],
+    candidates: Integers,
+    reach: Floats,
+    count: int,
+    conflicts: Bits,
+    root: Bits,
+) -> None:
+    """Two candidates conflict unless their distance is below the reach of both."""
+    for word in range(count // 64 + 1):
+        root[_OPEN, word], root[_TAKEN, word] = 0, 0
+    for v in range(count):
+        set_bit(root[_OPEN], v)
+        row, limit = distances[candidates[v]], reach[v]
+        for word in range(count // 64 + 1):
+            bits, agents, limits = 0, candidates[64 * word :], reach[64 * word :]
+            for bit in range(min(64, count - 64 * word)):
+                bits |= int(row[np.uint64(agents[bit])] >= min(limit, limits[bit])) << bit
+            conflicts[v, word] = bits
+
+
+@lean_step
+def _sort(
+    conflicts: Bits, root: Bits, candidates: Integers, reach: Floats, words: int, lists: Integers
+) -> int:
+    """Keep the candidates who are left, fewest conflicts first, which colours best."""
+    keys, agents, reach_bits, count = lists[0], lists[1], lists[2], 0
+    for v in range(candidates[-1]):
+        if has_bit(root[_OPEN], v) or has_bit(root[_TAKEN], v):
+            keys[count] = (count_common(conflicts[v], root[_OPEN], words) << 32) + v
+            agents[count], reach_bits[count] = candidates[v], np.float64(reach[v]).view(np.int64)
+            count += 1
+    for v in range(count):
+        place = 0
+        for other in range(count):
+            place += keys[other] < keys[v]
+        candidates[place], reach[place] = agents[v], np.int64(reach_bits[v]).view(np.float64)
+    return count
+
+
+@lean_step
+def _branch(conflicts: Bits, node: Bits, size: int, words: int, sets: Bits, lists: Integers) -> int:
+    """Reduce and bound a node. Gives the candidate to branch on, unless the node is settled."""
+    branch = _reduce(conflicts, node[_OPEN], node[_TAKEN], size, words)
+    need = size - count_common(node[_TAKEN], node[_TAKEN], words)
+    if branch >= 0 and bound_refutes(conflicts, node[_OPEN], need, words, sets, lists):
+        return _REFUTED
+    return branch
+
+
+@lean_step
+def _reduce(conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int) -> int:
+    """Drop and take candidates while that keeps some clique, then name the most conflicted one.
+
+    A candidate with at most one conflict can replace that one in any clique, so it is taken.
+    """
+    count, need = count_common(open_, open_, words), size - count_common(taken, taken, words)
+    while need > 0:
+        before, branch, most = count, 0, 0
+        for word in range(words):
+            rest = open_[word]
+            while rest:
+                v = 64 * word + lowest_bit(rest)
+                if count < need:
+                    return _REFUTED
+                misses = count_common(conflicts[v], open_, words)
+                if misses > count - need:
+                    clear_bit(open_, v)
+                    count -= 1
+                elif misses <= 1:
+                    if misses:
+                        clear_bit(open_, first_common(conflicts[v], open_, words))
+                    clear_bit(open_, v)
+                    set_bit(taken, v)
+                    count, need = count - 1 - misses, need - 1
+                elif misses > most:
+                    branch, most = v, misses
+                rest &= (rest - 1) & open_[word]
+        if count == before:
+            return _REFUTED if count < need else branch
+    return _COMPLETE
+
+
+@lean_step
+def _split(conflicts: Bits, node: Bits, child: Bits, branch: int, words: int) -> None:
+    """The child takes `branch`, and the node goes on without it.
+
+    The node also drops whoever has all of its conflicts: `branch` could join their cliques.
+    """
+    clear_bit(node[_OPEN], branch)
+    copy_bits(child[_TAKEN], node[_TAKEN], words)
+    set_bit(child[_TAKEN], branch)
+    for word in range(words):
+        child[_OPEN, word] = node[_OPEN, word] & ~conflicts[branch, word]
+    for word in range(words):
+        rest = child[_OPEN, word]
+        while rest:
+            v = 64 * word + lowest_bit(rest)
+            rest &= rest - 1
+            if covers(conflicts[v], conflicts[branch], node[_OPEN], words):
+                clear_bit(node[_OPEN], v)

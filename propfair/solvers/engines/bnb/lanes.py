@@ -1,0 +1,106 @@
+"""Runs a resumable kernel over the anchors of a loss question, on any number of cores.
+
+With the agents in a fixed order, every group has a last member: its anchor. The anchors are dealt
+to a fixed number of lanes, which all do the same amount of work in a round. So the groups that
+are found, and their order, do not depend on the number of workers.
+"""
+
+from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propfair.effort import Effort
+from propfair.instances.arithmetic import Agents, Floats, float_below
+from propfair.models.below_limits.question import LossQuestion
+from propfair.models.question import NONE, Answer, Run, Status, TooManyNearTies
+
+Integers: TypeAlias = NDArray[np.int64]
+
+# The entries of a lane's cursor. WORK counts the last call's operations, in rough nanoseconds,
+# and a call pauses when that reaches BUDGET.
+DEPTH, ANCHOR, NEXT_ANCHOR, STRIDE, WORK, BUDGET = range(6)
+PAUSED, FOUND, DONE = range(3)
+QUANTUM = 2_000_000
+_LANES = 8
+_MOST_REJECTED = 2000
+
+
+class Lane:
+    def __init__(self, first_anchor: int, stride: int, arrays: list[Any]) -> None:
+        self.cursor = np.array([0, 0, first_anchor, stride, 0, QUANTUM], dtype=np.int64)
+        self.arrays = arrays
+
+
+class AnchorSearch(ABC):
+    """What is left to search. It stays valid when the question's alpha rises."""
+
+    def __init__(self, question: LossQuestion, order: Agents) -> None:
+        """`order` has the positions in `question.agents` that the kernel sees, as it sees them."""
+        self.order, self.size, self.shared = order, question.size, question.shared
+        first_anchor = 0 if question.required is None else len(order) - 1
+        self.lanes = [Lane(first_anchor, 1, self.lane_arrays())]
+        self.unchecked: list[Agents] = []
+        self.rejected = 0
+
+    @abstractmethod
+    def lane_arrays(self) -> list[Any]: ...
+
+    @abstractmethod
+    def limits_of(self, question: Any) -> Floats:
+        """The limits of `question.agents` as the kernel takes them, as the search (re)starts."""
+
+    @abstractmethod
+    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Agents | None]:
+        """Work for one quantum. Gives the kernel's status, and the group if it found one."""
+
+    def run(self, question: LossQuestion, effort: Effort) -> Run:
+        limits = self.limits_of(question)
+        if question.bounds is not None:
+            limits = np.where(question.bounds > float_below(question.alpha), limits, 0.0)
+        limits = limits[self.order]
+        with ExitStack() as stack:
+            pool = None
+            while True:
+                while self.unchecked:
+                    if question.accepts(group := np.sort(self.unchecked.pop(0))):
+                        return Answer(Status.FOUND, group)
+                    self.rejected += 1
+                if (
+                    self.rejected > _MOST_REJECTED
+                    and question.instance.exact
+                    and effort.solver == "auto"
+                ):
+                    raise TooManyNearTies
+                if not self.lanes:
+                    return NONE
+                if pool is None and min(effort.workers, len(self.lanes)) > 1:
+                    pool = stack.enter_context(ThreadPoolExecutor(effort.workers))
+                lanes = self.lanes
+                steps = list(
+                    (pool.map if pool else map)(self.advance, lanes, [limits] * len(lanes))
+                )
+                self.unchecked = [group for _, group in steps if group is not None]
+                self.lanes = [lane for lane, s in zip(lanes, steps, strict=True) if s[0] != DONE]
+                if steps[0][0] == PAUSED and lanes[0].cursor[STRIDE] == 1:
+                    self._spread()
+                yield 1e-9 * sum(int(lane.cursor[WORK]) for lane in lanes)
+
+    def _spread(self) -> None:
+        """Most questions are over before this, and never pay for lanes or threads."""
+        cursor = self.lanes[0].cursor
+        first = int(cursor[NEXT_ANCHOR])
+        self.lanes += [Lane(first + i, _LANES, self.lane_arrays()) for i in range(_LANES - 1)]
+        cursor[NEXT_ANCHOR], cursor[STRIDE] = first + _LANES - 1, _LANES
+
+
+def anchor_order(question: LossQuestion) -> Agents:
+    """Positions in `agents`, such that a required agent or a group's least stake comes last."""
+    if question.required is not None:
+        return np.argsort(question.agents == question.required, kind="stable")
+    if question.shared:
+        return np.argsort(-question.stakes, kind="stable")
+    return np.arange(len(question.agents))

@@ -1,0 +1,72 @@
+"""The `bnb` engine for average loss."""
+
+from typing import Any
+
+import numpy as np
+
+from propfair.effort import Effort
+from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.instance import DENSE_LIMIT
+from propfair.models.below_limits.peeling import Peeler
+from propfair.models.question import UNKNOWN, Run
+from propfair.models.self_supporting.question import SelfSupporting
+from propfair.solvers.engines.bnb.lanes import DEPTH, FOUND, AnchorSearch, Lane, anchor_order
+from propfair.solvers.engines.bnb.self_supporting_kernel import search
+
+_MAX_ROWS = 40  # of a node's relaxation
+_FIRST_DEPTH = 16  # of a lane's stack, which doubles when it is full
+_FEW = 16  # agents; up to here peeling for each anchor costs more than it saves
+
+
+def answer(question: SelfSupporting, effort: Effort) -> Run:
+    if "bnb" not in question.progress:
+        if len(question.classes) > DENSE_LIMIT:
+            return UNKNOWN
+        question.progress["bnb"] = _SelfSupportingSearch(question, effort)
+    return (yield from question.progress["bnb"].run(question, effort))
+
+
+class _SelfSupportingSearch(AnchorSearch):
+    """The kernel sees one agent of each class, and chooses how many of the class to take."""
+
+    def __init__(self, question: SelfSupporting, effort: Effort) -> None:
+        by_leader = {int(members[0]): members for members in question.classes}
+        leaders = [place for place in anchor_order(question).tolist() if place in by_leader]
+        super().__init__(question, np.array(leaders, dtype=np.intp))
+        self.members = [question.agents[by_leader[place]] for place in leaders]
+        self.counts = np.array([len(members) for members in self.members], dtype=np.int64)
+        agents = question.agents[self.order]
+        self.distances = question.instance.float_block(agents, effort)
+        self.pools = np.empty((0, 0), dtype=np.bool_)  # by anchor, who may join it; empty for all
+        if self.shared and effort.presolve and _FEW < len(question.agents) <= DENSE_LIMIT:
+            distances = question.instance.float_block(question.agents, effort)
+            peeler = Peeler(distances, self.size, question.loss, effort)
+            pools = peeler.pools(question.float_limits(), effort)
+            self.pools = pools.take(self.order, axis=0).take(self.order, axis=1)
+
+    def lane_arrays(self) -> list[Any]:
+        n = len(self.order)
+        ranges = np.empty((_FIRST_DEPTH, 2, n), np.int32)
+        bases = np.empty((_FIRST_DEPTH, 3 + 2 * _MAX_ROWS), np.int64)
+        return [ranges, bases, np.empty(n, np.int64)]
+
+    def limits_of(self, question: SelfSupporting) -> Floats:
+        return question.float_limits()
+
+    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Agents | None]:
+        if lane.cursor[DEPTH] == len(lane.arrays[0]):  # the kernel paused for a deeper stack
+            lane.arrays[:2] = [np.concatenate([stack, stack]) for stack in lane.arrays[:2]]
+        status = search(
+            self.distances,
+            limits,
+            self.counts,
+            self.size,
+            self.shared,
+            self.pools,
+            lane.cursor,
+            *lane.arrays,
+        )
+        if status != FOUND:
+            return status, None
+        taken = lane.arrays[-1]
+        return status, np.concatenate([self.members[v][: taken[v]] for v in np.flatnonzero(taken)])

@@ -1,0 +1,90 @@
+"""The `bnb` engine for PRF.
+
+Each window of radii gets a short try at its relaxed question, which refutes all of them at once.
+If that fails, the window is halved. With a single radius nothing is relaxed.
+"""
+
+import math
+from contextlib import closing
+
+import numpy as np
+
+from propfair.effort import Effort
+from propfair.instances.arithmetic import Agents, Number, gain, nearest_float
+from propfair.models.clique.question import Clique
+from propfair.models.under_served.bitset_tables import members
+from propfair.models.question import NONE, UNKNOWN, Answer, Run, Status
+from propfair.models.under_served.bitset_peeling import POOL, QUANTUM
+from propfair.models.under_served.question import Relaxation, UnderServed, Window
+from propfair.solvers.engines import bnb
+from propfair.solvers.engines.bnb.under_served_kernel import DONE, FOUND, SPARSE, search
+
+_PER_RADIUS, _PER_NARROWNESS = 3e-4, 5e-4  # rough seconds
+
+
+def answer(question: UnderServed, effort: Effort) -> Run:
+    windows = question.windows
+    while windows:
+        window = windows[-1]
+        relaxation = question.peeled(window, effort)
+        yield 1e-4 + 1e-9 * len(window.agents) * len(window.spots)
+        if relaxation is None:
+            windows.pop()
+            continue
+        window = windows[-1] = relaxation.narrowed
+        exact = window.low == window.high
+        budget = math.inf if exact else _worth_trying(question, window)
+        found = yield from _within(_relaxed_answer(question, relaxation, effort), budget)
+        if found.group is not None and question.accepts(found.group, effort):
+            return found
+        if exact and found.status is not Status.NONE:
+            return UNKNOWN
+        windows[-1:] = [] if found.status is Status.NONE else question.split(window)
+    return NONE
+
+
+def _worth_trying(question: UnderServed, window: Window) -> float:
+    """A try pays off with many radii to refute, and only if relaxing them gives little away."""
+    width = min(nearest_float(gain(window.high, window.low)) - 1, 10)
+    return min(_PER_RADIUS * len(question.radii(window)), _PER_NARROWNESS / max(width, 1e-9))
+
+
+def _within(run: Run, budget: float) -> Run:
+    with closing(run):
+        try:
+            while budget > 0:
+                yield (work := next(run))
+                budget -= work
+        except StopIteration as end:
+            return end.value
+    return UNKNOWN
+
+
+def _relaxed_answer(question: UnderServed, relaxation: Relaxation, effort: Effort) -> Run:
+    window, rivals = relaxation.window, relaxation.rivals
+    if rivals is None:
+        return UNKNOWN
+    items = len(window.centers) + len(window.spots)
+    stack = np.empty((items + 2, *relaxation.node.shape), dtype=np.int64)
+    stack[0], depth, quantum, verdict = relaxation.node, 1, QUANTUM // 10, NONE
+    while True:
+        status, depth, work = search(rivals, stack, depth, quantum)
+        quantum = min(2 * quantum, QUANTUM)
+        if status == DONE:
+            return verdict
+        if status in (FOUND, SPARSE):
+            pool = np.sort(window.agents[members(stack[depth, POOL])])
+            if status == FOUND:
+                return Answer(Status.FOUND, pool)
+            found = yield from bnb.answer(_clique(question, pool, window.high), effort)
+            if found.status is Status.FOUND:
+                return found
+            verdict = verdict if found.status is Status.NONE else UNKNOWN
+        yield 1e-9 * work + 2e-4 * (status == SPARSE)
+
+
+def _clique(question: UnderServed, pool: Agents, radius: Number) -> Clique:
+    instance = question.spots.instance
+    stake = radius if radius == math.inf else instance.number(radius)
+    stakes = np.full(len(pool), stake, dtype=object if instance.exact else np.float64)
+    return Clique(instance, pool, stakes, question.alpha, question.size)

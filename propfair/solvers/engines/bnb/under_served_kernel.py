@@ -1,0 +1,163 @@
+"""Branch and bound over the centers that a group avoids and the candidates that it shares.
+
+To choose an item is to drop its rivals from the pool. So a node needs no list of choices: those
+made are the items with no rival left.
+"""
+
+import numpy as np
+
+from propfair.bits import Bits, clear_bit, copy_bits, count_common, covers, has_bit, lowest_bit
+from propfair.compiled import kernel, lean_step
+from propfair.models.under_served.bitset_peeling import (
+    CENTERS,
+    CHANGING,
+    POOL,
+    REFUTED,
+    SPOTS,
+    Rivals,
+    pass_cost,
+    peel_once,
+)
+from propfair.solvers.engines.bnb.clique_bounds import bound_refutes
+
+PAUSED, FOUND, SPARSE, DONE = range(4)
+_ENOUGH, _HANDED_ON = -1, -2
+
+
+@kernel
+def search(rivals: Rivals, stack: Bits, depth: int, quantum: int) -> tuple[int, int, int]:
+    """The status, the new depth and the work done.
+
+    On FOUND the pool of `stack[depth]` is an answer. On SPARSE it avoids enough centers, and is
+    left for a search that suits cliques much smaller than their pool.
+    """
+    words, work = stack.shape[2], 0
+    sets, lists = np.empty((4, words), np.int64), np.empty((4, 64 * words + 1), np.int64)
+    while depth > 0 and work < quantum:
+        node = stack[depth - 1]
+        work += pass_cost(rivals, node)
+        status = peel_once(rivals, node)
+        if status == CHANGING:
+            continue
+        work += (3 if rivals.spots_needed else 15) * pass_cost(rivals, node)
+        if status == REFUTED or _bounds_refute(rivals, node, sets, lists):
+            depth -= 1
+            continue
+        family, item = _branch(rivals, node)
+        if item < 0:
+            return FOUND if item == _ENOUGH else SPARSE, depth - 1, work
+        table = rivals.of_center if family == CENTERS else rivals.of_spot
+        _split(table, node, stack[depth], family, item)
+        depth += 1
+    return PAUSED if depth else DONE, depth, work
+
+
+@lean_step
+def _bounds_refute(rivals: Rivals, node: Bits, sets: Bits, lists: Bits) -> bool:
+    pool, size, loads = node[POOL], rivals.size, lists[0]
+    if _loads_refute(rivals.centers_of, node[CENTERS], pool, size, rivals.centers_needed, loads):
+        return True
+    if rivals.spots_needed:
+        return _loads_refute(rivals.spots_of, node[SPOTS], pool, size, rivals.spots_needed, loads)
+    return bound_refutes(rivals.of_spot, pool, size, rivals.of_spot.shape[1], sets, lists)
+
+
+@lean_step
+def _loads_refute(
+    items_of: Bits, items: Bits, pool: Bits, size: int, need: int, loads: Bits
+) -> bool:
+    """Charge each agent to one item that rules it out: chosen items cost their loads at least."""
+    words, agents = items_of.shape[1], count_common(pool, pool, len(pool))
+    if agents * need <= (agents - size) * count_common(items, items, words):
+        return False  # even equal loads would be too light
+    for item in range(64 * words):
+        loads[item] = 0 if has_bit(items, item) else agents + 1
+    for lap in range(2):  # agents with little choice go first
+        for word in range(len(pool)):
+            rest = pool[word]
+            while rest:
+                agent = 64 * word + lowest_bit(rest)
+                rest &= rest - 1
+                if (count_common(items_of[agent], items, words) > 2) == lap:
+                    _charge(items_of[agent], items, loads)
+    return _least_sum(loads, 64 * words, need) > agents - size
+
+
+@lean_step
+def _charge(choices: Bits, items: Bits, loads: Bits) -> None:
+    lightest = -1
+    for word in range(len(choices)):
+        rest = choices[word] & items[word]
+        while rest:
+            item = 64 * word + lowest_bit(rest)
+            rest &= rest - 1
+            if lightest < 0 or loads[item] < loads[lightest]:
+                lightest = item
+    if lightest >= 0:
+        loads[lightest] += 1
+
+
+@lean_step
+def _least_sum(loads: Bits, count: int, need: int) -> int:
+    """The sum of the `need` least of the first `count` loads, one level at a time."""
+    total, level = 0, 0
+    while True:
+        reached, next_level = 0, 1 << 40
+        for item in range(count):
+            reached += loads[item] <= level
+            next_level = min(next_level, loads[item] if loads[item] > level else 1 << 40)
+        if reached >= need:
+            return total
+        total, level = total + (need - reached) * (next_level - level), next_level
+
+
+@lean_step
+def _branch(rivals: Rivals, node: Bits) -> tuple[int, int]:
+    """The family and the item to branch on. Centers are few, so they come first as a rule."""
+    pool = node[POOL]
+    center, center_cost = _costliest(rivals.of_center, node[CENTERS], pool, rivals.centers_needed)
+    if rivals.spots_needed:
+        spot, cost = _costliest(rivals.of_spot, node[SPOTS], pool, rivals.spots_needed)
+        return (SPOTS, spot) if cost > 3 * center_cost else (CENTERS, center)
+    if center != _ENOUGH:
+        return CENTERS, center
+    agents = count_common(pool, pool, len(pool))
+    if agents > 2 * rivals.size:
+        return POOL, _HANDED_ON
+    return POOL, _costliest(rivals.of_spot, pool, pool, agents)[0]
+
+
+@lean_step
+def _costliest(rivals: Bits, items: Bits, pool: Bits, need: int) -> tuple[int, int]:
+    """The item with the most rivals in the pool and their number, unless `need` have none."""
+    costliest, most, free = _ENOUGH, 0, 0
+    for word in range(len(items)):
+        rest = items[word]
+        while rest:
+            item = 64 * word + lowest_bit(rest)
+            rest &= rest - 1
+            cost = count_common(rivals[item], pool, rivals.shape[1])
+            free += cost == 0
+            if cost > most:
+                costliest, most = item, cost
+    return (_ENOUGH, 0) if free >= need else (costliest, most)
+
+
+@lean_step
+def _split(rivals: Bits, node: Bits, child: Bits, family: int, item: int) -> None:
+    """The child, searched first, goes without the item, and the node chooses it.
+
+    The child also drops any item with all of this one's rivals, as this one could join it.
+    """
+    words = rivals.shape[1]
+    for part in range(3):
+        copy_bits(child[part], node[part], node.shape[1])
+    for word in range(node.shape[1]):
+        rest = node[family, word]
+        while rest:
+            other = 64 * word + lowest_bit(rest)
+            rest &= rest - 1
+            if covers(rivals[other], rivals[item], node[POOL], words):
+                clear_bit(child[family], other)
+    for word in range(words):
+        node[POOL, word] &= ~rivals[item, word]

@@ -1,0 +1,219 @@
+"""The search over thresholds that every exact audit runs."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+
+from propfair.effort import Effort, until_stopped
+from propfair.errors import ProofError
+from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
+from propfair.models.question import Question, Status
+from propfair.solvers.asking import ask
+
+_Work: TypeAlias = Generator[float, None, None]
+
+_WIDE = 1.1  # an interval whose ends are further apart than this factor is of little use
+
+
+class Objective(ABC):
+    """A gain to maximise over groups. The groups are split into parts, each with its own bound."""
+
+    floor: Number  # the gain that goes without a witness; a Fraction in exact arithmetic
+    parts: int = 1
+
+    @abstractmethod
+    def gain(self, group: Agents) -> Number:
+        """The true gain of an entitled group, from the definition."""
+
+    @abstractmethod
+    def question(self, part: int, alpha: Number) -> Question:
+        """Asks for a group of this part that gains more than `alpha`."""
+
+    def presolved_question(self, part: int, alpha: Number, earlier: Question | None) -> Question:
+        """The same, free to build on the ceilings and on `earlier`, asked at a lower alpha."""
+        return self.question(part, alpha)
+
+    def prepare(self, effort: Effort) -> None:  # noqa: B027
+        """Any set-up that is slow enough to fall under the time limit."""
+
+    def ceilings(self, effort: Effort) -> Sequence[Number]:
+        """For each part, a proven bound on its gain."""
+        return [math.inf] * self.parts
+
+    def guess(self, effort: Effort, start: Agents | None) -> Iterable[Agents]:
+        """Entitled groups with a high gain, by local search: from `start`, if there is one."""
+        return ()
+
+
+@dataclass(frozen=True, eq=False)
+class Interval:
+    """Proven bounds on the best gain. `group` attains `lower`, unless that is the floor."""
+
+    lower: Number
+    upper: Number
+    group: Agents
+    engines: tuple[str, ...] = ()  # those that were reached; none if the presolve was enough
+    confirmed_by: str | None = None
+
+    @property
+    def optimal(self) -> bool:
+        return self.lower >= self.upper
+
+
+def maximise(objective: Objective, effort: Effort, target: Number | None = None) -> Interval:
+    """Narrow the interval until it closes, falls to one side of `target`, or time is up."""
+    search = _Search(objective, effort, target)
+    with until_stopped():
+        search.run()
+    lower, group = search.best
+    engines = tuple(sorted(search.engines))
+    return Interval(lower, search.upper(), group, engines, search.confirmed_by)
+
+
+def _gap(lower: Number, upper: Number) -> float:
+    if lower == 0 or upper == math.inf:
+        return math.inf
+    if isinstance(lower, float) and isinstance(upper, float):
+        return upper / lower
+    return nearest_float(Fraction(upper) / Fraction(lower))
+
+
+def _probe_allowance(proof_work: float, wide: bool) -> float:
+    """The longer the proof has taken, the less likely it is to end, and the more probes get.
+    They get far more while the interval is too wide to be of use.
+    """
+    share = min(0.3 + proof_work / 2, 5) if wide else min(0.05 + proof_work / 200, 1)
+    return (proof_work - 0.15) * share
+
+
+class _Search:
+    def __init__(self, objective: Objective, effort: Effort, target: Number | None) -> None:
+        self.objective, self.effort, self.target = objective, effort, target
+        # One attribute, so that Ctrl-C cannot part a gain from its witness.
+        self.best: tuple[Number, Agents] = objective.floor, np.empty(0, dtype=np.intp)
+        self.ceilings: list[Number] = [math.inf] * objective.parts
+        self.engines: set[str] = set()
+        self.confirmed_by: str | None = None
+
+    @property
+    def lower(self) -> Number:
+        return self.best[0]
+
+    @property
+    def goal(self) -> Number:
+        """The search is over when no part can gain more than this."""
+        if self.target is None:
+            return self.lower
+        return math.inf if self.lower > beyond(self.target) else max(self.lower, self.target)
+
+    def upper(self) -> Number:
+        return max(self.lower, max(self.ceilings, default=self.lower))
+
+    def run(self) -> None:
+        self.objective.prepare(self.effort)
+        if self.effort.presolve:
+            self.ceilings = list(self.objective.ceilings(self.effort))
+            if self.upper() > self.goal:
+                self._offer(self.objective.guess(self.effort, None))
+        self._alternate()
+        if self.effort.second_engine and self.upper() <= self.goal:
+            self._cross_check(self.effort.second_engine)
+
+    def _alternate(self) -> None:
+        """Share the work between the proof and the probes, by counts that repeat in every run."""
+        with closing(self._sweep(self.objective.floor)) as proof, closing(self._probe()) as probes:
+            runs, spent, active = (proof, probes), [0.0, 0.0], {0, 1}
+            while active and (upper := self.upper()) > self.goal:
+                wide = _gap(self.goal, upper) > _WIDE
+                turn = max(active) if spent[1] < _probe_allowance(spent[0], wide) else min(active)
+                for work in runs[turn]:
+                    self.effort.check()
+                    spent[turn] += work
+                    if len(active) > 1 and (turn or spent[1] < _probe_allowance(spent[0], wide)):
+                        break
+                else:
+                    active.remove(turn)
+
+    def _sweep(self, level: Number) -> _Work:
+        """Bring each part's ceiling down to `level`, or to the goal where that is higher."""
+        for part in range(self.objective.parts):
+            yield from self._settle(part, level)
+
+    def _settle(self, part: int, level: Number) -> _Work:
+        question = None
+        while self.ceilings[part] > (alpha := max(level, self.goal)):
+            if self.effort.presolve:
+                question = self.objective.presolved_question(part, beyond(alpha), question)
+            else:
+                question = self.objective.question(part, beyond(alpha))
+            with closing(ask(question, self.effort, self.engines)) as run:
+                try:
+                    while self.goal <= alpha:  # else the other sweep has made this question stale
+                        yield next(run)
+                    continue
+                except StopIteration as end:
+                    answer = end.value
+            if answer.status is Status.NONE:
+                self.ceilings[part] = min(self.ceilings[part], alpha)
+            elif answer.status is Status.UNKNOWN:
+                return
+            else:
+                self._take(answer.group, alpha)
+            yield 2e-5
+
+    def _take(self, group: Agents, alpha: Number) -> None:
+        gain = self.objective.gain(group)
+        if not gain > alpha:
+            raise ProofError(f"an engine's group gains {gain}, which is not above {alpha}")
+        if gain > self.lower:
+            self.best = gain, group
+        if self.effort.presolve:
+            self._offer(self.objective.guess(self.effort, group))
+
+    def _offer(self, groups: Iterable[Agents]) -> None:
+        for group in groups:
+            if (gain := self.objective.gain(group)) > beyond(self.lower):
+                self.best = gain, group
+
+    def _probe(self) -> _Work:
+        """Prove easier bounds above the incumbent, so that a search cut short has a tight one."""
+        out_of_reach = self.objective.floor
+        while 0 < (low := max(self.goal, out_of_reach)) < math.inf:
+            gap = _gap(low, self.upper())
+            if gap < 1.002:
+                return
+            factor = min(gap, 1e3) ** 0.7
+            if gap > _WIDE and factor < 1.025 * _WIDE:  # get there in one probe, not in two
+                factor = 0.999 * _WIDE
+            level = low * (Fraction(factor) if isinstance(low, Fraction) else factor)
+            yield from self._sweep(level)
+            yield 1e-4
+            if self.upper() > max(level, self.goal):
+                out_of_reach = level
+                if gap == math.inf:
+                    return
+
+    def _cross_check(self, engine: str) -> None:
+        effort = replace(self.effort, solver=engine, presolve=False)
+        upper = self.upper()
+        bound = upper if upper == math.inf else type(self.objective.floor)(upper)
+        for part in range(self.objective.parts if bound < math.inf else 0):
+            with closing(ask(self.objective.question(part, beyond(bound)), effort, set())) as run:
+                try:
+                    while True:
+                        effort.check()
+                        next(run)
+                except StopIteration as end:
+                    answer = end.value
+            if answer.status is Status.FOUND:
+                members = answer.group.tolist()
+                raise ProofError(f"{engine} refutes the bound {bound} with the group {members}")
+            if answer.status is Status.UNKNOWN:
+                return
+        self.confirmed_by = engine
