@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -147,6 +148,7 @@ EXTENDED = json.dumps(FILE)[:-1] + ", %s}"
         (without("value") | {"lower": "", "upper": 2}, 2, "malformed"),
         (TINY | {"points": [[0, 0], [0, 1], [1, 0], [1, 1]], "upper": "sqrt(-1)"}, 2, "negative"),
         (TABLE | {"table": {"0": [1, 2]}, "value": 1}, 2, "one loss for each member"),
+        (TABLE | {"table": {"0": ["inf"]}, "value": 1}, 0, "in exact arithmetic"),
         (SMALL | {"claim": "algorithm-ratio"}, 0, "is 10"),
         (SMALL | {"claim": "algorithm-ratio", "algorithm": "sear"}, 4, "algorithm is not checked"),
         (FILE | {"found_by": "x", "labels": [0]}, 0, "Ignored keys: 'found_by', 'labels'."),
@@ -226,17 +228,29 @@ def test_lists_a_coalition_for_each_clustering_and_prints_latex(tmp_path, capsys
     assert "1 & 4 & 3 & 0 & 2 & 997 \\\\" in run(tmp_path, capsys, FILE, "--latex")[1]
 
 
-def test_runs_alone_on_the_standard_library(tmp_path):
-    source = Path(referee.__file__).read_text(encoding="utf-8")
-    nodes = list(ast.walk(ast.parse(source)))
-    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+FOLDER = Path(referee.__file__).parent
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.py")), ids=lambda path: path.name)
+def test_imports_only_the_standard_library_and_shadows_none_of_it(path):
+    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom) and node.level != 1]
+    names = ["." * node.level + (node.module or "") for node in imports]
     names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     assert {name.split(".")[0] for name in names} <= sys.stdlib_module_names
-    (tmp_path / "verify.py").write_text(source, encoding="utf-8")
-    for value, status in (("40/27", 0), ("3/2", 1)):
-        write_certificate(tmp_path / "claim.json", FILE | {"value": value})
-        command = [sys.executable, "-I", "-S", "verify.py", "claim.json"]
-        assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == status
+    assert path.stem not in sys.stdlib_module_names
+
+
+@pytest.mark.parametrize("name", ["verify", "json", "the checker-1.0"])
+def test_runs_alone_when_copied_under_any_name(name, tmp_path):
+    shutil.copytree(FOLDER, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    files = {0: FILE, 1: FILE | {"value": "3/2"}, 2: without("k"), 4: HALF | {"value": "28/19"}}
+    for status, file in files.items():
+        write_certificate(tmp_path / "claim.json", file)
+        command = [sys.executable, "-I", "-S", name, "claim.json"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == status
+        assert (done.stdout + done.stderr).startswith(("Confirmed", "Refuted", "Refused"))
 
 
 def check_saved(audit, tmp_path):

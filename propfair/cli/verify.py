@@ -30,17 +30,17 @@ def verify(
 
     try:
         certificate = referee.read(file)
-        verdict = referee.verify(certificate, _print_blocked if listing else None, notice)
+        result = referee.verify(certificate, _print_blocked if listing else None, notice)
     except referee.Refused as error:
         raise InputError(f"{file}: {error}") from None
     except referee.Refuted as error:
         print(printable(f"Refuted: {error}."))
         raise typer.Exit(referee.REFUTED) from None
-    for line in verdict.lines:
+    for line in result.lines:
         print(printable(f"% {line}" if latex else line))
     if latex:
         print(_latex(certificate))
-    raise typer.Exit(verdict.status)
+    raise typer.Exit(result.status)
 
 
 def _print_blocked(

@@ -1,0 +1,25 @@
+"""The referee's checker: `python -I THIS_FOLDER FILE` confirms or refutes a certificate.
+
+It needs only the standard library and shares no code with the solvers. Start at checker.py, which
+names the file for each kind of claim. The definitions are in losses.py, cluster_axioms.py and
+center_axioms.py, and population.py says when a group is entitled.
+"""
+
+from .checker import REFUTED, Confirmation, main, verify
+from .enumeration import clusterings, count_clusterings, enumerable
+from .errors import Refused, Refuted
+from .reading import number, read
+
+__all__ = [
+    "REFUTED",
+    "Confirmation",
+    "Refused",
+    "Refuted",
+    "clusterings",
+    "count_clusterings",
+    "enumerable",
+    "main",
+    "number",
+    "read",
+    "verify",
+]

@@ -1,0 +1,99 @@
+"""The distances between a file's rows, and the arithmetic that they allow."""
+
+import math
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain, product
+from typing import Any
+
+from .errors import Refuted, require
+from .reading import INF, File, Number, number, numbers
+from .watcher import Watcher
+
+TOLERANCE = 1e-8  # relative, wherever floats are used
+METRICS: dict[Any, Callable[[list[Number]], Number]] = {  # from the gaps in each coordinate
+    "cityblock": sum,
+    "chebyshev": max,
+    "euclidean": lambda gaps: sum(gap * gap for gap in gaps),  # see `Geometry.squared`
+    "sqeuclidean": lambda gaps: sum(gap * gap for gap in gaps),
+}
+
+
+class Geometry:
+    """Each row holds coordinates, or distances to all rows, or None if the file leaves it out.
+
+    `sites` are further rows, at which no agent is. `squares` says that the claim depends only on
+    quotients of single distances. Then exact Euclidean distances are kept `squared`, and so is
+    every ratio. Otherwise they need `floats`, as does a file that holds any.
+    """
+
+    def __init__(self, file: File, squares: bool, sites: Sequence[list[Any]]) -> None:
+        require(len({"distances", "points", "table"} & {*file}) == 1, "give distances or points")
+        self.points, self.sites = "points" in file, [numbers(site) for site in sites]
+        self.table = loss_table(file) if "table" in file else {}
+        given = file.get("points", file.get("distances")) or [None] * len(file["counts"])
+        self.rows: list[Any] = [None if row is None else numbers(row) for row in given]
+
+        filled = [row for row in self.rows + self.sites if row is not None]
+        width = len(self.rows[0] if self.points else self.rows)
+        require(all(len(row) == width for row in filled), "rows or sites are ragged")
+        self.metric = metric_of(file, width) if self.points else None
+        entries = chain(*filled, *self.table.values())
+        given_floats = any(type(x) is float and x < INF for x in entries)  # "inf" is exact
+        self.squared = self.metric == "euclidean" and squares and not given_floats
+        self.floats = given_floats or (self.metric == "euclidean" and not squares)
+
+    def between(self, p: Sequence[Number], q: Sequence[Number]) -> Number:
+        if self.metric == "euclidean" and self.floats:
+            return math.hypot(*map(operator.sub, p, q))
+        size = METRICS[self.metric]([abs(x - y) for x, y in zip(p, q, strict=True)])
+        require(not self.floats or 1e-300 < size <= 1e300 or p == q, "a distance is out of range")
+        return size
+
+    def distance(self, a: int, b: int) -> Number:
+        return self.between(self.rows[a], self.rows[b]) if self.points else self.rows[a][b]
+
+    def signature(self, a: int) -> Hashable:
+        """The same for two rows only if no distance tells them apart."""
+        return self.rows[a] or a, *(site[a] for site in self.sites if not self.points)
+
+    def check_distances(self) -> None:
+        """Nothing is negative, and a matrix is symmetric with zeros on its diagonal."""
+        require(all(min(row) >= 0 for row in self.table.values()), "a loss is negative", Refuted)
+        if self.points:
+            return
+        known = {a: row for a, row in enumerate(self.rows) if row is not None}
+        for a, row in known.items():
+            require(row[a] == 0 == min(row), f"row {a} is no row of distances", Refuted)
+            same = all(row[b] == known[b][a] for b in known)
+            require(same, f"row {a} differs from column {a}", Refuted)
+        require(all(min(site) >= 0 for site in self.sites), "a distance is negative", Refuted)
+
+    def check_metric(self, watcher: Watcher) -> None:
+        """The same, and the triangle inequality, which points under a norm always satisfy."""
+        self.check_distances()
+        if self.table or self.metric in ("cityblock", "chebyshev", "euclidean"):
+            return
+        size, d, slack = len(self.rows), self.distance, 1 + TOLERANCE if self.floats else 1
+        require(size <= 300, "too many rows to check each triangle")
+        for a, b, c in watcher.counted(product(range(size), repeat=3), "triangles", size**3):
+            if d(a, c) > (d(a, b) + d(b, c)) * slack:
+                raise Refuted(
+                    f"the triangle inequality fails: d({a},{c}) = {d(a, c)} is more than "
+                    f"d({a},{b}) + d({b},{c}) = {d(a, b)} + {d(b, c)}"
+                )
+
+
+def metric_of(file: File, width: int) -> str:
+    metric = file.get("metric", "euclidean")
+    require(metric in METRICS, f"unknown metric {metric!r}")
+    return "cityblock" if (metric, width) == ("euclidean", 1) else metric  # a line needs no roots
+
+
+def loss_table(file: File) -> dict[str, list[Number]]:
+    """In place of distances: for a group such as "0,2,3", its members' losses."""
+    table = {group: [*map(number, row)] for group, row in file["table"].items()}
+    require(table and {*file["counts"]} == {1}, "a table takes losses, and one agent to a row")
+    filled = all(len(row) == group.count(",") + 1 for group, row in table.items())
+    require(filled, "the table must give one loss for each member of a group")
+    return table
