@@ -4,13 +4,12 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from propfair import clock, interrupts
 from propfair.errors import InputError, Undecided
-
-ENGINES = ("bnb", "cpsat", "milp", "brute")
+from propfair.registry import ENGINES
 
 
 class OutOfTime(Undecided):
@@ -25,8 +24,9 @@ def until_stopped() -> Iterator[None]:
     """End a block quietly at the deadline or at Ctrl-C, keeping what it has done so far."""
     try:
         yield
-    except OutOfTime:
-        pass
+    except Undecided as error:
+        if not (isinstance(error, OutOfTime) or interrupts.state.pressed):
+            raise
     except KeyboardInterrupt:
         if not interrupts.state.inside:
             raise
@@ -60,14 +60,12 @@ class Effort:
             workers = _cores()
         if not isinstance(workers, Integral) or workers < 1:
             raise InputError(f"workers must be a whole number from 1 up, not {workers!r}")
-        if cross_check is True or cross_check == "auto":
-            cross_check = "bnb" if solver == "cpsat" else "cpsat"
         return cls(
             solver,
             math.inf if time_limit is None else clock.now() + time_limit,
             int(workers),
             presolve and solver != "brute",
-            cross_check or None,
+            "auto" if cross_check is True else cross_check or None,
         )
 
     @property
@@ -75,6 +73,10 @@ class Effort:
         if interrupts.state.pressed and self is not UNLIMITED:
             return 0.0
         return max(0.0, self.deadline - clock.now())
+
+    def share(self, part: float) -> "Effort":
+        """The same, with only this part of the time that is left."""
+        return replace(self, deadline=clock.now() + part * self.seconds_left)
 
     def check(self) -> None:
         """Raise OutOfTime after the deadline. Long loops call this every few milliseconds."""

@@ -32,6 +32,11 @@ def _note(*_: object) -> None:
     state.pressed = True
 
 
+def _note_and_raise(*_: object) -> None:
+    state.pressed = True  # Python drops an exception that is raised in a finaliser
+    raise KeyboardInterrupt
+
+
 def stoppable(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """After Ctrl-C, a result that can say so is marked `interrupted`. Without such a result, the
     outermost stoppable function raises KeyboardInterrupt, so that no Ctrl-C is lost.
@@ -65,8 +70,8 @@ def _marked(result: Any) -> Any:
 
 @contextmanager
 def at_once() -> Iterator[None]:
-    """Let Ctrl-C raise as usual, in a user's code that never looks at our clock."""
-    with _handling(_note, signal.default_int_handler):
+    """Let Ctrl-C raise as usual, in code that does not look at our clock."""
+    with _handling(_note, _note_and_raise):
         yield
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import propfair as pf
+from propfair.audit.schedule import Schedule
 from propfair.cli.budget import Budget
 from propfair.cli.main import build_app, main
-from propfair.audit.schedule import Schedule
 
 # The first two agents are 1 apart, but each has a far agent in its cluster.
 PEOPLE = "name,x,city,cluster\nann,0,Rome,a\nbob,1,Oslo,b\ncy,10,Rome,a\ndee,13,Oslo,b\n"

@@ -10,11 +10,11 @@ import pytest
 
 import propfair as pf
 from propfair.cli.main import main
-from propfair.gallery.gadgets import read_dimacs
+from propfair.gallery.checks import ClaimCheck
 from propfair.gallery.constructions import GALLERY, Claim
+from propfair.gallery.gadgets import read_dimacs
 from propfair.gallery.generators import GENERATORS
-from propfair.gallery.ball_factor import Estimate
-from propfair.gallery.checks import Check
+from propfair.instances.interval import Interval
 
 DIMACS = Path(__file__).parents[2] / "shared" / "data" / "dimacs"
 
@@ -53,7 +53,7 @@ def test_theorem_2_claims_the_known_values():
     ],
 )
 def test_only_a_proof_reproduces_a_claim(above, bounds, status):
-    assert Check(Claim("value", 2, above=above), Estimate(*bounds)).status == status
+    assert ClaimCheck(Claim("value", 2, above=above), Interval(*bounds)).status == status
 
 
 @pytest.mark.parametrize(

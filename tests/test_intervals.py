@@ -17,9 +17,9 @@ from scipy.spatial.distance import cdist
 
 import propfair as pf
 from propfair import clock
-from propfair.solvers import thresholds as search
 from propfair.effort import Effort, OutOfTime
 from propfair.models.question import NONE, UNKNOWN
+from propfair.solvers import thresholds as search
 from propfair.solvers.engines import bnb
 
 AUDITS = [pf.audit_core, pf.audit_fjr]

@@ -15,9 +15,9 @@ import propfair as pf
 from propfair.audit.centers.prf import prf_program
 from propfair.effort import UNLIMITED
 from propfair.instances import sites
+from propfair.models.question import Status
 from propfair.models.under_served import bitset_tables as packing
 from propfair.models.under_served import question as under_served
-from propfair.models.question import Status
 from propfair.solvers.engines import cpsat
 from propfair.solvers.integer import finished
 

@@ -14,8 +14,7 @@ from propfair.models.clique import conflicts
 from propfair.models.clique.question import Clique
 from propfair.models.question import Status
 from propfair.models.self_supporting.question import SelfSupporting
-from propfair.solvers.engines import cpsat
-from propfair.solvers.engines import milp
+from propfair.solvers.engines import cpsat, milp
 from propfair.solvers.integer import finished
 
 engines = pytest.mark.parametrize("engine", [cpsat, milp], ids=["cpsat", "milp"])

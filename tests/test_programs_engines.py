@@ -10,8 +10,7 @@ from propfair.effort import Effort
 from propfair.models.digits import Digits
 from propfair.models.linear import LinearModel
 from propfair.models.question import Status
-from propfair.solvers.engines import cpsat
-from propfair.solvers.engines import milp
+from propfair.solvers.engines import cpsat, milp
 from propfair.solvers.integer import finished
 
 

@@ -9,11 +9,11 @@ import pytest
 from scipy.optimize._highspy._core import HighsModelStatus, HighsStatus, _Highs
 
 import propfair as pf
-from propfair.audit.cohesion import CohesionObjective
-from propfair.audit.labels.core import CoreObjective
-from propfair.audit.export import write_model, write_program
-from propfair.audit.labels.fjr import FjrObjective
 from propfair.audit.centers.prf import audit_prf, prf_program
+from propfair.audit.cohesion import CohesionObjective
+from propfair.audit.export import write_model, write_program
+from propfair.audit.labels.core import CoreObjective
+from propfair.audit.labels.fjr import FjrObjective
 from propfair.reading.inputs import as_clustering
 
 AUDITS = {"core": (CoreObjective, pf.audit_core), "fjr": (FjrObjective, pf.audit_fjr)}

@@ -10,9 +10,9 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import propfair as pf
+from propfair.report.projection import flat_view
 from propfair.report.table_files import write_table
 from propfair.report.text import interval, number
-from propfair.report.projection import flat_view
 
 IDS = ["<script>alert(1)</script>", "=1+1", "[red]$\\bad{$\x1b[2J", "p", "q", "r"]
 

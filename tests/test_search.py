@@ -13,11 +13,11 @@ import pytest
 import propfair as pf
 from propfair.cli.main import main
 from propfair.effort import UNLIMITED
+from propfair.search.draft import Draft
 from propfair.search.goal import Goal
-from propfair.search.draft import Layout
-from propfair.search.objective import Objective
 from propfair.search.polish import polish
 from propfair.search.shrink import shrink
+from propfair.solvers.thresholds import Objective
 from propfair.verify import verify
 
 
@@ -85,11 +85,11 @@ def test_a_seed_gives_the_same_find_on_any_number_of_workers():
 
 def test_polishing_raises_the_value_and_shrinking_keeps_it():
     goal = Goal("core", ("average",), 10, 2, "line")
-    rough = Layout((1, 4, 4), np.array([[0], [3.3], [5.0]]), True, far=True)
+    rough = Draft((1, 4, 4), np.array([[0], [3.3], [5.0]]), True, far=True)
     objective = Objective(goal, rough)
     assert objective(rough) < 1.4 < 40 / 27 < polish(objective, rough, UNLIMITED)[0]
 
-    untidy = Layout((1, 4, 2, 2), np.array([[0], [0.3], [0.5], [0.500001]]), True, far=True)
+    untidy = Draft((1, 4, 2, 2), np.array([[0], [0.3], [0.5], [0.500001]]), True, far=True)
     kept, small = shrink(goal, 40 / 27, untidy, UNLIMITED)
     assert (small.counts, small.geometry.ravel().tolist()) == ((1, 4, 4), [0, 3, 5])
     assert kept == pytest.approx(40 / 27)

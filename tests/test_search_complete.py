@@ -9,8 +9,8 @@ from oracle import distance_loss, optima
 from pysat.solvers import Cadical195
 
 from propfair.effort import UNLIMITED
-from propfair.search import find_counterexample
 from propfair.search.complete import Exhausted, Family, solve, statements
+from propfair.search.driver import find_counterexample
 from propfair.search.goal import Goal
 from propfair.search.levels import AnyOrder, Blocking, Formula, Levels, Orbits
 from propfair.search.score import tabulate, value

@@ -21,10 +21,9 @@ from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.models.linear import LinearModel
 from propfair.models.question import Status
-from propfair.solvers.engines import cpsat
-from propfair.solvers.engines import milp
-from propfair.solvers.pulp import processes
+from propfair.solvers.engines import cpsat, milp
 from propfair.solvers.integer import finished
+from propfair.solvers.pulp import processes
 from propfair.solvers.pulp.problem import Problem
 
 engines = pytest.mark.parametrize("engine", [cpsat, milp], ids=["cpsat", "milp"])

@@ -18,12 +18,9 @@ from oracle import random_case
 
 import propfair as pf
 from propfair import verify as referee
+from propfair.audit.certificates import instance_certificate, write_certificate
 from propfair.cli.main import main
-from propfair.audit.certificates import (
-    instance_certificate,
-    read_certificate,
-    write_certificate,
-)
+from propfair.reading.files.saved import read_certificate
 from propfair.verify import Refused, Refuted, verify
 
 LINE = [0, 3, 5, 1000]

@@ -1,17 +1,19 @@
 """GreedyCapture (Caragiannis, Micha and Shah 2024), and the greedy loop it is a case of."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from propfair.audit.subroutines import Subroutine, ball_subroutine
+from propfair.audit.ball import Balls
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
-from propfair.reading.inputs import as_instance, checked_count, quota
 from propfair.instances.metrics import Metric
+from propfair.instances.quota import Quota
+from propfair.reading.inputs import as_instance
 
 
-def greedy_clustering(n: int, cohesive_group: Subroutine) -> Agents:
+def greedy_clustering(n: int, cohesive_group: Callable[[Agents], Agents]) -> Agents:
     """Make each group that the subroutine gives the next cluster, until no agent remains."""
     labels, cluster = np.full(n, -1, dtype=np.intp), 0
     while len(remaining := np.flatnonzero(labels < 0)):
@@ -29,5 +31,5 @@ def greedy_capture(
     k clusters, so pass `k` on to an audit.
     """
     effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric)
-    size = quota(instance.n, checked_count(k, instance.n))
-    return greedy_clustering(instance.n, ball_subroutine(instance, size, effort))
+    size = Quota.of(instance, k).size
+    return greedy_clustering(instance.n, Balls(instance, size, effort).smallest)

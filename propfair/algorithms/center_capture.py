@@ -10,8 +10,8 @@ from propfair.algorithms.growing import GrowingBalls
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Numbers
 from propfair.instances.centers import Centers
-from propfair.reading.inputs import checked_count, quota
 from propfair.instances.metrics import Metric
+from propfair.instances.quota import Quota
 from propfair.reading.centers import as_candidates
 
 
@@ -31,8 +31,8 @@ def greedy_capture_centers(
     """
     effort, sites = Effort.start(time_limit=time_limit), as_candidates(X, candidates, metric)
     everyone = agents = sites.instance.everyone
-    k = checked_count(k, len(agents))
-    size = quota(len(agents), k)
+    quota = Quota.of(sites.instance, k)
+    size = quota.size
     balls, opened = GrowingBalls(sites, effort), []
     captured_at = np.full(len(agents), math.inf, dtype=sites.dtype)
     while len(agents) >= size:
@@ -44,7 +44,7 @@ def greedy_capture_centers(
         balls.open(opened[-1])
         captured_at = np.minimum(captured_at, sites.block(full[:1], everyone)[0])
         agents = np.flatnonzero(captured_at > radius)
-    return Centers.among(sites, opened, k)
+    return Centers.among(sites, opened, quota.k)
 
 
 def _opening_radii(block: Numbers, captured_at: Numbers, size: int) -> Numbers:

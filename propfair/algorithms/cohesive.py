@@ -3,13 +3,14 @@
 from typing import Any
 
 from propfair.algorithms.capture import greedy_clustering
-from propfair.audit.subroutines import exact_subroutine
+from propfair.audit.cohesion import exact_subroutine
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
-from propfair.reading.inputs import as_instance, checked_count, quota
-from propfair.models.loss import checked_loss
 from propfair.instances.metrics import Metric
+from propfair.instances.quota import Quota
 from propfair.interrupts import stoppable
+from propfair.models.loss import Loss, find_loss
+from propfair.reading.inputs import as_instance
 
 
 @stoppable
@@ -17,7 +18,7 @@ def greedy_cohesive(
     X: Any,
     k: int,
     *,
-    loss: str = "average",
+    loss: str | Loss = "average",
     metric: Metric | None = None,
     solver: str = "auto",
     time_limit: float | None = 60,
@@ -30,6 +31,6 @@ def greedy_cohesive(
     """
     effort = Effort.start(solver, time_limit, workers)
     instance = as_instance(X, metric)
-    size = quota(instance.n, checked_count(k, instance.n))
-    subroutine = exact_subroutine(instance, size, checked_loss(instance, loss), effort)
+    size = Quota.of(instance, k).size
+    subroutine = exact_subroutine(instance, size, find_loss(loss, instance), effort)
     return greedy_clustering(instance.n, subroutine)

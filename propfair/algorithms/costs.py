@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.reading.inputs import as_clustering
 from propfair.instances.metrics import Metric
+from propfair.reading.inputs import as_clustering
 
 COSTS = ("within-cluster", "k-means", "k-medoids")
 

@@ -12,10 +12,12 @@ from propfair.algorithms.capture import greedy_capture
 from propfair.algorithms.cohesive import greedy_cohesive
 from propfair.algorithms.sear import sear
 from propfair.instances.arithmetic import Agents
+from propfair.instances.counts import checked_count
 from propfair.instances.gate import admitted
-from propfair.reading.inputs import checked_count, is_precomputed
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric, Space, prepare
+from propfair.models.loss import Loss
+from propfair.reading.inputs import is_precomputed
 from propfair.reading.pair_tables import refuse_pair_table
 from propfair.report.setting import dominant_column
 
@@ -88,7 +90,7 @@ class GreedyCohesive(_FairClusterer):
         self,
         n_clusters: int = 8,
         *,
-        loss: str = "average",
+        loss: str | Loss = "average",
         metric: Metric | None = None,
         solver: str = "auto",
         time_limit: float | None = 60,

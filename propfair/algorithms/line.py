@@ -6,8 +6,9 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
-from propfair.reading.inputs import as_instance, checked_count, quota
 from propfair.instances.instance import Instance
+from propfair.instances.quota import Quota
+from propfair.reading.inputs import as_instance
 
 
 def is_line(instance: Instance) -> bool:
@@ -18,7 +19,7 @@ def is_line(instance: Instance) -> bool:
 def line_clustering(X: Any, k: int) -> Agents:
     """Keep removing the ⌈n/k⌉ consecutive remaining agents of least diameter, leftmost first."""
     instance = as_instance(X)
-    size = quota(instance.n, checked_count(k, instance.n))
+    size = Quota.of(instance, k).size
     if instance.space is None or not is_line(instance):
         raise InputError("the line algorithm needs points with a single coordinate")
     remaining = np.argsort(instance.space.coordinates[:, 0], kind="stable")

@@ -1,7 +1,5 @@
 """Clustering algorithms by name, behind one signature."""
 
-import os
-import sys
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
@@ -9,18 +7,19 @@ from functools import partial
 from importlib import import_module
 from typing import Any, TypeAlias
 
-from propfair.audit.ratio import Ratio
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
-from propfair.reading.inputs import as_clustering, checked_count
+from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
 from propfair.interrupts import at_once, stoppable
+from propfair.reading.inputs import as_clustering
+from propfair.registry import LABEL_AXIOMS, LOSSES, imported, plain_name
 from propfair.report.text import ratio_text
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Clustered:
     """One label per agent, numbered from 0, and the centers if the algorithm has any."""
 
     labels: Agents
@@ -32,7 +31,7 @@ class Outcome:
         return self.labels.astype(dtype or self.labels.dtype)
 
 
-Algorithm: TypeAlias = Callable[[Instance, int], Outcome]
+Algorithm: TypeAlias = Callable[[Instance, int], Clustered]
 
 _LEAST_SECONDS = 0.4  # so that small data is clustered even if starting up has used the limit
 
@@ -40,111 +39,77 @@ _LEAST_SECONDS = 0.4  # so that small data is clustered even if starting up has 
 @dataclass(frozen=True)
 class _Settings:
     seed: int
-    loss: str
-    axiom: str
+    loss: Any
+    axiom: Any
     candidates: Any
     solving: dict[str, Any]  # solver, time_limit and workers
     time_limit: float | None  # for the polynomial algorithms
 
 
-def _kmeans(instance: Instance, k: int, settings: _Settings) -> Outcome:
-    from propfair.algorithms.baselines import kmeans
+def _loaded(module: str, name: str) -> Any:
+    """Each algorithm is imported when it runs, which keeps the command's start short."""
+    return getattr(import_module(f"propfair.algorithms.{module}"), name)
 
+
+def _baseline(name: str, instance: Instance, k: int, settings: _Settings) -> Clustered:
     effort = Effort.start(time_limit=settings.time_limit)
-    return Outcome(*kmeans(instance, k, settings.seed, effort), remark=_cut_short(effort))
-
-
-def _kmedoids(instance: Instance, k: int, settings: _Settings) -> Outcome:
-    from propfair.algorithms.baselines import kmedoids
-
-    effort = Effort.start(time_limit=settings.time_limit)
-    labels, medoids = kmedoids(instance, k, settings.seed, effort)
-    return Outcome(labels, center_indices=medoids, remark=_cut_short(effort))
-
-
-def _cut_short(effort: Effort) -> str:
+    labels, centers = _loaded("baselines", name)(instance, k, settings.seed, effort)
     remark = "The time limit stopped the clustering early: a longer run may give other labels."
-    return "" if effort.seconds_left else remark
+    placed = {"centers" if name == "kmeans" else "center_indices": centers}
+    return Clustered(labels, **placed, remark="" if effort.seconds_left else remark)
 
 
-def _greedy_capture(instance: Instance, k: int, settings: _Settings) -> Outcome:
-    from propfair.algorithms.capture import greedy_capture
-
-    return Outcome(greedy_capture(instance, k, time_limit=settings.time_limit))
-
-
-def _greedy_cohesive(instance: Instance, k: int, settings: _Settings) -> Outcome:
-    from propfair.algorithms.cohesive import greedy_cohesive
-
-    return Outcome(greedy_cohesive(instance, k, loss=settings.loss, **settings.solving))
+def _greedy_capture(instance: Instance, k: int, settings: _Settings) -> Clustered:
+    return Clustered(
+        _loaded("capture", "greedy_capture")(instance, k, time_limit=settings.time_limit)
+    )
 
 
-def _sear(instance: Instance, k: int, settings: _Settings) -> Outcome:
-    from propfair.algorithms.sear import sear
-
-    return _opened(sear, instance, k, settings)
-
-
-def _greedy_capture_centers(instance: Instance, k: int, settings: _Settings) -> Outcome:
-    from propfair.algorithms.center_capture import greedy_capture_centers
-
-    return _opened(greedy_capture_centers, instance, k, settings)
+def _greedy_cohesive(instance: Instance, k: int, settings: _Settings) -> Clustered:
+    rule = _loaded("cohesive", "greedy_cohesive")
+    return Clustered(rule(instance, k, loss=settings.loss, **settings.solving))
 
 
-def _opened(rule: Callable[..., Any], instance: Instance, k: int, settings: _Settings) -> Outcome:
+def _opened(module: str, name: str, instance: Instance, k: int, settings: _Settings) -> Clustered:
+    rule = _loaded(module, name)
     chosen = rule(instance, k, candidates=settings.candidates, time_limit=settings.time_limit)
     if not chosen.discrete:
-        return Outcome(chosen.labels, center_indices=chosen.indices)
+        return Clustered(chosen.labels, center_indices=chosen.indices)
     if chosen.points is None:
-        return Outcome(chosen.labels, settings.candidates[:, chosen.indices])
-    return Outcome(chosen.labels, chosen.points)
+        return Clustered(chosen.labels, settings.candidates[:, chosen.indices])
+    return Clustered(chosen.labels, chosen.points)
 
 
 @stoppable
-def _fairest(instance: Instance, k: int, settings: _Settings) -> Outcome:
-    from propfair.algorithms.fairest import fairest_clustering
-
-    options: dict[str, Any] = {
-        "axiom": settings.axiom,
-        "loss": settings.loss,
-        "seed": settings.seed,
-    }
-    found = fairest_clustering(instance, k, **options, **settings.solving)
-    least = ratio_text(Ratio.to_dict(found))
-    remark = f"The least {settings.axiom} ratio of any clustering is {least}."
-    return Outcome(as_clustering(instance, found.labels, k=k).labels, remark=remark)
+def _fairest(instance: Instance, k: int, settings: _Settings) -> Clustered:
+    asked = {"axiom": settings.axiom, "loss": settings.loss, "seed": settings.seed}
+    found = _loaded("optimise.fairest", "fairest_clustering")(
+        instance, k, **asked, **settings.solving
+    )
+    remark = f"The least {found.axiom} ratio of any clustering is {ratio_text(found.interval)}."
+    return Clustered(found.labels, remark=remark)
 
 
-def _line(instance: Instance, k: int, _: _Settings) -> Outcome:
-    from propfair.algorithms.line import line_clustering
-
-    return Outcome(line_clustering(instance, k))
-
-
-_BUILT_IN = {
-    "kmeans": _kmeans,
-    "kmedoids": _kmedoids,
+_BUILT_IN: dict[str, Callable[[Instance, int, _Settings], Clustered]] = {
+    "kmeans": partial(_baseline, "kmeans"),
+    "kmedoids": partial(_baseline, "kmedoids"),
     "greedy-capture": _greedy_capture,
     "greedy-cohesive": _greedy_cohesive,
-    "sear": _sear,
-    "greedy-capture-centers": _greedy_capture_centers,
+    "sear": partial(_opened, "sear", "sear"),
+    "greedy-capture-centers": partial(_opened, "center_capture", "greedy_capture_centers"),
     "fairest": _fairest,
-    "line": _line,
+    "line": lambda instance, k, _: Clustered(_loaded("line", "line_clustering")(instance, k)),
 }
 NAMES = tuple(_BUILT_IN)
 CHOOSE_AMONG_CANDIDATES = ("sear", "greedy-capture-centers")
-
-
-def plain_name(name: str) -> str:
-    return name.strip().lower().replace("_", "-").replace("k-me", "kme")
 
 
 def find_algorithm(
     name: str | Callable[[Instance, int], Any],
     *,
     seed: int = 0,
-    loss: str = "average",
-    axiom: str = "core",
+    loss: Any = "average",
+    axiom: Any = "core",
     candidates: Any = None,
     limit_all: bool = False,
     **solving: Any,
@@ -157,42 +122,38 @@ def find_algorithm(
     if callable(name):
         return partial(_run_own, name)
     if ":" in name:
-        _imported(name)
+        _own_function(name)
         return partial(_run_own, name)
     known = plain_name(name)
     if known not in _BUILT_IN:
         raise InputError(
             f"unknown algorithm {name!r}: choose {', '.join(NAMES)}, or give module:function"
         )
+    for registry, given in ((LOSSES, loss), (LABEL_AXIOMS, axiom)):
+        if isinstance(given, str) and ":" not in given and plain_name(given) != "both":
+            registry.path(given)  # a slip is named even if this algorithm does not use it
     limit = solving.get("time_limit") if limit_all else None
     limit = None if limit is None else max(limit, _LEAST_SECONDS)
     return partial(_run_built_in, known, _Settings(seed, loss, axiom, candidates, solving, limit))
 
 
-def _run_built_in(name: str, settings: _Settings, instance: Instance, k: int) -> Outcome:
+def _run_built_in(name: str, settings: _Settings, instance: Instance, k: int) -> Clustered:
     return _BUILT_IN[name](instance, checked_count(k, instance.n), settings)
 
 
-def _run_own(own: str | Callable[[Instance, int], Any], instance: Instance, k: int) -> Outcome:
+def _run_own(own: str | Callable[[Instance, int], Any], instance: Instance, k: int) -> Clustered:
     with at_once():  # on a copy, since it may write to the instance
-        result = (own if callable(own) else _imported(own))(deepcopy(instance), k)
-    if isinstance(result, Outcome):
+        result = (own if callable(own) else _own_function(own))(deepcopy(instance), k)
+    if isinstance(result, Clustered):
         return result
     try:
-        return Outcome(as_clustering(instance, result, k=k).labels)
+        return Clustered(as_clustering(instance, result, k=k).labels)
     except InputError as error:
         name = getattr(own, "__name__", own)
         raise InputError(f"{name} did not return a clustering: {error}") from None
 
 
-def _imported(name: str) -> Callable[[Instance, int], Any]:
-    module, _, attribute = name.rpartition(":")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # a console script, unlike `python -m`, does not look there
-    try:
-        function = getattr(import_module(module.removesuffix(".py")), attribute)
-    except (ImportError, AttributeError, SyntaxError, TypeError, ValueError) as error:
-        raise InputError(f"cannot load the algorithm {name}: {error}") from None
-    if not callable(function):
+def _own_function(name: str) -> Callable[[Instance, int], Any]:
+    if not callable(function := imported(name)):
         raise InputError(f"{name} is not a function algorithm(instance, k)")
     return function

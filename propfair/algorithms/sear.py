@@ -10,9 +10,10 @@ from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.centers import Centers
-from propfair.reading.inputs import checked_count
 from propfair.instances.metrics import Metric
-from propfair.reading.centers import as_candidates, check_enough
+from propfair.instances.placement import check_enough
+from propfair.instances.quota import Quota
+from propfair.reading.centers import as_candidates
 
 SPLITS = ("nearest", "equal")
 
@@ -35,10 +36,10 @@ def sear(
     if split not in SPLITS:
         raise InputError(f"unknown split {split!r}: choose {' or '.join(SPLITS)}")
     effort, sites = Effort.start(time_limit=time_limit), as_candidates(X, candidates, metric)
-    k = checked_count(k, sites.instance.n)
-    check_enough(sites, k)
+    quota = Quota.of(sites.instance, k)
+    check_enough(sites, k := quota.k)
     balls, chosen = GrowingBalls(sites, effort), []
-    budget = _Budget(sites.instance.everyone, k)
+    budget = _Budget(sites.instance.everyone, quota)
     for _ in range(k):
         radius, full = balls.next_full(budget.agents, budget.affordable_radii)
         held = [
@@ -61,9 +62,9 @@ def sear(
 class _Budget:
     """The agents with weight left. Weights and the price are whole multiples of one unit."""
 
-    def __init__(self, agents: Agents, k: int) -> None:
-        self.agents, self.price = agents, len(agents)
-        self._keep(np.full(len(agents), k, dtype=np.int64))
+    def __init__(self, agents: Agents, quota: Quota) -> None:
+        self.agents, (self.price, each) = agents, quota.price.as_integer_ratio()
+        self._keep(np.full(len(agents), each, dtype=np.int64))
 
     def _keep(self, weights: Numbers) -> None:
         left = weights > 0

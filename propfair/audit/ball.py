@@ -6,9 +6,10 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
-from propfair.reading.inputs import as_instance, checked_count
+from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
+from propfair.reading.inputs import as_instance
 
 
 class Balls:

@@ -1,17 +1,18 @@
 """What an audit of centers returns."""
 
 import math
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.result import Audit
-from propfair.solvers.thresholds import Interval
 from propfair.instances.arithmetic import Agents, Number, Numbers
-from propfair.reading.centers import Outcome
+from propfair.instances.placement import Placement
 from propfair.report.escaping import json_ready
+from propfair.report.text import count, number
+from propfair.solvers.thresholds import Maximum
 
 
 def _nobody() -> Agents:
@@ -37,7 +38,7 @@ class CenterAudit(Audit):
     wanted candidate or, without candidates, its farthest fellow member.
     """
 
-    outcome: Outcome
+    subject: Placement
     seats: int  # 0 without a witness
     radius: float | None  # the largest of `loss_after`
     served: float | None  # the distance within which the group does have `seats` centers
@@ -45,28 +46,29 @@ class CenterAudit(Audit):
     wanted_candidates: list[int]
 
     @classmethod
-    def of(cls, axiom: str, outcome: Outcome, interval: Interval, found: Witness) -> "CenterAudit":
-        instance = outcome.instance
+    def of(
+        cls, axiom: AnyAxiom, placement: Placement, best: Maximum, found: Witness
+    ) -> "CenterAudit":
+        instance = placement.instance
 
         def shown(entries: Numbers) -> list[float]:
             return [instance.in_user_units(instance.number(entry)) for entry in entries.tolist()]
 
         before, after, radius, served, serving = [], shown(found.offer), None, None, []
         if found.seats:
-            before = shown(outcome.center_distances[found.group].min(axis=1))
-            nearest = outcome.center_distances[found.group].min(axis=0)
+            before = shown(placement.center_distances[found.group].min(axis=1))
+            nearest = placement.center_distances[found.group].min(axis=0)
             radius, serving = max(after), np.flatnonzero(nearest <= found.offer.max()).tolist()
-            served = [*shown(np.sort(nearest)), *[math.inf] * outcome.k][found.seats - 1]
+            served = [*shown(np.sort(nearest)), *[math.inf] * placement.k][found.seats - 1]
         return cls(
             instance,
-            interval,
-            axiom=axiom,
-            loss=None,
-            k=outcome.k,
-            k_inferred=outcome.k_inferred,
+            best.interval,
+            subject=placement,
+            found=best,
+            definition=axiom,
+            loss_definition=None,
             loss_before=before,
             loss_after=after,
-            outcome=outcome,
             seats=found.seats,
             radius=radius,
             served=served,
@@ -77,28 +79,23 @@ class CenterAudit(Audit):
     @property
     def discrete(self) -> bool:
         """Whether the audit was over a set of candidates."""
-        return self.outcome.candidates is not None
+        return self.subject.candidates is not None
 
     @property
-    def labels(self) -> Agents:
-        return self.outcome.labels
+    def title(self) -> str:
+        return super().title + " (discrete)" * (self.discrete and self.axiom == "prf")
 
-    @property
-    def names(self) -> Sequence[Hashable]:
-        return range(len(self.outcome.centers))
-
-    @property
-    def center_points(self) -> Numbers | None:
-        return self.outcome.centers.coordinates
+    def words(self) -> dict[str, object]:
+        reach = f"It takes distance {number(self.served or 0)} to reach what is owed."
+        return super().words() | {
+            "seats": count(self.seats, "center"),
+            "radius": number(self.radius or 0),
+            "serving": len(self.serving_centers),
+            "reach": "There are too few centers at any distance."
+            if self.served == math.inf
+            else reach,
+        }
 
     def to_dict(self) -> dict[str, Any]:
         names = "discrete", "seats", "radius", "served", "serving_centers", "wanted_candidates"
         return super().to_dict() | json_ready({name: getattr(self, name) for name in names})
-
-    def certificate(self) -> dict[str, Any]:
-        from propfair.audit.certificates import centers_certificate
-
-        lower, upper = self.interval.lower, self.interval.upper
-        return centers_certificate(
-            self.outcome, axiom=self.axiom, coalition=self.coalition, lower=lower, upper=upper
-        )

@@ -4,32 +4,25 @@ import itertools
 import json
 import math
 import os
-import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
 from numbers import Rational
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from propfair.atomic import write_text
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Number, Numbers, numeric_array
-from propfair.instances.instance import MAX_MATRIX, MAX_POINTS, Instance
-from propfair.models.loss import group_losses
+from propfair.instances.arithmetic import Number, Numbers
+from propfair.instances.clustering import Clustering
+from propfair.instances.instance import Instance
+from propfair.instances.interval import Interval
 from propfair.instances.metrics import Space
+from propfair.instances.placement import Placement
+from propfair.instances.sites import Sites
+from propfair.models.loss import FunctionLoss, Loss
+from propfair.reading.files.saved import FORMAT, Certificate, group_key
 
-if TYPE_CHECKING:
-    from propfair.reading.centers import Outcome
-    from propfair.instances.sites import Sites
-
-Certificate: TypeAlias = dict[str, Any]
-
-FORMAT = 1
 FULL_MATRIX = 500  # for more agents, an audit saves only the rows of its coalition
 FULL_TABLE = 12  # for more agents, an audit saves only the losses of its clusters and coalition
 _POINT_METRICS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev")  # those `verify` knows
@@ -51,7 +44,7 @@ def instance_certificate(
     if instance.loss_function is not None:
         if instance.n > FULL_TABLE:
             raise InputError(f"a loss function can be saved for at most {FULL_TABLE} agents")
-        return head | _loss_table(instance, [])
+        return head | _loss_table(instance, FunctionLoss(), [])
     fields = _geometry(instance, None)
     starts = np.flatnonzero(np.diff(instance.locations, prepend=-1)).tolist()
     if "points" in fields:
@@ -61,43 +54,36 @@ def instance_certificate(
     return head | fields | {"counts": np.diff([*starts, instance.n]).tolist()}
 
 
-def clustering_certificate(
-    instance: Instance,
-    *,
-    k: int,
+def audit_certificate(
+    subject: Clustering | Placement,
     axiom: str,
-    losses: Sequence[str],
-    labels: Sequence[int],
-    coalition: Sequence[int],
-    lower: Number,
-    upper: Number,
+    loss: Loss | None,
+    group: list[int],
+    bounds: Interval,
 ) -> Certificate:
-    """The claim that a clustering's ratio is within bounds, and a coalition attains the lower."""
-    head = {"format": FORMAT, "claim": "clustering-ratio", "k": int(k), "axiom": axiom}
-    head |= {"losses": list(losses), **_witness(coalition, lower, upper)}
-    head["labels"] = np.asarray(labels).tolist()
-    if instance.loss_function is None:
-        return head | _geometry(instance, coalition)
-    clusters = [np.flatnonzero(np.equal(labels, label)).tolist() for label in np.unique(labels)]
-    return head | _loss_table(instance, [*clusters, sorted(coalition)])
+    """The claim that a ratio is within bounds, and that a coalition attains the lower."""
+    kind = "centers-ratio" if isinstance(subject, Placement) else "clustering-ratio"
+    head: Certificate = {"format": FORMAT, "claim": kind, "k": subject.quota.k, "axiom": axiom}
+    head |= {"lower": _ratio(bounds.lower), "upper": _ratio(bounds.upper), "coalition": group}
+    if isinstance(subject, Placement):
+        # Which candidates are unchosen depends on every agent's distances.
+        return head | _placement(subject, None if "mpjr" in axiom else group)
+    assert loss is not None
+    instance, labels = subject.instance, subject.labels
+    if loss.is_built_in and instance.loss_function is None:
+        return (
+            head | {"losses": [loss.name], "labels": labels.tolist()} | _geometry(instance, group)
+        )
+    clusters = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
+    table = _loss_table(instance, loss, [*clusters, sorted(group)])
+    return head | {"losses": [FunctionLoss.name], "labels": labels.tolist()} | table
 
 
-def centers_certificate(
-    outcome: "Outcome", *, axiom: str, coalition: Sequence[int], lower: Number, upper: Number
-) -> Certificate:
-    """The same claim about centers."""
-    head = {"format": FORMAT, "claim": "centers-ratio", "k": int(outcome.k), "axiom": axiom}
-    spaces = [sites.space for sites in (outcome.centers, outcome.candidates) if sites is not None]
-    # Which candidates are unchosen depends on every agent's distances.
-    fields = _geometry(outcome.instance, None if "mpjr" in axiom else coalition, *spaces)
-    for name, sites in (("centers", outcome.centers), ("candidates", outcome.candidates)):
-        if sites is not None:
-            head[name] = _sites(sites, "points" in fields)
-    return head | _witness(coalition, lower, upper) | fields
-
-
-def _witness(coalition: Sequence[int], lower: Number, upper: Number) -> Certificate:
-    return {"lower": _ratio(lower), "upper": _ratio(upper), "coalition": [*map(int, coalition)]}
+def _placement(placement: Placement, needed: Sequence[int] | None) -> Certificate:
+    given = {"centers": placement.centers, "candidates": placement.candidates}
+    listed = {name: sites for name, sites in given.items() if sites is not None}
+    fields = _geometry(placement.instance, needed, *(sites.space for sites in listed.values()))
+    return {name: _sites(sites, "points" in fields) for name, sites in listed.items()} | fields
 
 
 def _ratio(ratio: Any) -> str | float:
@@ -112,10 +98,10 @@ def _entry(number: Any) -> int | str | float:
 
 def _distances(instance: Instance, block: Numbers) -> list[Any]:
     """Rows of distances in the user's units."""
-    if not instance.exact:
-        return (block * instance.unit).tolist()
-    unit = int(instance.unit) if instance.unit % 1 == 0 else instance.unit
-    return [[_entry(int(entry) * unit) for entry in row] for row in block.tolist()]
+    given = instance.as_given(block)
+    if given.dtype == object:
+        return [[*map(_entry, row)] for row in given.tolist()]
+    return (given.astype(np.int64) if instance.exact else given).tolist()
 
 
 def _coordinates(instance: Instance, points: Numbers, space: Space) -> Numbers:
@@ -146,7 +132,7 @@ def _geometry(instance: Instance, needed: Sequence[int] | None, *more: Space | N
     return {"distances": [known.get(agent) for agent in range(instance.n)]}
 
 
-def _sites(sites: "Sites", as_points: bool) -> list[Any]:
+def _sites(sites: Sites, as_points: bool) -> list[Any]:
     """A site is an agent's position, or else its coordinates or its distance to each agent."""
     instance, listed = sites.instance, sites.places.tolist()
     apart = np.flatnonzero(sites.places >= instance.n)
@@ -163,20 +149,18 @@ def _sites(sites: "Sites", as_points: bool) -> list[Any]:
     return listed
 
 
-def _loss_table(instance: Instance, needed: Iterable[Sequence[int]]) -> Certificate:
+def _loss_table(instance: Instance, loss: Loss, needed: Iterable[Sequence[int]]) -> Certificate:
     if instance.n <= FULL_TABLE:
         sizes = range(1, instance.n + 1)
         needed = (g for size in sizes for g in itertools.combinations(range(instance.n), size))
     table = {
-        _key(group): [*map(_entry, group_losses(instance, np.array(group), "arbitrary").tolist())]
+        group_key(group): [
+            *map(_entry, instance.shown(loss.in_group(instance, np.array(group))).tolist())
+        ]
         for group in needed
         if group
     }
     return {"counts": [1] * instance.n, "table": table}
-
-
-def _key(group: Iterable[int]) -> str:
-    return ",".join(map(str, sorted(group)))
 
 
 def write_certificate(path: str | os.PathLike[str], certificate: Certificate) -> None:
@@ -188,95 +172,3 @@ def write_certificate(path: str | os.PathLike[str], certificate: Certificate) ->
             text = text.replace("[[", "[\n    [").replace("], ", "],\n    ").replace("]]", "]\n  ]")
         fields.append(f"  {json.dumps(name)}: {text}")
     write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")
-
-
-@dataclass(frozen=True, eq=False)
-class Saved:
-    instance: Instance
-    k: int | None
-    labels: list[Any] | None
-    fields: Certificate
-
-
-def read_fields(path: str | os.PathLike[str]) -> Certificate:
-    try:
-        fields = json.loads(Path(path).read_bytes(), object_pairs_hook=_object, parse_float=_float)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not JSON: {error}") from None
-    if not isinstance(fields, dict) or "format" not in fields:
-        raise InputError(f'{path} is not a certificate: it has no "format"')
-    if fields["format"] != FORMAT:
-        raise InputError(f"{path} has format {fields['format']!r}, which needs a later propfair")
-    return fields
-
-
-def _object(pairs: list[tuple[str, Any]]) -> Certificate:
-    if len(fields := dict(pairs)) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise InputError(f"the key {key!r} is repeated: keep one")
-    return fields
-
-
-def _float(text: str) -> float:
-    number = float(text)
-    if math.isinf(number) or (number == 0 and re.match(r"[-0.]*[1-9]", text)):
-        raise InputError(f"the number {text[:40]} is past the range of floats: rescale the data")
-    return number
-
-
-def read_certificate(path: str | os.PathLike[str]) -> Saved:
-    """The instance in a file, with one agent for each count. Its claim is not checked."""
-    fields = read_fields(path)
-    try:
-        instance = _instance(fields)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise InputError(f"{path} is malformed: {error}") from None
-    return Saved(instance, fields.get("k"), fields.get("labels"), fields)
-
-
-def _number(entry: Any) -> Any:
-    if isinstance(entry, list):
-        return [*map(_number, entry)]
-    if not isinstance(entry, str):
-        return entry
-    if re.search(r"[eE][-+]?[\d_]{4}", entry):  # Fraction would write out every digit
-        raise InputError(f"the exponent of {entry[:40]!r} is past the limit of 999")
-    return math.inf if entry == "inf" else Fraction(entry)
-
-
-def _instance(fields: Certificate) -> Instance:
-    if "table" in fields:
-        n, losses = len(fields["counts"]), {g: _number(row) for g, row in fields["table"].items()}
-        if len(losses) != 2**n - 1:
-            raise InputError("it holds the losses of only some groups")
-        return Instance.from_losses(n, lambda i, group: losses[_key(group)][sorted(group).index(i)])
-    is_points = "points" in fields
-    rows = _number(fields.get("points" if is_points else "distances"))
-    if not isinstance(rows, list):
-        raise InputError('it has no "distances" and no "points"')
-    if None in rows:
-        raise InputError("it holds only the distances of a coalition")
-    counts = fields.get("counts", [1] * len(rows))
-    if len(counts) != len(rows) or any(type(count) is not int or count < 0 for count in counts):
-        raise InputError('"counts" must be a whole number for each row')
-    if sum(counts) > (MAX_POINTS if is_points else MAX_MATRIX):
-        raise InputError(f"{sum(counts):,} agents are too many")
-    table, homes = numeric_array(rows, "its rows"), np.repeat(np.arange(len(rows)), counts)
-    if is_points:
-        if len(homes) * table[0].size > MAX_MATRIX**2:
-            raise InputError(f"{len(homes):,} agents are too many for {table[0].size:,} columns")
-        return Instance.from_points(table[homes], metric=fields.get("metric", "euclidean"))
-    if table.shape != (len(rows), len(rows)):
-        raise InputError("the distances must be a square matrix")
-    return Instance.from_distances(table[np.ix_(homes, homes)])

@@ -1,7 +1,7 @@
 """The most cohesive cluster: the group of a given size or more whose largest loss is least."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,88 +9,51 @@ from typing import Any
 
 import numpy as np
 
-from propfair.audit.labels.core import CoreObjective
-from propfair.solvers.thresholds import Interval, maximise
+from propfair.audit.deviation import Deviation, GainRule
+from propfair.audit.labels.core import Core
+from propfair.audit.ratio import Bounded
 from propfair.effort import Effort, OutOfTime
 from propfair.errors import Undecided
-from propfair.instances.arithmetic import Number, Numbers, float_above, float_below, nearest_float
-from propfair.reading.inputs import as_instance, checked_count
+from propfair.instances.arithmetic import Agents
+from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
-from propfair.models.loss import group_losses
+from propfair.instances.interval import Interval
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
-
-
-class CohesionObjective(CoreObjective):
-    """If everyone now loses 1, a group's core gain is 1 over its largest loss (in units)."""
-
-    axiom = "cohesion"
-
-    def __init__(self, instance: Instance, size: int, loss: str) -> None:
-        super().__init__(instance, instance.everyone, size, loss)
-        self.floor = instance.number(0)
-
-    def losses_now(self, effort: Effort) -> Numbers:
-        return np.full(self.instance.n, self.instance.number(1))
+from propfair.models.loss import Loss, find_loss
+from propfair.reading.inputs import as_instance
+from propfair.report.escaping import json_ready
+from propfair.report.text import bounds_text, ratio_text
+from propfair.solvers.thresholds import maximise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Cohesion:
+class Cohesion(Bounded):
     """`members` attains `upper`, and no group of at least `size` is below `lower`."""
 
-    instance: Instance
-    interval: Interval
     size: int
     loss: str
     members: list[int]
-    attained: Number  # in the user's units
-    interrupted: bool = False
+    confirmed_by: str | None
 
     @property
     def member_ids(self) -> list[Hashable]:
+        """The ids of `members`."""
         return [self.instance.ids[agent] for agent in self.members]
 
     @property
-    def optimal(self) -> bool:
-        return self.interval.optimal
-
-    @property
-    def upper(self) -> float:
-        return float_above(self.attained)
-
-    @property
-    def lower(self) -> float:
-        if self.optimal or self.interval.upper == math.inf:
-            return float_below(self.attained) if self.optimal else 0.0
-        return float_below(Fraction(self.instance.unit) / Fraction(self.interval.upper))
-
-    @property
     def value(self) -> float:
-        if not self.optimal:
-            raise Undecided(f"the value is only known to lie in [{self.lower}, {self.upper}]")
-        return nearest_float(self.attained)
-
-    @property
-    def fraction(self) -> Fraction | None:
-        """The value, if it is proven, finite and in exact arithmetic."""
-        return self.attained if self.optimal and isinstance(self.attained, Fraction) else None
+        """The least largest loss. Raises Undecided unless the bounds have met."""
+        return self._proven("value")
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "n": self.instance.n,
-            "size": self.size,
-            "loss": self.loss,
-            "value": self.value if self.optimal else None,
-            "fraction": None if self.fraction is None else str(self.fraction),
-            "lower": self.lower,
-            "upper": self.upper,
-            "optimal": self.optimal,
-            "members": self.members,
-            "member_ids": self.member_ids,
-        }
+        """The result in JSON's types."""
+        names = "size", "loss", "members", "member_ids", "confirmed_by"
+        fields = json_ready({name: getattr(self, name) for name in names})
+        return {"n": self.instance.n} | self._bounds_dict("value") | fields
 
     def __repr__(self) -> str:
-        value = f"{self.value:.6g}" if self.optimal else f"in [{self.lower:.6g}, {self.upper:.6g}]"
+        value = ratio_text(self.interval)
         return f"Cohesion({len(self.members)} members, largest {self.loss} loss {value})"
 
 
@@ -99,7 +62,7 @@ def most_cohesive_cluster(
     X: Any,
     size: int,
     *,
-    loss: str = "average",
+    loss: str | Loss = "average",
     metric: Metric | None = None,
     solver: str = "auto",
     time_limit: float | None = 60,
@@ -112,19 +75,50 @@ def most_cohesive_cluster(
     Under average and arbitrary losses it may have more than `size` members.
     """
     effort = Effort.start(solver, time_limit, workers, presolve, cross_check)
-    instance = as_instance(X, metric)
-    return most_cohesive(instance, checked_count(size, instance.n, "size"), loss, effort)
+    return most_cohesive(cohesion_objective(as_instance(X, metric), size, loss), effort)
 
 
-def most_cohesive(instance: Instance, size: int, loss: str, effort: Effort) -> Cohesion:
-    objective = CohesionObjective(instance, size, loss)
-    interval = maximise(objective, effort)
-    if len(group := interval.group):
+def cohesion_objective(instance: Instance, size: int, loss: str | Loss) -> Deviation:
+    """If everyone now loses 1, a group's core gain is 1 over its largest loss (in units)."""
+    core, measure = Core(), find_loss(loss, instance)
+    instance = core.arithmetic_for(instance, [measure])
+    ones, rule = np.full(instance.n, instance.number(1)), GainRule(core.gain, np.asarray, False)
+    size = checked_count(size, instance.n, "size")
+    return Deviation(instance, measure, size, lambda _: ones, rule, instance.number(0))
+
+
+def most_cohesive(objective: Deviation, effort: Effort) -> Cohesion:
+    instance, size, found = objective.instance, objective.size, maximise(objective, effort)
+    if len(group := found.group):
         worst = max(objective.losses_in(group).tolist())
     else:  # there was no time to look, or every group has an infinite loss
         group, worst = np.arange(size), math.inf
         with suppress(OutOfTime):
             brief = Effort.start(time_limit=0.2)
-            worst = max(group_losses(instance, group, objective.loss, brief).tolist())
-    attained = worst if worst == math.inf else worst * instance.unit
-    return Cohesion(instance, interval, size, objective.loss, group.tolist(), attained)
+            worst = max(objective.loss.in_group(instance, group, brief).tolist())
+    upper = lower = worst if worst == math.inf else worst * instance.unit
+    if not found.interval.optimal:
+        most = found.interval.upper
+        lower = 0.0 if most == math.inf else Fraction(instance.unit) / Fraction(most)
+    bounds = Interval(lower if lower < upper else upper, upper)
+    return Cohesion(instance, bounds, size, objective.loss.name, group.tolist(), found.confirmed_by)
+
+
+def exact_subroutine(
+    instance: Instance, size: int, loss: Loss, effort: Effort
+) -> Callable[[Agents], Agents]:
+    """From the agents who remain to their most cohesive group. Raises Undecided unless proven."""
+
+    def cohesive_group(remaining: Agents) -> Agents:
+        if len(remaining) <= size:
+            return remaining
+        found = most_cohesive(cohesion_objective(instance.subset(remaining), size, loss), effort)
+        if not found.optimal:
+            raise Undecided(
+                f"the most cohesive cluster of {len(remaining)} agents is only known to have a "
+                f"value in {bounds_text(found.interval)}: allow more time, or use "
+                "SmallestAgentBall (greedy capture)"
+            )
+        return remaining[found.members]
+
+    return cohesive_group

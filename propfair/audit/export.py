@@ -9,14 +9,24 @@ from fractions import Fraction
 from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from propfair.atomic import replacing
+from propfair.audit.any_axiom import AnyAxiom
+from propfair.audit.center_axiom import CenterAxiom
+from propfair.audit.cohesion import cohesion_objective
 from propfair.audit.deviation import Deviation
+from propfair.audit.label_axiom import Axiom
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, as_threshold, beyond
 from propfair.models.digits import Digits
 from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
+from propfair.models.loss import Loss
+from propfair.reading.centers import as_placement
+from propfair.reading.inputs import as_clustering, as_instance
+from propfair.registry import AXIOMS
+from propfair.report.escaping import printable
 from propfair.solvers.engines.milp import CAPACITY
 from propfair.solvers.pulp.problem import Problem
 
@@ -35,30 +45,52 @@ class Export:
     meaning: str  # the sentences at the top of the file
 
 
-def write_model(
+def export_model(
     path: str | os.PathLike[str],
-    objective: Deviation,
-    threshold: Number,
+    X: Any,
+    labels: Any = None,
     *,
+    axiom: str | Axiom = "core",
+    loss: str | Loss = "average",
+    alpha: Number = 1,
+    size: int | None = None,
+    below: Number | None = None,
     presolve: bool = False,
     rounded: bool = False,
+    **given: Any,
 ) -> Export:
-    """Write a model that is feasible exactly when some group beats the threshold.
+    """Write a model that is feasible exactly when some group gains more than `alpha`."""
+    comment_mark(path)
+    if (axiom == "cohesion") != (below is not None):
+        raise InputError("the axiom cohesion and `below` (--below LOSS) go together")
+    if below is not None:
+        objective = cohesion_objective(as_instance(X, **given), size, loss)  # type: ignore[arg-type]
+        threshold = objective.instance.unit / _as_loss(below, objective.instance.exact)
+        claim = f"some {size} or more agents all have {objective.loss} loss below {below}"
+        return _write_deviation(path, objective, threshold, claim, presolve, rounded)
+    if as_threshold(alpha, exact=False) == math.inf:
+        raise InputError("no ratio is above infinity: give a finite alpha")
+    if isinstance(found := AXIOMS.find(axiom, AnyAxiom), CenterAxiom):
+        placement = as_placement(X, **({"centers": labels} | given))
+        program = found.program(placement, as_threshold(alpha, placement.instance.exact))
+        return write_program(
+            path, program, f"the {found.ratio_name()} is above {alpha}", rounded=rounded
+        )
+    objective = found.objective(as_clustering(X, labels, **given), loss)
+    claim = f"the {found.ratio_name([objective.loss])} (quota {objective.size}) is above {alpha}"
+    threshold = as_threshold(alpha, objective.instance.exact)
+    return _write_deviation(path, objective, threshold, claim, presolve, rounded)
 
-    For core and FJR that is a gain above `threshold`; for cohesion, a largest loss below it, in the
-    user's units. `presolve` leaves out the agents that peeling rules out.
-    """
-    _comment_mark(path)
+
+def _write_deviation(
+    path: str | os.PathLike[str],
+    objective: Deviation,
+    alpha: Number,
+    claim: str,
+    presolve: bool,
+    rounded: bool,
+) -> Export:
     instance, effort = objective.instance, Effort(presolve=presolve)
-    if objective.axiom == "cohesion":
-        alpha = instance.unit / _as_loss(threshold, instance.exact)
-        claim = f"some {objective.size} or more agents all have {objective.loss} loss below"
-    else:
-        alpha = as_threshold(threshold, instance.exact)
-        if alpha == math.inf:
-            raise InputError("no ratio is above infinity: give a finite alpha")
-        name = "FJR" if objective.axiom == "fjr" else objective.axiom
-        claim = f"the {name} ratio under {objective.loss} loss (quota {objective.size}) is above"
     objective.prepare(effort)
     question = objective.question(0, beyond(alpha))
     smaller = question.presolved(effort) if presolve else question
@@ -73,7 +105,7 @@ def write_model(
         notes.append(_VARIABLES)
         if presolve:
             notes.append(f"The presolve has kept {len(smaller.agents)} of {instance.n} agents.")
-    return write_program(path, program, f"{claim} {threshold}", " ".join(notes), rounded=rounded)
+    return write_program(path, program, claim, " ".join(notes), rounded=rounded)
 
 
 def write_program(
@@ -88,7 +120,7 @@ def write_program(
 
     A row with larger numbers is written exactly, as digits with carries, unless `rounded`.
     """
-    mark = _comment_mark(path)
+    mark = comment_mark(path)
     model, whole = _in_digits(program.model, rounded)
     exact = whole and (program.cut_off is None or program.within_tie)
     meaning = (
@@ -101,7 +133,7 @@ def write_program(
     problem = Problem(model, named=True).lp
     try:
         with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-            file.writelines(f"{mark}{line}\n" for line in textwrap.wrap(meaning, 76))
+            file.writelines(f"{mark}{line}\n" for line in textwrap.wrap(printable(meaning), 76))
             with TemporaryDirectory() as folder:  # PuLP writes only whole files
                 body = Path(folder, "model")
                 (problem.writeMPS if mark == _COMMENT_MARKS[".mps"] else problem.writeLP)(body)
@@ -127,7 +159,7 @@ def _in_digits(model: LinearModel, rounded: bool) -> tuple[LinearModel, bool]:
     return light, whole
 
 
-def _comment_mark(path: str | os.PathLike[str]) -> str:
+def comment_mark(path: str | os.PathLike[str]) -> str:
     if (suffix := Path(path).suffix.lower()) not in _COMMENT_MARKS:
         raise InputError(f"a model's file name must end in .lp or .mps, not {Path(path).name!r}")
     return _COMMENT_MARKS[suffix]

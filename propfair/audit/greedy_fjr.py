@@ -1,18 +1,20 @@
 """AuditFJR (Caragiannis, Micha and Shah 2024): the FJR ratio from a cohesion subroutine."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from propfair.audit.subroutines import ball_subroutine, exact_subroutine
+from propfair.audit.ball import Balls
+from propfair.audit.cohesion import exact_subroutine
+from propfair.audit.labels.fjr import Fjr
 from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
-from propfair.instances.arithmetic import Number, beyond, gain, nearest_float
-from propfair.reading.inputs import as_clustering
-from propfair.models.loss import checked_loss, current_losses, group_losses
+from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
+from propfair.models.loss import Loss
+from propfair.reading.inputs import as_clustering
 
 
 @stoppable
@@ -21,7 +23,7 @@ def approximate_fjr(
     labels: Any = None,
     *,
     clusters: Iterable[Iterable[int]] | None = None,
-    loss: str = "average",
+    loss: str | Loss = "average",
     k: int | None = None,
     subroutine: str = "ball",
     metric: Metric | None = None,
@@ -39,20 +41,19 @@ def approximate_fjr(
         raise InputError(f"unknown subroutine {subroutine!r}: choose ball or exact")
     effort = Effort.start(solver, time_limit, workers)
     clustering = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
-    instance, quota = clustering.instance, clustering.quota
-    loss = checked_loss(instance, loss)
-    current = current_losses(instance, clustering.labels, loss, effort)
+    fjr = Fjr().objective(clustering, loss)
+    instance, quota, current = fjr.instance, fjr.size, fjr.losses_now(effort)
     if subroutine == "ball":
-        cohesive_group = ball_subroutine(instance, quota, effort)
+        cohesive_group: Callable[[Agents], Agents] = Balls(instance, quota, effort).smallest
     else:
-        cohesive_group = exact_subroutine(instance, quota, loss, effort)
+        cohesive_group = exact_subroutine(instance, quota, fjr.loss, effort)
     theta: Number = instance.number(1)
     remaining = instance.everyone
     while len(remaining) >= quota:
         if not effort.seconds_left:
             raise Undecided(f"time ran out with θ known to be at least {nearest_float(theta):.6g}")
         group = cohesive_group(remaining)
-        found = gain(current[group].min(), group_losses(instance, group, loss, effort).max())
+        found = fjr.rule.gain(current[group], fjr.loss.in_group(instance, group, effort))
         theta = found if found > beyond(theta) else theta
         remaining = remaining[remaining != group[np.argmin(current[group])]]
     return nearest_float(theta)

@@ -1,20 +1,28 @@
 """What an audit returns."""
 
-from collections.abc import Hashable, Sequence
+import math
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from propfair.audit.any_axiom import AnyAxiom
+from propfair.audit.certificates import audit_certificate, write_certificate
 from propfair.audit.ratio import Ratio
-from propfair.instances.arithmetic import Agents, Numbers
-from propfair.reading.inputs import Clustering, quota
-from propfair.report import summary as wording
-from propfair.report.audits import audits_text
+from propfair.errors import InputError
+from propfair.instances.clustering import Clustering
+from propfair.instances.placement import Placement
+from propfair.models.loss import Loss
+from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
-from propfair.report.setting import setting
-from propfair.report.text import ratio_text
+from propfair.report.setting import Setting
+from propfair.report.summary import Member, Origin, Summary, audits_text
+from propfair.report.text import at_least, count, number, ratio_text
+from propfair.solvers.thresholds import Maximum
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,26 +35,41 @@ if TYPE_CHECKING:
 class Audit(Ratio):
     """The best gain of any entitled group under one axiom, with the group that attains it."""
 
-    axiom: str
-    loss: str | None  # None for axioms about centers
-    k: int
-    k_inferred: bool
+    subject: Clustering | Placement
+    found: Maximum
+    definition: AnyAxiom
+    loss_definition: Loss | None  # None for axioms about centers
     loss_before: list[float]  # of each member of the coalition, in the user's units
     loss_after: list[float]
-    clustering: Clustering | None = None  # None for axioms about centers
+
+    @property
+    def axiom(self) -> str:
+        return self.definition.name
+
+    @property
+    def loss(self) -> str | None:
+        return self.loss_definition.name if self.loss_definition else None
 
     @property
     def n(self) -> int:
         return self.instance.n
 
     @property
+    def k(self) -> int:
+        return self.subject.quota.k
+
+    @property
+    def k_inferred(self) -> bool:
+        return self.subject.k_inferred
+
+    @property
     def quota(self) -> int:
-        return quota(self.n, self.k)
+        return self.subject.quota.size
 
     @property
     def coalition(self) -> list[int]:
         """The positions of the agents who gain `lower`. Empty if no group was found to gain."""
-        return self.interval.group.tolist()
+        return self.found.group.tolist()
 
     @property
     def coalition_ids(self) -> list[Hashable]:
@@ -62,90 +85,110 @@ class Audit(Ratio):
         return list(self.instance.columns)
 
     @property
-    def labels(self) -> Agents:
-        """Each agent's cluster, as a position in `names`."""
-        assert self.clustering is not None
-        return self.clustering.labels
+    def title(self) -> str:
+        return self.definition.heading + (f", {self.loss} loss" if self.loss else "")
 
     @property
-    def names(self) -> Sequence[Hashable]:
-        assert self.clustering is not None
-        return self.clustering.names
+    def setting(self) -> Setting:
+        return Setting(self.instance, self.subject.quota, self.k_inferred, len(self.subject.names))
 
-    @property
-    def center_points(self) -> Numbers | None:
-        return None
+    @cached_property
+    def summary(self) -> Summary:
+        """What the reports show."""
+        group, names = self.found.group, self.subject.names
+        # Without a coalition, there may have been no time to find each agent's nearest center.
+        labels = self.subject.labels if len(group) else group
+        own, sizes = labels[group].tolist(), np.bincount(labels).tolist()
+        rows = zip(self.coalition_ids, own, self.loss_before, self.loss_after, strict=True)
+        members = [Member(i, names[x], old, new, _factor(old, new)) for i, x, old, new in rows]
+        origins = [Origin(names[x], m, sizes[x]) for x, m in Counter(sorted(own)).most_common()]
+        about = self.title, self.interval, self.verdict.value, self._meaning(), self.loss
+        return Summary(*about, group, members, origins)
 
-    def setting(self) -> dict[str, Any]:
-        """What was audited: n, k, the quota, the columns, the metric, and notes on the input."""
-        return setting(self.instance, self.k, self.k_inferred, len(self.names))
+    def words(self) -> dict[str, object]:
+        """What an axiom's sentences can name."""
+        gain = number(self.interval.value) if self.optimal else at_least(self.lower)
+        return {
+            "quota": f"{self.quota:,}",
+            "group": count(len(self.coalition), "agent"),
+            "loss": self.loss_definition and self.loss_definition.meaning,
+            "gain": "without limit" if self.lower == math.inf else f"by a factor of {gain} or more",
+            "best_before": number(min(self.loss_before, default=0)),
+            "worst_after": number(max(self.loss_after, default=0)),
+        }
+
+    def _meaning(self) -> str:
+        finding = "No violation was found, but none is ruled out."
+        if self.verdict == "satisfied" or self.coalition:
+            finding = getattr(self.definition, "satisfied" if self.decides(1) else "violated")
+        sentences = [finding.format(**self.words())]
+        if not self.optimal:
+            stop = "Ctrl-C stopped the search" if self.interrupted else "The search stopped early"
+            sentences.append(f"{stop}; both ends of the interval are proven.")
+        elif self.coalition and self.lower < math.inf:
+            sentences.append("No group has a stronger claim.")
+        if second := self.found.confirmed_by:
+            second = f"The {second} engine" if second in ENGINES else f"A {second}"
+            sentences.append(f"{second} confirmed the bound.")
+        return " ".join(sentences)
 
     def to_dict(self) -> dict[str, Any]:
-        # Without a coalition, there may have been no time to find each agent's nearest center.
-        labels, names = self.labels if self.coalition else self.interval.group, self.names
-        own = labels[self.interval.group]
-        sizes, leaving = np.bincount(labels), np.bincount(own)
-        sources = sorted(np.flatnonzero(leaving).tolist(), key=lambda label: -leaving[label])
-        witness = {
-            "coalition": self.coalition,
-            "coalition_ids": self.coalition_ids,
-            "coalition_clusters": [names[label] for label in own.tolist()],
-            "loss_before": self.loss_before,
-            "loss_after": self.loss_after,
-            "leaves": [
-                {"cluster": names[label], "members": leaving[label], "size": sizes[label]}
-                for label in sources
-            ],
-            "engines": self.interval.engines,
-            "confirmed_by": self.interval.confirmed_by,
+        names = "coalition", "coalition_ids", "loss_before", "loss_after"
+        witness = {name: getattr(self, name) for name in names} | {
+            "coalition_clusters": [member.cluster for member in self.summary.members],
+            "leaves": [origin._asdict() for origin in self.summary.origins],
+            "engines": self.found.engines,
+            "confirmed_by": self.found.confirmed_by,
         }
         about = {"axiom": self.axiom, "loss": self.loss}
-        return about | super().to_dict() | json_ready(witness) | self.setting()
+        return about | super().to_dict() | json_ready(witness) | self.setting.to_dict()
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each member of the coalition, indexed by id."""
         import pandas as pd
 
-        labels, names = self.labels, self.names
+        members = self.summary.members
         columns = {
-            "position": self.interval.group,
-            "cluster": [names[label] for label in labels[self.interval.group].tolist()],
+            "position": self.found.group,
+            "cluster": [member.cluster for member in members],
             "loss_before": np.array(self.loss_before, dtype=float),
             "loss_after": np.array(self.loss_after, dtype=float),
-            "gain": np.array([*map(wording.factor, self.loss_before, self.loss_after)], float),
+            "gain": np.array([member.gain for member in members], float),
         }
         return pd.DataFrame(columns, pd.Index(self.coalition_ids, name="id", tupleize_cols=False))
 
     def __str__(self) -> str:
-        result = self.to_dict()
-        return audits_text(result, [result])
+        return audits_text(self.setting, [self.summary])
 
     def __repr__(self) -> str:
         about = " ".join(filter(None, (self.axiom, self.loss)))
         return (
-            f"<{type(self).__name__} {about}: ratio {ratio_text(Ratio.to_dict(self))}, "
-            f"{self.verdict}, n={self.n}, k={self.k}, coalition of {len(self.interval.group)}>"
+            f"<{type(self).__name__} {about}: ratio {ratio_text(self.interval)}, "
+            f"{self.verdict}, n={self.n}, k={self.k}, coalition of {len(self.found.group)}>"
         )
 
     def _repr_html_(self) -> str:
         from propfair.report.html import fragment
 
-        return fragment(self.to_dict())
+        return fragment(self.setting, self.summary)
 
     def scene(self) -> "Scene":
         """The clustering in two dimensions, as the pictures show it."""
         from propfair.report.audit_figure import Scene
         from propfair.report.projection import flat_view
 
-        labels, names = self.labels, self.names
-        return Scene(flat_view(self.instance, labels, self.center_points), labels, names)
+        subject = self.subject
+        centers = subject.centers.coordinates if isinstance(subject, Placement) else None
+        return Scene(
+            flat_view(self.instance, subject.labels, centers), subject.labels, subject.names
+        )
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The coalition on a 2-D view, and its losses before and after. Saved if given a path."""
         from propfair.report.audit_figure import audit_figure, hand_to_pyplot
         from propfair.report.figure_files import save_figure
 
-        figure = audit_figure([self.scene()], [self.to_dict()])
+        figure = audit_figure([self.scene()], [self.summary])
         if path is None:
             hand_to_pyplot(figure)
         else:
@@ -156,24 +199,20 @@ class Audit(Ratio):
         """Write one self-contained HTML page."""
         from propfair.report.html import write_page
 
-        write_page(path, name, [self.scene()], self.setting(), [self.to_dict()])
+        write_page(path, name, [self.scene()], self.setting, [self.summary])
 
     def certificate(self) -> dict[str, Any]:
-        from propfair.audit.certificates import clustering_certificate
-
-        return clustering_certificate(
-            self.instance,
-            k=self.k,
-            axiom=self.axiom,
-            losses=[str(self.loss)],
-            labels=self.labels.tolist(),
-            coalition=self.coalition,
-            lower=self.interval.lower,
-            upper=self.interval.upper,
-        )
+        """What `save` writes."""
+        if not self.definition.is_built_in:
+            raise InputError(f"the checker does not know the axiom {self.axiom}: save to_dict()")
+        claim = self.axiom, self.loss_definition, self.coalition, self.interval
+        return audit_certificate(self.subject, *claim)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a certificate for `propfair verify`."""
-        from propfair.audit.certificates import write_certificate
-
         write_certificate(path, self.certificate())
+
+
+def _factor(old: float, new: float) -> float:
+    """How many times smaller a loss becomes."""
+    return 1.0 if old == new else old / new if new else math.inf

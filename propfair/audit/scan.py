@@ -3,50 +3,31 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from fractions import Fraction
-from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
-from propfair.audit.center_result import CenterAudit, Witness
-from propfair.solvers.thresholds import Interval
+from propfair.audit.center_axiom import CenterAxiom
+from propfair.audit.center_result import Witness
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError, ProofError
-from propfair.instances.arithmetic import Agents, Number, Numbers, as_threshold, beyond
-from propfair.instances.metrics import Metric
-from propfair.reading.centers import Outcome, as_outcome
+from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
+from propfair.instances.interval import Interval
+from propfair.instances.placement import Placement
 from propfair.instances.sites import Sites
-from propfair.interrupts import stoppable
+from propfair.solvers.thresholds import Maximum
 
 
-class Options(TypedDict, total=False):
-    """As for `audit_prf`. These checks need no engine, so `solver`, `workers` and `presolve` do
-    nothing, and `cross_check` has the bound recounted by a second method."""
-
-    center_indices: Any
-    k: int | None
-    metric: Metric | None
-    alpha: Number | None
-    time_limit: float | None
-    solver: str
-    workers: int | None
-    cross_check: bool | str
-    presolve: bool
-
-
-class Check(ABC):
+class SiteCheck(ABC):
     """An axiom under which each site, taken alone, offers a deviation that is quick to find."""
 
-    axiom: ClassVar[str]
-
-    def __init__(self, outcome: Outcome, effort: Effort) -> None:
-        self.outcome, self.effort = outcome, effort
-        self.instance = outcome.instance
+    def __init__(self, placement: Placement, effort: Effort) -> None:
+        self.placement, self.effort = placement, effort
+        self.instance = placement.instance
 
     def sites(self) -> tuple[Sites, Agents]:
         """The sites, and those among them that need a look."""
-        if (sites := self.outcome.candidates) is None:
-            raise InputError(f'{self.axiom} needs candidates: give some, or say "agents"')
+        if (sites := self.placement.candidates) is None:
+            raise InputError('this axiom needs candidates: give some, or say "agents"')
         return sites, np.flatnonzero(sites.locations == sites.every)
 
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
@@ -70,42 +51,30 @@ class Check(ABC):
                 yield row
 
 
-@stoppable
-def run_check(
-    kind: type[Check],
-    X: Any,
-    centers: Any,
-    candidates: Any,
-    *,
-    center_indices: Any = None,
-    k: int | None = None,
-    metric: Metric | None = None,
-    alpha: Number | None = None,
-    **solving: Any,
-) -> CenterAudit:
-    effort = Effort.start(**solving)
-    outcome = as_outcome(
-        X, centers, candidates=candidates, center_indices=center_indices, k=k, metric=metric
-    )
-    one: Number = Fraction(1) if outcome.instance.exact else 1.0
-    target = None if alpha is None else as_threshold(alpha, outcome.instance.exact)
-    scan = _Scan(kind(outcome, effort), Witness(one), target)
-    upper: Number = math.inf
-    confirmed_by = None
-    with until_stopped():
-        upper = scan.run()
-        if effort.second_engine and upper < math.inf:
-            # One more tie's width keeps the two methods' roundings from counting as a fault.
-            if scan.check.exceeds(beyond(beyond(upper))):
-                raise ProofError(f"a recount finds a {kind.axiom} ratio above {upper}")
-            confirmed_by = "recount"
-    best = scan.best
-    interval = Interval(best.gain, upper, best.group, confirmed_by=confirmed_by)
-    return CenterAudit.of(kind.axiom, outcome, interval, best)
+class ScannedAxiom(CenterAxiom):
+    """It needs no engine. `cross_check` has the bound recounted by a second method."""
+
+    check: type[SiteCheck]
+
+    def solve(
+        self, placement: Placement, effort: Effort, target: Number | None
+    ) -> tuple[Maximum, Witness]:
+        scan = _Scan(self.check(placement, effort), Witness(placement.instance.number(1)), target)
+        upper: Number = math.inf
+        confirmed_by = None
+        with until_stopped():
+            upper = scan.run()
+            if effort.second_engine and upper < math.inf:
+                # One more tie's width keeps the two methods' roundings from counting as a fault.
+                if scan.check.exceeds(beyond(beyond(upper))):
+                    raise ProofError(f"a recount finds a {self} ratio above {upper}")
+                confirmed_by = "recount"
+        best = scan.best
+        return Maximum(Interval(best.gain, upper), best.group, confirmed_by=confirmed_by), best
 
 
 class _Scan:
-    def __init__(self, check: Check, best: Witness, target: Number | None) -> None:
+    def __init__(self, check: SiteCheck, best: Witness, target: Number | None) -> None:
         self.check, self.best, self.target = check, best, target
 
     @property
@@ -118,7 +87,7 @@ class _Scan:
     def run(self) -> Number:
         """Raise `best` as far as needed, and return the upper bound that this proves."""
         check = self.check
-        check.outcome.measure(check.effort)
+        check.placement.measure(check.effort)
         sites, order = check.sites()
         # In sorted data each site could beat the last. In a shuffled order few do.
         order = np.random.default_rng(0).permutation(order) if len(order) > 64 else order

@@ -1,5 +1,6 @@
 """`propfair audit`."""
 
+import math
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -9,27 +10,20 @@ import typer
 from typer import Option
 
 from propfair.cli import options
-from propfair.cli.subject import (
-    AXIOMS,
-    CENTER_AXIOMS,
-    Candidates,
-    CentersFile,
-    Subject,
-    chosen,
-    chosen_losses,
-    default_axioms,
-    factor,
-)
 from propfair.cli.budget import Budget
+from propfair.cli.options import Candidates, CentersFile, factor, listed
 from propfair.cli.output import INTERRUPTED, NOT_PROVEN, check_outputs, notice, print_json, show
-from propfair.audit.schedule import Schedule, decided
+from propfair.cli.progress import announce_compilation, working
+from propfair.cli.subject import Subject, default_axioms
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.report.table_files import check_table_path, write_table
+from propfair.registry import AXIOMS, CENTER_AXIOMS, LOSSES
 from propfair.report.figure_files import check_figure_path, save_figure
+from propfair.report.table_files import check_table_path, write_table
 
 if TYPE_CHECKING:
     from propfair.audit.result import Audit
+    from propfair.models.loss import Loss
 
 _SECONDS_PER_PICTURE = 0.7
 
@@ -44,12 +38,13 @@ def audit(
         list[str] | None,
         Option(
             metavar="A",
-            help=f"{', '.join(AXIOMS)}. Repeat it for several. By default core and fjr for "
+            help=f"{', '.join(AXIOMS)}, or module:name. Repeat it for several. By default core and fjr for "
             "labels, and prf, pf and up for centers.",
         ),
     ] = None,
     loss: Annotated[
-        list[str] | None, Option(metavar="L", help="average or max. Both by default.")
+        list[str] | None,
+        Option(metavar="L", help=f"{', '.join(LOSSES)} or module:name. Both by default."),
     ] = None,
     candidates: Candidates = None,
     noise: options.Noise = None,
@@ -84,9 +79,15 @@ def audit(
     check_outputs([plot, report, out, save], [source.data, labels, centers, candidates])
     check_figure_path(plot)
     check_table_path(out)
-    axioms = chosen(axiom or (), list(AXIOMS), "axiom")
-    axioms = axioms or default_axioms(bool(labels or loss), centers is not None, algorithm)
-    losses = chosen_losses(loss or ())
+    from propfair.audit.any_axiom import AnyAxiom
+    from propfair.audit.schedule import audit_all
+    from propfair.models.loss import find_losses
+
+    announce_compilation()
+    axioms = listed(axiom) or default_axioms(bool(labels or loss), centers is not None, algorithm)
+    definitions = {name: AXIOMS.find(name, AnyAxiom) for name in axioms}
+    names = listed(loss) or ["both"] * any(name not in CENTER_AXIOMS for name in axioms)
+    losses = list(dict.fromkeys(one for name in names for one in find_losses(name)))
     keys = [(a, x) for a in axioms for x in ([None] if a in CENTER_AXIOMS else losses)]
     if save is not None and len(keys) > 1:
         raise InputError("--save writes one audit: choose it with --axiom and --loss")
@@ -100,93 +101,82 @@ def audit(
         k=k,
         noise=noise,
         seed=seed,
-        loss=losses[0],
-        axiom="fjr" if axioms == ["fjr"] else "core",
+        loss=losses[0] if losses else "average",
+        axiom=axioms[0] if len(axioms) == 1 and losses and keys[0][1] else "core",
         solver=solver,
         workers=workers,
         time_limit=budget.share(2),
     )
     solving = {"solver": solver, "workers": workers, "cross_check": cross_check}
-    jobs = {key: partial(subject.audit(*key), **solving) for key in keys}
+
+    def run(name: str, loss: "Loss | None", **limits: Any) -> "Audit":
+        asked = subject.arguments(name) | ({"loss": loss} if loss else {})
+        with working(f"Auditing {name}" + (f", {loss}" if loss else "")):
+            return definitions[name].audit(**asked, **solving, **limits)
+
     pictures = len(keys) * ((plot is not None) + (report is not None))
     budget.set_aside(_SECONDS_PER_PICTURE * (pictures + 1) if pictures else 0)
-    finished = Schedule(jobs, budget).run(alpha)
-    audits = finished.audits
-    if audits:
-        about, results = _described(audits, subject.dataset.name)
-        _print(about, results, json)
+    order = sorted(keys, key=lambda key: (str(key[1]) not in ("max", "None"), key[0] == "prf"))
+    finished = audit_all([partial(run, *key) for key in order], alpha, budget.left)
+    started = dict(zip(order, finished.audits, strict=False))
+    if audits := [started[key] for key in keys if key in started]:
+        _print(audits, subject.dataset.name, json)
     if finished.interrupted:
         notice(f"Interrupted after starting {len(audits)} of {len(keys)} audits. No file written.")
         raise typer.Exit(INTERRUPTED)
-    if cross_check and not all(r["confirmed_by"] or r["upper"] == "inf" for r in results):
+    if cross_check and not all(one.found.confirmed_by or one.upper == math.inf for one in audits):
         notice("Some bounds have no second proof: time ran out, or the model is too large.")
-    _write_files(audits, about, results, plot, report, out)
+    _write_files(audits, subject.dataset.name, plot, report, out)
     if save is not None:
         audits[0].save(save)
     if alpha is not None:
-        _enforce(audits, results, alpha, str(require))
+        _enforce(audits, alpha, str(require))
 
 
-def _described(audits: list["Audit"], name: str) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """What the audits share, and what each one found."""
-    about = audits[0].setting()
-    if any((other.n, other.k) != (about["n"], about["k"]) for other in audits):
+def _print(audits: list["Audit"], name: str, json: bool) -> None:
+    from propfair.report.summary import audits_text
+
+    setting = audits[0].setting
+    if any((other.n, other.k) != (audits[0].n, audits[0].k) for other in audits):
         raise InputError(
             "the labels and the centers differ in n or k: give -k, or audit each alone"
         )
-    results = [{k: v for k, v in one.to_dict().items() if k not in about} for one in audits]
-    return {"data": name, **about}, results
-
-
-def _print(about: dict[str, Any], results: list[dict[str, Any]], json: bool) -> None:
-    from propfair.report.audits import audits_text
-
     if not json:
-        show(audits_text(about, results))
+        show(audits_text(setting, [one.summary for one in audits]))
         return
-    print_json({**about, "results": results})
-    for note in about["notes"]:
+    about = setting.to_dict()
+    results = [{k: v for k, v in one.to_dict().items() if k not in about} for one in audits]
+    print_json({"data": name, **about, "results": results})
+    for note in setting.notes:
         notice(f"Note: {note}")
 
 
 def _write_files(
-    audits: list["Audit"],
-    about: dict[str, Any],
-    results: list[dict[str, Any]],
-    plot: Path | None,
-    report: Path | None,
-    out: Path | None,
+    audits: list["Audit"], name: str, plot: Path | None, report: Path | None, out: Path | None
 ) -> None:
+    summaries = [one.summary for one in audits]
     if out is not None:
-        own = ("coalition_ids", "coalition_clusters", "loss_before", "loss_after")
-        columns = {
-            key: [result[key] or "" for result in results for _ in result["coalition"]]
-            for key in ("axiom", "loss")
-        }
-        for name, key in zip(("id", "cluster", *own[2:]), own, strict=True):
-            columns[name] = [value for result in results for value in result[key]]
-        write_table(out, columns)
+        rows = [
+            (one.axiom, one.loss or "", *member) for one in audits for member in one.summary.members
+        ]
+        columns = "axiom", "loss", "id", "cluster", "loss_before", "loss_after"
+        write_table(out, {title: [row[i] for row in rows] for i, title in enumerate(columns)})
     if plot is None and report is None:
         return
-    from propfair.report.html import write_page
     from propfair.report.audit_figure import audit_figure
+    from propfair.report.html import write_page
 
     scenes = [one.scene() for one in audits]
     if plot is not None:
-        save_figure(audit_figure(scenes, results), plot)
+        save_figure(audit_figure(scenes, summaries), plot)
     if report is not None:
-        write_page(report, about["data"], scenes, about, results)
+        write_page(report, name, scenes, audits[0].setting, summaries)
 
 
-def _enforce(
-    audits: list["Audit"], results: list[dict[str, Any]], alpha: Fraction, typed: str
-) -> None:
-    from propfair.report.summary import title
-
-    outcomes = [decided(one, alpha) for one in audits]
-    for result, holds in zip(results, outcomes, strict=True):
-        if not holds:
-            fault = "is not proven to be at most" if holds is None else "is above"
-            notice(f"--require failed. {title(result)}: the ratio {fault} {typed}.")
-    if not all(outcomes):
+def _enforce(audits: list["Audit"], alpha: Fraction, typed: str) -> None:
+    failed = [one for one in audits if not one.decides(alpha)]
+    for one in failed:
+        fault = "is not proven to be at most" if one.decides(alpha) is None else "is above"
+        notice(f"--require failed. {one.title}: the ratio {fault} {typed}.")
+    if failed:
         raise typer.Exit(NOT_PROVEN)

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from propfair.cli.long_run import AuditLimit, Folder, Scheduler, resumable
-from propfair.cli.options import Json, Seed, Solver, Workers
+from propfair.cli.options import AxiomName, Json, LossNames, Seed, Solver, Workers
 from propfair.cli.output import NOT_PROVEN, notice, print_json
 from propfair.cli.progress import announce_compilation
 
@@ -20,8 +20,8 @@ def bounds(
     bound: Annotated[
         float | None, Option(metavar="ALPHA", help="The ratio that --with must keep within.")
     ] = None,
-    axiom: Annotated[str, Option(metavar="core|fjr", help="For --with.")] = "core",
-    loss: Annotated[str, Option(metavar="average|max|both", help="For --with.")] = "average",
+    axiom: AxiomName = "core",
+    loss: LossNames = "average",
     only: Annotated[
         list[str] | None, Option(metavar="NAME", help="The bounds whose names start like this.")
     ] = None,
@@ -48,8 +48,8 @@ def bounds(
         report = check_bounds(
             algorithm,
             bound,
-            axiom=axiom.lower(),
-            loss=loss.lower(),
+            axiom=axiom,
+            loss=loss,
             only=only or (),
             generators=generator or GENERATORS,
             trials=trials,

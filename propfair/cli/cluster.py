@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from propfair.cli import options
-from propfair.cli.subject import Candidates, chosen, given_candidates
 from propfair.cli.budget import Budget
 from propfair.cli.clustering import run
+from propfair.cli.options import Candidates
 from propfair.cli.output import check_outputs, notice, print_json
 from propfair.cli.progress import working
+from propfair.cli.subject import given_candidates
 from propfair.effort import Effort
 from propfair.errors import InputError
+from propfair.registry import plain_name
 from propfair.report.table_files import check_table_path, write_delimited, write_table
 
 if TYPE_CHECKING:
-    from propfair.algorithms.registry import Outcome
+    from propfair.algorithms.registry import Clustered
     from propfair.reading.files.datasets import Dataset
 
 
@@ -25,10 +27,8 @@ def cluster(
     source: options.Source,
     algorithm: options.With = "greedy-capture",
     k: options.K = None,
-    loss: Annotated[
-        str, Option(metavar="L", help="For greedy-cohesive and fairest: average or max.")
-    ] = "average",
-    axiom: Annotated[str, Option(metavar="A", help="For fairest: core or fjr.")] = "core",
+    loss: options.LossNames = "average",
+    axiom: options.AxiomName = "core",
     candidates: Candidates = None,
     out: Annotated[
         Path | None,
@@ -43,19 +43,19 @@ def cluster(
     workers: options.Workers = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Cluster the data, and print each agent's id and cluster as CSV."""
+    """Cluster the data, and print each agent's id and cluster as CSV.
+
+    --loss is for greedy-cohesive and fairest, and --axiom for fairest.
+    """
     budget = Budget(time_limit)
     Effort.start(solver, None, workers)
     check_outputs([out, centers_out], [source.data, candidates])
     check_table_path(out)
     check_table_path(centers_out)
-    settings = {
-        "loss": chosen([loss], ("average", "max", "both"), "loss")[0],
-        "axiom": chosen([axiom], ("core", "fjr"), "axiom")[0],
-    }
     dataset = source.load()
-    from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES, plain_name
-    from propfair.report.setting import setting, setting_lines
+    from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES
+    from propfair.instances.quota import Quota
+    from propfair.report.setting import Setting
 
     if candidates is not None and plain_name(str(algorithm)) not in CHOOSE_AMONG_CANDIDATES:
         raise InputError(f"--candidates is for {' and '.join(CHOOSE_AMONG_CANDIDATES)}")
@@ -64,10 +64,17 @@ def cluster(
     solving = {"solver": solver, "workers": workers, "time_limit": budget.share()}
     with working("Clustering"):
         outcome = run(
-            dataset, str(algorithm), k, seed=seed, candidates=offered, **settings, **solving
+            dataset,
+            str(algorithm),
+            k,
+            seed=seed,
+            candidates=offered,
+            loss=loss,
+            axiom=axiom,
+            **solving,
         )
     instance, labels = dataset.instance, outcome.labels.tolist()
-    about = setting(instance, k or dataset.k, clusters=len(set(labels)))
+    about = Setting(instance, Quota.of(instance, k or dataset.k), clusters=len(set(labels)))
     columns: dict[str, Any] = {"id": instance.ids, "cluster": labels}
     if centers_out is not None:
         write_table(centers_out, _center_columns(outcome, dataset, str(algorithm)))
@@ -76,14 +83,22 @@ def cluster(
     if json:
         found = {"ids": instance.ids, "labels": labels, "center_indices": outcome.center_indices}
         centers = _center_points(outcome, dataset)
-        print_json({"data": dataset.name, **about, "with": algorithm, **found, "centers": centers})
+        print_json(
+            {
+                "data": dataset.name,
+                **about.to_dict(),
+                "with": algorithm,
+                **found,
+                "centers": centers,
+            }
+        )
     elif out is None:
         write_delimited(sys.stdout, columns, ",")
-    for line in setting_lines(about):
+    for line in about.lines:
         notice(line)
 
 
-def _center_points(outcome: "Outcome", dataset: "Dataset") -> Any:
+def _center_points(outcome: "Clustered", dataset: "Dataset") -> Any:
     """The centers in the units of the file, if they have coordinates."""
     if dataset.raw_points is None:
         return None
@@ -94,7 +109,7 @@ def _center_points(outcome: "Outcome", dataset: "Dataset") -> Any:
     return outcome.centers * dataset.scaling[1] + dataset.scaling[0]
 
 
-def _center_columns(outcome: "Outcome", dataset: "Dataset", algorithm: str) -> dict[str, Any]:
+def _center_columns(outcome: "Clustered", dataset: "Dataset", algorithm: str) -> dict[str, Any]:
     instance, points = dataset.instance, _center_points(outcome, dataset)
     if points is not None:
         names = instance.columns or [str(column + 1) for column in range(points.shape[1])]

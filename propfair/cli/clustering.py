@@ -7,9 +7,9 @@ from propfair.cli.output import notice
 from propfair.errors import InputError
 
 if TYPE_CHECKING:
-    from propfair.algorithms.registry import Outcome
+    from propfair.algorithms.registry import Clustered
+    from propfair.instances.clustering import Clustering
     from propfair.reading.files.datasets import Dataset
-    from propfair.reading.inputs import Clustering
 
 
 def given_clustering(
@@ -29,7 +29,7 @@ def given_clustering(
     return clustering_of(dataset, outcome, k, noise)
 
 
-def run(dataset: "Dataset", algorithm: str, k: int | None, **settings: Any) -> "Outcome":
+def run(dataset: "Dataset", algorithm: str, k: int | None, **settings: Any) -> "Clustered":
     from propfair.algorithms.registry import find_algorithm
 
     found = find_algorithm(algorithm, limit_all=True, **settings)
@@ -43,7 +43,7 @@ def run(dataset: "Dataset", algorithm: str, k: int | None, **settings: Any) -> "
 
 
 def clustering_of(
-    dataset: "Dataset", outcome: "Outcome | None", k: int | None, noise: str | None = None
+    dataset: "Dataset", outcome: "Clustered | None", k: int | None, noise: str | None = None
 ) -> "Clustering":
     """The algorithm's labels if one was run, else the data set's."""
     from propfair.reading.inputs import as_clustering

@@ -7,7 +7,6 @@ import typer
 from typer import Option
 
 from propfair.cli import options
-from propfair.cli.subject import chosen
 from propfair.cli.budget import Budget
 from propfair.cli.output import INTERRUPTED, check_outputs, print_json, show
 from propfair.cli.progress import working
@@ -28,7 +27,7 @@ def cohesive(
     source: options.Source,
     size: Size = None,
     k: options.K = None,
-    loss: Annotated[str, Option(metavar="L", help="average or max.")] = "average",
+    loss: options.LossName = "average",
     json: options.Json = False,
     out: Annotated[
         Path | None,
@@ -44,10 +43,10 @@ def cohesive(
     Effort.start(solver, None, workers)
     check_outputs([out], [source.data])
     check_table_path(out)
-    loss = chosen([loss], ("average", "max"), "loss")[0]
     dataset = source.load()
     from propfair.audit.cohesion import most_cohesive_cluster
-    from propfair.report.setting import setting, setting_text
+    from propfair.instances.quota import Quota
+    from propfair.report.setting import Setting
 
     least = group_size(dataset, size, k)
     budget.set_aside(0)
@@ -61,12 +60,11 @@ def cohesive(
             workers=workers,
             cross_check=cross_check,
         )
-    about = setting(dataset.instance, k)
+    about = Setting(dataset.instance, Quota.of(dataset.instance, k) if k else None)
     if json:
-        proof = {"interrupted": found.interrupted, "confirmed_by": found.interval.confirmed_by}
-        print_json({"data": dataset.name, **about, **found.to_dict(), **proof})
+        print_json({"data": dataset.name, **about.to_dict(), **found.to_dict()})
     else:
-        show(f"{setting_text(about)}\n\n{_text(found)}")
+        show(f"{about}\n\n{_text(found)}")
     if found.interrupted:
         raise typer.Exit(INTERRUPTED)
     if out is not None:
@@ -74,32 +72,31 @@ def cohesive(
 
 
 def group_size(dataset: "Dataset", size: int | None, k: int | None) -> int:
-    from propfair.reading.inputs import checked_count, quota
+    from propfair.instances.counts import checked_count
+    from propfair.instances.quota import Quota
 
     n = dataset.instance.n
     k = dataset.k if size is None and k is None else k
     if (size is None) == (k is None):
         raise InputError("give either --size, or -k for a group of n/k agents")
-    return checked_count(size, n, "--size") if k is None else quota(n, checked_count(k, n))
+    return checked_count(size, n, "--size") if k is None else Quota.of(dataset.instance, k).size
 
 
 def _text(found: "Cohesion") -> str:
     from propfair.reading.column_roles import listing
-    from propfair.report.text import count, interval, number, paragraph
+    from propfair.report.text import count, number, paragraph, ratio_text
 
     group = f"group of {found.size:,} or more agents"
     if found.optimal:
-        value = number(found.value) + (f" ({found.fraction})" if (found.fraction or 0) % 1 else "")
         proof = f"No {group} does better."
     else:
-        value = f"in {interval(found.lower, found.upper)}"
         proof = f"The search stopped early: no {group} is below the interval."
-    if found.interval.confirmed_by:
-        proof += f" The {found.interval.confirmed_by} engine confirmed the bound."
+    if found.confirmed_by:
+        proof += f" The {found.confirmed_by} engine confirmed the bound."
     members = count(len(found.members), "agent")
     lines = (
         f"In this group of {members}, no {found.loss} loss is above {number(found.upper)}. {proof}",
         f"Members: {listing(found.member_ids, 200)}",
     )
-    headline = f"Most cohesive cluster, {found.loss} loss: value {value}"
+    headline = f"Most cohesive cluster, {found.loss} loss: value {ratio_text(found.interval)}"
     return "\n".join([headline, *(paragraph(line, "  ") for line in lines)])

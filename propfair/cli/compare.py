@@ -44,7 +44,7 @@ def compare(
     json: Json = False,
 ) -> None:
     """Compare algorithms on exact fairness ratios and on cost, over samples and values of k."""
-    from propfair.report.setting import setting, setting_lines
+    from propfair.report.setting import Setting
     from propfair.studies import compare as study
     from propfair.studies.comparison import FILES
 
@@ -57,8 +57,7 @@ def compare(
         chances = None if column is None else column.ravel()
         raw = replace(raw, ignore=",".join(filter(None, [raw.ignore, weights])))
     instance = raw.load().instance
-    about = setting(instance) | ({"notes": instance.notes} if source.standardize else {})
-    for line in setting_lines(about):
+    for line in Setting(instance, rescaled=source.standardize).lines:
         notice(line)
     with resumable(out, "compare") as run:
         result = study.compare(

@@ -1,13 +1,17 @@
 """The options that several commands share. Nothing heavy is imported until a command runs."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+from propfair.errors import InputError
+from propfair.registry import LABEL_AXIOMS, LOSSES, plain_name
 
 if TYPE_CHECKING:
     from propfair.reading.files.datasets import Dataset
@@ -25,6 +29,29 @@ With = Annotated[
         help="Cluster with kmeans, kmedoids, greedy-capture, greedy-cohesive, sear, "
         "greedy-capture-centers, fairest, line, or your own module:function.",
     ),
+]
+CentersFile = Annotated[
+    Path | None,
+    Option(
+        "--centers", metavar="FILE", help="Centers in DATA's units, or ids of agents or candidates."
+    ),
+]
+Candidates = Annotated[
+    str | None,
+    Option(
+        "--candidates",
+        metavar="FILE|agents|agents+centers",
+        help="Where centers may stand. With it, PRF and UP are discrete.",
+    ),
+]
+LossName = Annotated[
+    str, Option("--loss", metavar="L", help=f"{', '.join(LOSSES)}, or your own module:name.")
+]
+LossNames = Annotated[
+    str, Option("--loss", metavar="L", help=f"{', '.join(LOSSES)}, both, or your own module:name.")
+]
+AxiomName = Annotated[
+    str, Option("--axiom", metavar="A", help=f"{', '.join(LABEL_AXIOMS)}, or your own module:name.")
 ]
 Noise = Annotated[
     str | None,
@@ -120,3 +147,20 @@ def with_source_options(command: Callable[..., None]) -> Callable[..., None]:
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     expanded.__annotations__ = {p.name: p.annotation for p in parameters}
     return expanded
+
+
+def factor(text: str, option: str, least: int = 1) -> Fraction:
+    """A number exactly as it was typed."""
+    try:
+        if 1e-300 < float(text.split("/")[0]) < 1e300 and (value := Fraction(text)) >= least:
+            return value
+    except (ValueError, ZeroDivisionError):
+        pass
+    bound = "from 1 up" if least else "above 0"
+    raise InputError(f"{option} takes a number {bound}, such as 1.1 or 4/3, not {text!r}")
+
+
+def listed(given: Sequence[str] | None) -> list[str]:
+    """The values of an option that may be repeated, or list several with commas."""
+    names = (name for text in given or () for name in text.split(","))
+    return list(dict.fromkeys(name.strip() if ":" in name else plain_name(name) for name in names))

@@ -5,43 +5,31 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from propfair.cli import options
 from propfair.cli.budget import Budget
-from propfair.cli.options import (
-    Json,
-    K,
-    Labels,
-    Noise,
-    Out,
-    Seed,
-    Solver,
-    Source,
-    TimeLimit,
-    With,
-    Workers,
-)
 from propfair.cli.output import INTERRUPTED, NOT_PROVEN, check_outputs, notice, print_json, show
 
 
 def repair(
-    source: Source,
-    labels: Labels = None,
-    algorithm: With = None,
-    k: K = None,
+    source: options.Source,
+    labels: options.Labels = None,
+    algorithm: options.With = None,
+    k: options.K = None,
     target: Annotated[float, Option(metavar="ALPHA", help="The ratio to reach.")] = 1.0,
-    axiom: Annotated[str, Option(metavar="core|fjr", help="The axiom.")] = "core",
-    loss: Annotated[str, Option(metavar="average|max|both", help="The loss.")] = "average",
+    axiom: options.AxiomName = "core",
+    loss: options.LossNames = "average",
     min_size: Annotated[int | None, Option(metavar="N", help="Of every cluster.")] = None,
     max_size: Annotated[int | None, Option(metavar="N", help="Of every cluster.")] = None,
-    noise: Noise = None,
-    out: Out = None,
-    seed: Seed = 0,
-    solver: Solver = "auto",
-    time_limit: TimeLimit = 60,
-    workers: Workers = None,
-    json: Json = False,
+    noise: options.Noise = None,
+    out: options.Out = None,
+    seed: options.Seed = 0,
+    solver: options.Solver = "auto",
+    time_limit: options.TimeLimit = 60,
+    workers: options.Workers = None,
+    json: options.Json = False,
 ) -> None:
     """Move few agents until a clustering meets a target ratio. Exits 1 if it does not."""
-    from propfair.algorithms import repair as repairing
+    from propfair.algorithms.optimise import repair as repairing
     from propfair.cli.clustering import given_clustering
     from propfair.report.table_files import check_table_path, write_table
 
@@ -53,8 +41,8 @@ def repair(
     result = repairing.repair(
         given,
         target=target,
-        axiom=axiom.lower(),
-        loss=loss.lower(),
+        axiom=axiom,
+        loss=loss,
         min_size=min_size,
         max_size=max_size,
         solver=solver,

@@ -18,7 +18,7 @@ from propfair.cli.progress import announce_compilation
 from propfair.errors import InputError
 
 if TYPE_CHECKING:
-    from propfair.search import Counterexample
+    from propfair.search.result import Counterexample
 
 _HEARTBEAT = 10  # seconds
 

@@ -1,80 +1,23 @@
-"""The axioms that `audit` and `export` know, and what each is asked about."""
+"""What `audit` and `export` are asked about: a clustering, or centers and candidates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from fractions import Fraction
-from functools import partial
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from typer import Option
+from typing import TYPE_CHECKING, Any
 
 from propfair.cli.clustering import clustering_of, run
 from propfair.cli.options import Source
 from propfair.errors import InputError
+from propfair.registry import CENTER_AXIOMS, plain_name
 
 if TYPE_CHECKING:
-    from propfair.algorithms.registry import Outcome
+    from propfair.algorithms.registry import Clustered
     from propfair.reading.files.datasets import Dataset
     from propfair.reading.files.site_files import ListedSites
 
-# The name on the command line, and the module and function in propfair.audit.
-CLUSTER_AXIOMS = {"core": "core.audit_core", "fjr": "fjr.audit_fjr"}
-CENTER_AXIOMS = {
-    "prf": "prf.audit_prf",
-    "pf": "pf.audit_pf",
-    "up": "up.audit_up",
-    "mpjr+": "mpjr.audit_mpjr_plus",
-    "dc-mpjr+": "dc_mpjr.audit_dc_mpjr_plus",
-    "individual-fairness": "individual.audit_individual_fairness",
-    "transferable-core": "transferable.audit_transferable_core",
-}
-AXIOMS = CLUSTER_AXIOMS | CENTER_AXIOMS
-
-CentersFile = Annotated[
-    Path | None,
-    Option(
-        "--centers", metavar="FILE", help="Centers in DATA's units, or ids of agents or candidates."
-    ),
-]
-Candidates = Annotated[
-    str | None,
-    Option(
-        "--candidates",
-        metavar="FILE|agents|agents+centers",
-        help="Where centers may stand. With it, PRF and UP are discrete.",
-    ),
-]
-
-
-def chosen(given: Sequence[str], known: Sequence[str], what: str) -> list[str]:
-    """The values of an option that may be repeated, or list several with commas."""
-    names = [name.strip().lower().replace("_", "-") for text in given for name in text.split(",")]
-    for name in names:
-        if name not in known:
-            raise InputError(f"unknown {what} {name!r}: choose {', '.join(known)}")
-    return list(dict.fromkeys(names))
-
-
-def chosen_losses(given: Sequence[str]) -> list[str]:
-    losses = chosen(given, ("average", "max", "both"), "loss")
-    return ["average", "max"] if "both" in losses or not losses else losses
-
-
-def factor(text: str, option: str, least: int = 1) -> Fraction:
-    """A number exactly as it was typed."""
-    try:
-        if 1e-300 < float(text.split("/")[0]) < 1e300 and (value := Fraction(text)) >= least:
-            return value
-    except (ValueError, ZeroDivisionError):
-        pass
-    bound = "from 1 up" if least else "above 0"
-    raise InputError(f"{option} takes a number {bound}, such as 1.1 or 4/3, not {text!r}")
-
 
 def default_axioms(has_labels: bool, has_centers: bool, algorithm: str | None) -> list[str]:
-    from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES, plain_name
+    from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES
 
     about_centers = has_centers or plain_name(algorithm or "") in CHOOSE_AMONG_CANDIDATES
     axioms = ["core", "fjr"] if has_labels or not about_centers else []
@@ -153,22 +96,21 @@ class Subject:
             return cls(dataset, {"X": _nearest_center_clustering(placed)}, placed)
         return cls(dataset, {"X": clustering_of(dataset, outcome, k, noise)}, placed)
 
-    def audit(self, axiom: str, loss: str | None) -> Callable[..., Any]:
-        """The audit function, which still takes `alpha` and the solving options."""
-        module, name = AXIOMS[axiom].split(".")
-        function = getattr(import_module(f"propfair.audit.{module}"), name)
-        if axiom in CLUSTER_AXIOMS:
-            return partial(function, **self.clustering, loss=loss)
-        arguments = dict(self.centers)
-        if axiom in ("mpjr+", "dc-mpjr+") and "centers" in arguments:
-            arguments.setdefault("candidates", "agents+centers")
-        if axiom == "individual-fairness":
-            arguments.pop("candidates", None)
-        return partial(function, **arguments)
+    def arguments(self, axiom: str) -> dict[str, Any]:
+        if axiom not in CENTER_AXIOMS:
+            return self.clustering
+        definition = CENTER_AXIOMS.module(axiom).AXIOM
+        if (
+            definition.candidates
+            and definition.centers_are_candidates
+            and "centers" in self.centers
+        ):
+            return {"candidates": "agents+centers"} | self.centers
+        return self.centers
 
 
 def _centers_of(
-    outcome: "Outcome", algorithm: str, offered: Any, dataset: "Dataset"
+    outcome: "Clustered", algorithm: str, offered: Any, dataset: "Dataset"
 ) -> dict[str, Any]:
     from propfair.reading.files.site_files import sites_at
 
@@ -182,8 +124,8 @@ def _centers_of(
 
 
 def _nearest_center_clustering(placed: dict[str, Any]) -> Any:
+    from propfair.reading.centers import as_placement
     from propfair.reading.inputs import as_clustering
-    from propfair.reading.centers import as_outcome
 
-    outcome = as_outcome(**placed)
+    outcome = as_placement(**placed)
     return as_clustering(placed["X"], outcome.labels, k=outcome.k)

@@ -9,29 +9,36 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-import propfair
-from propfair.algorithms.optimise.judge import ratio_name
-from propfair.effort import Effort
-from propfair.instances.arithmetic import Number
+from propfair.algorithms.capture import greedy_capture
+from propfair.algorithms.costs import clustering_costs
+from propfair.algorithms.optimise.fairest import fairest_clustering
+from propfair.algorithms.sear import sear
+from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.certificates import instance_certificate
+from propfair.effort import Effort
+from propfair.gallery.ball_factor import ball_factor
 from propfair.gallery.constructions import Claim, Example, gallery_instance
-from propfair.reading.inputs import quota
-from propfair.models.loss import LOSSES
+from propfair.instances.arithmetic import Number
+from propfair.instances.interval import Interval, combined
+from propfair.instances.quota import Quota
 from propfair.interrupts import stoppable
-from propfair.gallery.ball_factor import Estimate, ball_factor, estimate_text
+from propfair.models.loss import find_losses
+from propfair.registry import AXIOMS
+from propfair.report.text import bounds_text
 
-Solving: TypeAlias = dict[str, Any]  # solver, time_limit and workers
-Computed: TypeAlias = Estimate | list[Number]
+Limits: TypeAlias = dict[str, Any]  # solver, time_limit and workers
+Computed: TypeAlias = Interval | list[Number]
 
 
 @dataclass(frozen=True)
-class Check:
+class ClaimCheck:
     claim: Claim
     computed: Computed
 
     @property
     def quantity(self) -> str:
-        ratio = ratio_name(self.claim.axiom, self.claim.loss)
+        losses = find_losses(self.claim.loss) if self.claim.loss else ()
+        ratio = self.claim.axiom and AXIOMS.find(self.claim.axiom, AnyAxiom).ratio_name(losses)
         return MEASURES[self.claim.subject][0].format(ratio=ratio, loss=self.claim.loss)
 
     @property
@@ -62,9 +69,9 @@ class Check:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, Estimate):
-        return estimate_text(value)
-    return ", ".join(map(str, value)) if np.iterable(value) else estimate_text(Estimate.of(value))
+    if isinstance(value, Interval):
+        return bounds_text(value)
+    return ", ".join(map(str, value)) if np.iterable(value) else bounds_text(Interval(value, value))
 
 
 @stoppable
@@ -75,14 +82,14 @@ def check_gallery(
     time_limit: float | None = 60,
     workers: int | None = None,
     **parameters: Any,
-) -> list[Check]:
+) -> list[ClaimCheck]:
     """Each claim of a construction, beside what the solvers make of it."""
     effort = Effort.start(solver, time_limit, workers)
     example, checks = gallery_instance(name, **parameters), []
     for claim in example.claims:
         engine = "auto" if claim.loss == "arbitrary" else solver  # only enumeration applies
         solving = {"solver": engine, "time_limit": effort.seconds_left, "workers": workers}
-        checks.append(Check(claim, MEASURES[claim.subject][1](example, claim, solving)))
+        checks.append(ClaimCheck(claim, MEASURES[claim.subject][1](example, claim, solving)))
     return checks
 
 
@@ -90,10 +97,10 @@ def check_gallery(
 def example_certificate(example: Example) -> dict[str, Any]:
     """What `gallery --out` saves: the instance, with its first claim where a file can hold it."""
     claim, instance, k = example.claims[0], example.instance, example.k
-    audit = getattr(propfair, f"audit_{claim.axiom}", None)
-    labels = example.labels
+    audit = claim.axiom and AXIOMS.find(claim.axiom, AnyAxiom).audit
+    labels: Any = example.labels
     if claim.subject == "greedy-capture":
-        labels = propfair.greedy_capture(instance, k)
+        labels = greedy_capture(instance, k)
     if audit and labels is not None:
         return audit(instance, labels, loss=claim.loss, k=k).certificate()
     if audit and example.centers is not None:
@@ -101,25 +108,21 @@ def example_certificate(example: Example) -> dict[str, Any]:
         return audit(instance, example.centers, candidates=candidates, k=k).certificate()
     if claim.subject != "value":
         return instance_certificate(example.instance, k=example.k)
-    losses = LOSSES if claim.loss == "both" else [claim.loss]
+    losses = [loss.name for loss in find_losses(claim.loss)]
     value: Any = claim.value
     return instance_certificate(
         example.instance, k=example.k, axiom=claim.axiom, losses=losses, value=value
     )
 
 
-def _audit(example: Example, claim: Claim, solving: Solving, *given: Any, **more: Any) -> Estimate:
+def _audit(example: Example, claim: Claim, solving: Limits, *given: Any, **more: Any) -> Interval:
     """`given` is labels or centers, as the claim's axiom takes."""
-    audit = getattr(propfair, f"audit_{claim.axiom}")
+    audit = AXIOMS.find(claim.axiom, AnyAxiom).audit
     if claim.loss:
         more["loss"] = claim.loss
     elif example.candidates is not None:
         more.setdefault("candidates", example.candidates)
-    return Estimate.of(audit(example.instance, *given, k=example.k, **more, **solving))
-
-
-def _least(estimates: Iterable[Estimate]) -> Estimate:
-    return Estimate(*map(min, zip(*estimates, strict=True)))
+    return audit(example.instance, *given, k=example.k, **more, **solving).interval
 
 
 def _cheapest(options: Iterable[Any], cost: Callable[[Any], float]) -> list[Any]:
@@ -128,48 +131,52 @@ def _cheapest(options: Iterable[Any], cost: Callable[[Any], float]) -> list[Any]
     return [option for price, option in priced if math.isclose(price, least)]
 
 
-def _value(example: Example, claim: Claim, solving: Solving) -> Estimate:
+def _value(example: Example, claim: Claim, solving: Limits) -> Interval:
     asked = {"axiom": claim.axiom, "loss": claim.loss, **solving}
-    return Estimate.of(propfair.fairest_clustering(example.instance, example.k, **asked))
+    return fairest_clustering(example.instance, example.k, **asked).interval
 
 
-def _ball(example: Example, claim: Claim, solving: Solving) -> Estimate:
-    size = quota(example.instance.n, example.k)
+def _ball(example: Example, claim: Claim, solving: Limits) -> Interval:
+    size = Quota.of(example.instance, example.k).size
     return ball_factor(example.instance, size, claim.loss, **solving)
 
 
-def _greedy_capture(example: Example, claim: Claim, solving: Solving) -> Estimate:
-    return _audit(example, claim, solving, propfair.greedy_capture(example.instance, example.k))
+def _greedy_capture(example: Example, claim: Claim, solving: Limits) -> Interval:
+    return _audit(example, claim, solving, greedy_capture(example.instance, example.k))
 
 
-def _given(example: Example, claim: Claim, solving: Solving) -> Estimate:
+def _given(example: Example, claim: Claim, solving: Limits) -> Interval:
     return _audit(example, claim, solving, example.labels if claim.loss else example.centers)
 
 
-def _optimal_clusterings(cost: str, example: Example, claim: Claim, solving: Solving) -> Estimate:
+def _optimal_clusterings(cost: str, example: Example, claim: Claim, solving: Limits) -> Interval:
     instance = example.instance
 
     def price(labels: Any) -> float:
         if cost != "k-center":
-            return propfair.clustering_costs(instance, labels)[cost]
+            return clustering_costs(instance, labels)[cost]
         reach = np.where(labels[:, None] == labels, instance.unit_matrix, 0).max(axis=1)
         return max(reach[labels == label].min() for label in set(labels))
 
     everything = map(np.array, product(range(example.k), repeat=instance.n))
-    return _least(_audit(example, claim, solving, best) for best in _cheapest(everything, price))
+    return combined(
+        min, (_audit(example, claim, solving, best) for best in _cheapest(everything, price))
+    )
 
 
-def _outcomes(power: float | None, example: Example, claim: Claim, solving: Solving) -> Estimate:
+def _outcomes(power: float | None, example: Example, claim: Claim, solving: Limits) -> Interval:
     """Over all choices of centers, or those of least norm. The candidates are then the agents."""
     distances = example.instance.unit_matrix
     outcomes = list(map(list, combinations(range(example.instance.n), example.k)))
     if power is not None:
         outcomes = _cheapest(outcomes, lambda x: float(np.linalg.norm(distances[x].min(0), power)))
-    return _least(_audit(example, claim, solving, center_indices=chosen) for chosen in outcomes)
+    return combined(
+        min, (_audit(example, claim, solving, center_indices=chosen) for chosen in outcomes)
+    )
 
 
-def _sear(example: Example, claim: Claim, solving: Solving, **candidates: str) -> Estimate:
-    centers = propfair.sear(example.instance, example.k).points
+def _sear(example: Example, claim: Claim, solving: Limits, **candidates: str) -> Interval:
+    centers = sear(example.instance, example.k).points
     return _audit(example, claim, solving, centers, **candidates)
 
 
@@ -177,11 +184,11 @@ def _sear_opens(last: int | None, example: Example, *_: object) -> list[Number]:
     assert example.instance.points is not None
     points = example.instance.points.ravel().tolist()
     points[-1] = points[-1] if last is None else last
-    return propfair.sear(points, example.k).points.ravel().tolist()
+    return [points[agent] for agent in sear(points, example.k).indices]
 
 
 # For each subject of a claim, its description and how it is computed.
-MEASURES: dict[str, tuple[str, Callable[[Example, Claim, Solving], Computed]]] = {
+MEASURES: dict[str, tuple[str, Callable[[Example, Claim, Limits], Computed]]] = {
     "value": ("least {ratio}", _value),
     "ball": ("ball over optimum under {loss} loss", _ball),
     "greedy-capture": ("GreedyCapture's {ratio}", _greedy_capture),

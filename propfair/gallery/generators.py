@@ -1,13 +1,12 @@
 """Seeded random instances. Every one is a metric."""
 
 from collections.abc import Callable
-from numbers import Integral
 
 import numpy as np
 from numpy.random import Generator
 
 from propfair.errors import InputError
-from propfair.reading.inputs import checked_count
+from propfair.instances.counts import checked_count, checked_seed
 from propfair.instances.instance import MAX_MATRIX, Instance
 
 
@@ -57,12 +56,6 @@ GENERATORS: dict[str, Callable[[int, Generator], Instance]] = {
     "graph": _graph,
     "grid": _grid,
 }
-
-
-def checked_seed(seed: object) -> int:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"the seed must be a whole number from 0 up, not {seed!r}")
-    return int(seed)
 
 
 def generate(family: str, n: int, seed: int | Generator = 0) -> Instance:

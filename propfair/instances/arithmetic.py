@@ -53,6 +53,10 @@ def as_threshold(alpha: object, exact: bool) -> Number:
     return simple if float(simple) == alpha else Fraction(repr(float(alpha)))
 
 
+def as_target(alpha: object, exact: bool) -> Number | None:
+    return None if alpha is None else as_threshold(alpha, exact)
+
+
 def nearest_float(number: Number) -> float:
     try:
         return float(number)
@@ -107,3 +111,11 @@ def whole_units(array: Numbers, terms: int) -> tuple[Numbers, Fraction]:
         if (divisor := int(np.gcd.reduce(wide.ravel()))) > 1:
             array, largest, unit = wide // divisor, largest // divisor, unit * divisor
     return array.astype(np.float64 if largest * terms < 2**53 else object, order="C"), unit
+
+
+def gains_above(old: Numbers, new: Numbers) -> Floats:
+    """Each old/new as a float that is never too small."""
+    if old.dtype == object:
+        return np.array([*map(float_above, map(gain, old.tolist(), new.tolist()))])
+    with np.errstate(all="ignore"):
+        return np.where(old > 0, np.fmax(old / new * OUTWARD, 1e-300), 0.0)

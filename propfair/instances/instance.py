@@ -1,11 +1,11 @@
 """The agents of a problem, and the distances between them."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Rational, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,11 +20,11 @@ from propfair.instances.arithmetic import (
     nearest_float,
     numeric_array,
 )
-from propfair.instances.scaled_comparison import as_integers
 from propfair.instances.gate import admitted, is_frame, is_graph
 from propfair.instances.great_circle import ANGLE_UNITS, default_metric
 from propfair.instances.matrices import condensed_size, distance_table
 from propfair.instances.metrics import Metric, Space, metric_name, prepare
+from propfair.instances.scaled_comparison import as_integers
 
 LossFunction: TypeAlias = Callable[[int, frozenset[int]], Number]
 
@@ -143,6 +143,15 @@ class Instance:
     @property
     def n(self) -> int:
         return len(self.ids)
+
+    @property
+    def population(self) -> int:
+        """The weight of everyone, which sets the quota."""
+        return self.weight(self.everyone)
+
+    def weight(self, group: Agents) -> int:
+        """What a group counts for against the quota: one for each agent."""
+        return len(group)
 
     @property
     def exact(self) -> bool:
@@ -279,6 +288,31 @@ class Instance:
         space = replace(self.space, coordinates=self.space.coordinates[chosen])
         return replace(smaller, points=self.points[chosen], space=space)
 
+    def in_floats(self) -> "Instance":
+        """The same agents, with ties to a tolerance."""
+        if not self.exact or self.loss_function is not None:
+            return replace(self, unit=1.0) if self.exact else self
+        if self.space is None or self.space.coordinates.dtype == object or self.unit % 1:
+            table, _ = distance_table(self.matrix.astype(np.float64), square=True)
+            return replace(self, unit=1.0, space=None, table=table)
+        unit = float(self.unit)
+        return replace(self, unit=unit, space=replace(self.space, unit=unit))
+
+    def shown(self, numbers: Numbers) -> Numbers:
+        """Distances or losses as a user's definition gets them: Fractions if exact, else floats."""
+        return (_fractions(numbers) if self.exact else numbers) * self.unit
+
+    def taken(self, value: Any, what: str) -> Number:
+        """A number from 0 up that a user's definition gave, in this instance's arithmetic."""
+        if not (isinstance(value, Real) and value >= 0):  # type: ignore[operator]
+            raise InputError(f"{what} is {value!r:.60}, not a number from 0 up")
+        return _fraction(value) if self.exact else float(value)
+
+    def all_taken(self, values: Iterable[Any], what: str) -> Numbers:
+        """The same for several distances or losses, which it turns into units."""
+        taken = [self.taken(value, what) for value in values]
+        return np.array(taken, dtype=object if self.exact else np.float64) / self.unit
+
     def number(self, entry: Any) -> Number:
         """An entry of a block, or a sum of entries, as a number to compute with."""
         return Fraction(int(entry)) if self.exact else float(entry)
@@ -303,6 +337,15 @@ class Instance:
         """A kernel unit is 2**shift units, so that integers of any size fit a float."""
         rows = self.unit_matrix if self.space is None else self.space.coordinates
         return max(0, int(abs(rows).max()).bit_length() - 900) if rows.dtype == object else 0
+
+
+def _fraction(number: Any) -> Number:
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    return math.inf if number == math.inf else Fraction(float(number))
+
+
+_fractions = np.frompyfunc(_fraction, 1, 1)
 
 
 def _above(number: Any, shift: int) -> float:

@@ -6,18 +6,18 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers, gain
-from propfair.instances.scaled_comparison import rough_gains
 from propfair.instances.instance import Instance
-from propfair.reading.centers import Outcome
+from propfair.instances.placement import Placement
+from propfair.instances.scaled_comparison import rough_gains
 
 
-def owed_sizes(outcome: Outcome) -> Agents:
-    """⌈ℓn/k⌉ for ℓ from 1 to k: the size from which a group is owed ℓ seats."""
-    return -(-np.arange(1, outcome.k + 1) * outcome.instance.n // outcome.k)
+def owed_sizes(placement: Placement) -> Agents:
+    """For ℓ from 1 to k, the size from which a group is owed ℓ seats."""
+    return placement.quota.size_for(np.arange(1, placement.k + 1))
 
 
-def seats_owed(outcome: Outcome, group: Agents) -> int:
-    return len(group) * outcome.k // outcome.instance.n
+def seats_owed(placement: Placement, group: Agents) -> int:
+    return placement.quota.seats(placement.instance.weight(group))
 
 
 def padded(distances: Numbers, k: int) -> Numbers:
@@ -40,10 +40,10 @@ def served(distances: Numbers, k: int) -> Numbers:
     return padded(np.sort(distances, axis=1), k)
 
 
-def group_served(outcome: Outcome, group: Agents) -> Numbers:
+def group_served(placement: Placement, group: Agents) -> Numbers:
     """served_ℓ(group) for each ℓ that the group is owed."""
-    nearest = outcome.center_distances[group].min(axis=0, keepdims=True)
-    return served(nearest, outcome.k)[0, : seats_owed(outcome, group)]
+    nearest = placement.center_distances[group].min(axis=0, keepdims=True)
+    return served(nearest, placement.k)[0, : seats_owed(placement, group)]
 
 
 def best_seats(instance: Instance, reached: Numbers, radii: Numbers) -> tuple[Number, int]:

@@ -1,79 +1,110 @@
-"""Each agent's loss in a group, straight from the definition. No solver code is used here."""
+"""What a loss is. The built-in ones are in `propfair/losses`."""
 
-import math
+from collections.abc import Callable, Iterable
 from fractions import Fraction
-from numbers import Rational, Real
+from typing import Any
 
 import numpy as np
 
+from propfair.definition import Definition
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.instance import Instance
+from propfair.registry import LOSSES, plain_name
 
-LOSSES = ("average", "max")
 _ONE_PASS = 300  # agents; up to here one pass over the matrix beats a call per cluster
 
 
-def checked_loss(instance: Instance, loss: str) -> str:
+class Loss(Definition, own="meaning exact best_case row question values best_cases"):
+    """How much an agent minds being in a group."""
+
+    meaning = "loss"  # completes "each member's …" in reports
+    exact = False  # whether the methods take and give Fractions, where the distances are exact
+    question: Any = None  # a compiled question that asks for losses of just this kind
+
+    def value(self, distances: Numbers, /) -> Number:
+        """A member's loss, from its distances to all members in rising order, its own 0 first."""
+        raise InputError(f"the loss {self} needs a method value(self, distances)")
+
+    def best_case(self, nearest: Numbers, /) -> Number:
+        """At most the agent's loss in any group of `len(nearest)` or more members, if its
+        distances to the agents who could join begin with `nearest`.
+        """
+        return 0
+
+    def row(self, distances: Numbers, limit: Number, /) -> tuple[Numbers, Number]:
+        """A weight for the agent at each distance, and a bound: whenever a member's loss is
+        below `limit`, the weights of all members sum to less than the bound.
+        """
+        raise NotImplementedError
+
+    def values(self, instance: Instance, block: Numbers, sizes: Any) -> Numbers:
+        """`value` for each row of a block, in the instance's units and arithmetic.
+
+        A row has the distances to `sizes` members in any order, among zeros that fill it up.
+        """
+        rows = zip(np.sort(block), np.broadcast_to(sizes, len(block)), strict=True)
+        return self._each(self.value, instance, (row[-size:] for row, size in rows))
+
+    def best_cases(self, instance: Instance, nearest: Numbers, sizes: Any, /) -> Numbers:
+        """The same for `best_case`."""
+        return self._each(self.best_case, instance, np.sort(nearest))
+
+    def _each(self, method: Callable[..., Any], instance: Instance, rows: Iterable[Any]) -> Numbers:
+        found = (method(instance.shown(row)) for row in rows)
+        return instance.all_taken(found, f"the {method.__name__} of the loss {self}")
+
+    def in_group(self, instance: Instance, group: Agents, effort: Effort = UNLIMITED) -> Numbers:
+        """The loss of each member of `group` in it. No solver code has a part in this."""
+        blocks = instance.blocks(group, group, effort)
+        return np.concatenate([self.values(instance, block, len(group)) for _, block in blocks])
+
+    def in_clusters(self, instance: Instance, labels: Agents, effort: Effort) -> Numbers:
+        """The loss of each agent in its own cluster. `labels` numbers the clusters from 0."""
+        if instance.loss_function is None and instance.n <= _ONE_PASS:
+            inside = np.where(labels[:, None] == labels, instance.built_matrix(effort), 0)
+            return self.values(instance, inside, np.bincount(labels)[labels])
+        losses = np.empty(instance.n, dtype=object if instance.exact else np.float64)
+        order = np.argsort(labels, kind="stable")
+        for cluster in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
+            effort.check()
+            losses[cluster] = self.in_group(instance, cluster, effort)
+        return losses
+
+
+class FunctionLoss(Loss):
+    """The loss of an instance made by `Instance.from_losses`, which has no distances."""
+
+    name, exact = "arbitrary", True
+
+    def in_group(self, instance: Instance, group: Agents, effort: Effort = UNLIMITED) -> Numbers:
+        if (function := instance.loss_function) is None:
+            raise InputError("arbitrary loss needs an instance made by Instance.from_losses")
+        members = frozenset(agents := group.tolist())
+        return instance.all_taken((function(agent, members) for agent in agents), "a loss")
+
+
+def find_loss(given: object, instance: Instance | None = None) -> Loss:
     """The loss that applies. An instance with its own loss function always uses it."""
-    if loss not in (*LOSSES, "arbitrary"):
-        raise InputError(f"unknown loss {loss!r}: choose average or max")
-    if instance.loss_function is not None:
-        return "arbitrary"
-    if loss == "arbitrary":
-        raise InputError("arbitrary loss needs an instance made by Instance.from_losses")
-    return loss
+    loss = FunctionLoss() if given == FunctionLoss.name else LOSSES.find(given, Loss)
+    if instance is None or instance.loss_function is None:
+        return loss
+    if not loss.is_built_in:
+        raise InputError(f"the loss {loss} needs distances, but the instance has a loss function")
+    return FunctionLoss()
 
 
-def group_losses(
-    instance: Instance, group: Agents, loss: str, effort: Effort = UNLIMITED
-) -> Numbers:
-    """The loss of each member of `group` in it: floats, or fractions if the instance is exact."""
-    if loss == "arbitrary":
-        members = frozenset(group.tolist())
-        losses = [_own_loss(instance, agent, members) for agent in group.tolist()]
-        return np.array(losses, dtype=object if instance.exact else np.float64)
-    totals = [
-        block.max(axis=1) if loss == "max" else block.sum(axis=1)
-        for _, block in instance.blocks(group, group, effort)
-    ]
-    return _divided(instance, np.concatenate(totals), 1 if loss == "max" else len(group))
+def find_losses(given: object, instance: Instance | None = None) -> list[Loss]:
+    """The same, where "both" stands for average and max loss."""
+    is_both = isinstance(given, str) and plain_name(given) == "both"
+    found = [find_loss(one, instance) for one in (("average", "max") if is_both else [given])]
+    return list({loss.name: loss for loss in found}.values())
 
 
-def current_losses(
-    instance: Instance, labels: Agents, loss: str, effort: Effort = UNLIMITED
-) -> Numbers:
-    """The loss of each agent in its own cluster. `labels` numbers the clusters from 0."""
-    if loss != "arbitrary" and instance.n <= _ONE_PASS:
-        inside = np.where(labels[:, None] == labels, instance.built_matrix(effort), 0)
-        if loss == "max":
-            return _divided(instance, inside.max(axis=1), 1)
-        return _divided(instance, inside.sum(axis=1), np.bincount(labels)[labels])
-    losses = np.empty(instance.n, dtype=object if instance.exact else np.float64)
-    order = np.argsort(labels, kind="stable")
-    for cluster in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
-        effort.check()
-        losses[cluster] = group_losses(instance, cluster, loss, effort)
-    return losses
-
-
-def _divided(instance: Instance, totals: Numbers, sizes: int | Agents) -> Numbers:
+def divided(instance: Instance, totals: Numbers, sizes: Any) -> Numbers:
+    """Sums of distances over whole numbers, in the arithmetic of the instance."""
     if not instance.exact:
         return totals / sizes
     pairs = zip(totals.tolist(), np.broadcast_to(sizes, len(totals)).tolist(), strict=True)
     return np.fromiter((Fraction(int(total), size) for total, size in pairs), object, len(totals))
-
-
-def _own_loss(instance: Instance, agent: int, group: frozenset[int]) -> Number:
-    assert instance.loss_function is not None
-    value = instance.loss_function(agent, group)
-    if not (isinstance(value, Real) and value >= 0):
-        raise InputError(
-            f"the loss of agent {agent} in {sorted(group)} is {value!r}, not a number from 0 up"
-        )
-    if value == math.inf or not instance.exact:
-        return float(value)
-    if isinstance(value, Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
-    return Fraction(float(value))

@@ -1,24 +1,17 @@
-"""Arbitrary loss: nothing is known about a group until the loss function has been asked."""
+"""The question of last resort: nothing is known about a group until it has been tested."""
 
-from collections.abc import Iterator
-from typing import NoReturn, Self
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from propfair.effort import UNLIMITED, Effort
-from propfair.errors import InputError
-from propfair.models.below_limits.question import LossQuestion
-
-NEEDS_BRUTE = "an arbitrary loss can only be enumerated: use the solver auto or brute"
+from propfair.instances.arithmetic import Agents
+from propfair.models.question import Question
 
 
-class Predicate(LossQuestion):
-    kind = "predicate"
-    loss = "arbitrary"
+@dataclass(eq=False)
+class Predicate(Question):
+    agents: Agents
+    size: int
+    test: Callable[[Agents], bool]
 
-    def pieces(self) -> Iterator[Self]:
-        yield self
-
-    def presolved(self, effort: Effort) -> Self:
-        return self
-
-    def program(self, effort: Effort = UNLIMITED) -> NoReturn:
-        raise InputError(NEEDS_BRUTE)
+    def accepts(self, group: Agents) -> bool:
+        return self.test(group)

@@ -4,19 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 from propfair.effort import UNLIMITED, Effort
+from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
-
-if TYPE_CHECKING:
-    from propfair.models.linear import Program
+from propfair.models.linear import Program
 
 
 class Question(ABC):
     """Is there a group of some kind? A question knows nothing about clustering."""
 
-    kind: ClassVar[str]  # the module of solvers/bnb that answers it
+    kernel: ClassVar[str] = ""  # the module of the engine bnb that answers it, if there is one
+    has_program: ClassVar[bool] = False
     agents: Agents  # who may be in the group
     size: int  # the fewest members it may have
     required: int | None = None  # an agent who must be in it
@@ -30,17 +30,17 @@ class Question(ABC):
     def accepts(self, group: Agents) -> bool:
         """Whether a group of distinct `agents` is an answer, decided without any relaxation."""
 
-    @abstractmethod
     def presolved(self, effort: Effort) -> "Question | None":
         """A smaller question that has an answer if this one has; None proves that it has not."""
+        return self
 
     def pieces(self) -> Iterator["Question"]:
         """Questions that each have a program, and together have the same answers as this one."""
         yield self
 
-    @abstractmethod
-    def program(self, effort: Effort = UNLIMITED) -> "Program":
+    def program(self, effort: Effort = UNLIMITED) -> Program:
         """The integer linear model, which may be a relaxation but loses no answer."""
+        raise InputError("this loss or axiom has no integer model: it can only be enumerated")
 
 
 class TooManyNearTies(Exception):

@@ -10,20 +10,24 @@ from numpy.typing import NDArray
 from propfair.compiled import kernel, step
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
+from propfair.instances.quota import Quota
 
 Counts = NDArray[np.int64]
 
 _WORK = 2_000_000  # entries read between two looks at the clock
 
 
-def under_served(ranks: Counts, limits: Counts, k: int, effort: Effort) -> Agents | None:
+def under_served(ranks: Counts, limits: Counts, quota: Quota, effort: Effort) -> Agents | None:
     """An under-served group among the first j agents, for the least j that has one.
 
     Among those, agent i touches center x if `ranks[i, x] < limits[j - 1]`. Limits must not fall.
     """
-    n, centers = ranks.shape
+    (n, centers), k = ranks.shape, quota.k
     flow = np.zeros((centers, n), dtype=np.int64)
-    unplaced, room = np.full(n, k, dtype=np.int64), np.full(centers, n, dtype=np.int64)
+    unplaced, room = (
+        np.full(n, k, dtype=np.int64),
+        np.full(centers, quota.population, dtype=np.int64),
+    )
     came_from, reached_by = np.empty(n, dtype=np.int64), np.empty(centers, dtype=np.int64)
     count, stuck = 0, False
     while not stuck and count <= n:

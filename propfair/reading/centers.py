@@ -1,101 +1,28 @@
 """Agents with centers and candidates, from whatever the public functions accept."""
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Agents, Numbers
+from propfair.instances.arithmetic import Agents
 from propfair.instances.centers import Centers
-from propfair.reading.fitted import Fitted, is_model
-from propfair.reading.frames import has_ids, site_coordinates, site_distances
+from propfair.instances.counts import checked_count
 from propfair.instances.gate import admitted, is_frame
-from propfair.reading.inputs import as_data, as_instance, checked_count, is_precomputed, quota
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
-from propfair.reading.site_arrays import known_by_candidates, place
+from propfair.instances.placement import Placement
+from propfair.instances.quota import Quota
 from propfair.instances.sites import Sites
+from propfair.reading.fitted import Fitted, is_model
+from propfair.reading.frames import has_ids, site_coordinates, site_distances
+from propfair.reading.inputs import as_data, as_instance, is_precomputed
+from propfair.reading.site_arrays import known_by_candidates, place
 
 NAMED_CANDIDATES = ("agents", "agents+centers", "precomputed")
 MAX_CENTER_DISTANCES = 50_000_000  # agents times k
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Outcome:
-    instance: Instance
-    centers: Sites
-    candidates: Sites | None  # None in the unconstrained setting
-    k: int
-    k_inferred: bool
-
-    @property
-    def quota(self) -> int:
-        return quota(self.instance.n, self.k)
-
-    @property
-    def center_distances(self) -> Numbers:
-        """A row per agent and a column per center, in the units of the instance."""
-        return self.measure(UNLIMITED)
-
-    def measure(self, effort: Effort) -> Numbers:
-        """`center_distances`, which the first call computes so that it can be stopped."""
-        if "_distances" not in vars(self):
-            vars(self)["_distances"] = np.ascontiguousarray(self.centers.table(effort))
-        return vars(self)["_distances"]
-
-    @cached_property
-    def current_loss(self) -> Numbers:
-        """Each agent's distance to its nearest center."""
-        return self.center_distances.min(axis=1)
-
-    @property
-    def labels(self) -> Agents:
-        """Each agent's nearest center, the first on ties."""
-        return self.center_distances.argmin(axis=1)
-
-    @cached_property
-    def chosen(self) -> Agents:
-        """The candidate that each center is."""
-        return self.check_chosen()
-
-    def check_chosen(self) -> Agents:
-        """Refuse centers that could not be chosen from k or more candidates, if there are any."""
-        if self.candidates is None:
-            return self.centers.every[:0]
-        check_enough(self.candidates, self.k)
-        count = len(self.candidates)
-        places = np.concatenate([self.candidates.places, self.centers.places])
-        wider = self.candidates if self.centers.agents is not None else self.centers
-        locations = wider.at(places).locations.tolist()
-        copies = defaultdict(list)
-        for candidate in reversed(range(count)):
-            copies[locations[candidate]].append(candidate)
-        chosen = []
-        for center, location in enumerate(locations[count:]):
-            if location >= count:
-                raise InputError(
-                    f"center {center} (counting from 0) is not one of the candidates, as this "
-                    'axiom requires: add it to them, or choose the candidates "agents+centers"'
-                )
-            if not copies[location]:
-                raise InputError(
-                    f"center {center} (counting from 0) repeats candidate {location}, but each "
-                    "candidate can be chosen once: list it as often as it may be chosen"
-                )
-            own = [c for c in copies[location] if places[c] == places[count + center]]
-            chosen.append((own or copies[location])[-1])
-            copies[location].remove(chosen[-1])
-        return np.array(chosen, dtype=np.intp)
-
-
-def check_enough(candidates: Sites, k: int) -> None:
-    if len(candidates) < k:
-        raise InputError(f"there are fewer candidates ({len(candidates)}) than k = {k}")
 
 
 def as_candidates(X: Any, candidates: Any, metric: Metric | None) -> Sites:
@@ -109,7 +36,7 @@ def as_candidates(X: Any, candidates: Any, metric: Metric | None) -> Sites:
     return sites["candidates"] if sites else Sites.at_agents(instance)
 
 
-def as_outcome(
+def as_placement(
     X: Any,
     centers: Any = None,
     *,
@@ -117,7 +44,7 @@ def as_outcome(
     center_indices: Any = None,
     k: int | None = None,
     metric: Metric | None = None,
-) -> Outcome:
+) -> Placement:
     if (centers is None) == (center_indices is None):
         raise InputError("give either centers or center_indices, and not both")
     if is_model(centers):
@@ -151,7 +78,13 @@ def as_outcome(
     opened = sites["centers"]
     if _named(candidates) == "agents+centers":
         offered = opened.at(np.concatenate([agents.places, opened.places]))
-    return Outcome(instance, opened, offered, _checked_k(k, instance.n, len(opened)), k is None)
+    return Placement(
+        instance,
+        opened,
+        offered,
+        Quota.of(instance, _checked_k(k, instance.n, len(opened))),
+        k is None,
+    )
 
 
 def _named(candidates: Any) -> str | None:

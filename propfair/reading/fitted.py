@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.reading.frames import feature_values, frame_ids
 from propfair.instances.gate import admitted, is_a, is_frame, is_graph, is_pandas, is_sparse
 from propfair.instances.great_circle import latitude_column
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import BOOLEAN_METRICS, Metric, metric_name
 from propfair.reading.column_roles import assign_roles, listing
+from propfair.reading.frames import feature_values, frame_ids
 
 # scikit-learn's models without a choice of metric. A subclass may measure in any other way.
 _EUCLIDEAN_MODELS = {"KMeans", "MiniBatchKMeans", "BisectingKMeans", "Birch", "MeanShift"}

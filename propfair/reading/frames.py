@@ -9,12 +9,12 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
-from propfair.reading.cells import holds_numbers, name_key, parse_numbers
 from propfair.instances.great_circle import latitude_column
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
-from propfair.reading.pair_tables import refuse_pair_table
+from propfair.reading.cells import holds_numbers, name_key, parse_numbers
 from propfair.reading.column_roles import Roles, assign_roles, listing, names_an_id, texts_of
+from propfair.reading.pair_tables import refuse_pair_table
 
 
 def has_ids(index: Any) -> bool:

@@ -1,7 +1,7 @@
 """What public functions accept as data and as a clustering, turned into the package's types."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 from numbers import Integral
 from typing import Any
@@ -10,40 +10,18 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
-from propfair.reading.fitted import Fitted, is_model
-from propfair.reading.frames import frame_ids, frame_instance
+from propfair.instances.clustering import Clustering
 from propfair.instances.gate import admitted, is_frame, is_graph, is_pandas
 from propfair.instances.instance import Instance
-from propfair.reading.labels import NOISE_CHOICES, encode, in_order, labels_of_clusters
 from propfair.instances.metrics import Metric, metric_name
-from propfair.reading.pair_tables import refuse_pair_table
+from propfair.instances.quota import Quota
 from propfair.reading.column_roles import find_column, label_columns, listing
+from propfair.reading.fitted import Fitted, is_model
+from propfair.reading.frames import frame_ids, frame_instance
+from propfair.reading.labels import NOISE_CHOICES, encode, in_order, labels_of_clusters
+from propfair.reading.pair_tables import refuse_pair_table
 
 _NOISE_LABELS = (-1, -2, -3, "-1", "-2", "-3")  # HDBSCAN has three kinds
-
-
-@dataclass(frozen=True, eq=False)
-class Clustering:
-    instance: Instance
-    labels: Agents  # each agent's cluster, as a position in `names`
-    names: Sequence[Hashable]
-    k: int
-    k_inferred: bool
-
-    @property
-    def quota(self) -> int:
-        return quota(self.instance.n, self.k)
-
-
-def quota(n: int, k: int) -> int:
-    """⌈n/k⌉, the size from which a group is entitled to a cluster of its own."""
-    return -(-n // k)
-
-
-def checked_count(count: object, n: int, name: str = "k") -> int:
-    if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= int(count) <= n:
-        raise InputError(f"{name} must be a whole number from 1 to n = {n}, not {count!r}")
-    return int(count)
 
 
 def with_note(instance: Instance, note: str) -> Instance:
@@ -103,7 +81,7 @@ def as_clustering(
         raise InputError(f"unknown noise {noise!r}: choose singletons, drop or cluster")
     if isinstance(X, Clustering):
         if labels is None and clusters is None:
-            asked = X.k if k is None and not X.k_inferred else k
+            asked = X.quota.k if k is None and not X.k_inferred else k
             return _counted(as_instance(X.instance, metric), X.labels, X.names, asked)
         X = X.instance
     if (labels is None) == (clusters is None):
@@ -193,7 +171,7 @@ def _without_noise(
 def _counted(
     instance: Instance, codes: Agents, names: Sequence[Hashable], k: int | None
 ) -> Clustering:
-    count = len(names) if k is None else checked_count(k, instance.n)
-    if len(names) > count:
-        raise InputError(f"the labels name {len(names):,} clusters, more than k = {count}")
-    return Clustering(instance, codes, names, count, k is None)
+    quota = Quota.of(instance, len(names) if k is None else k)
+    if len(names) > quota.k:
+        raise InputError(f"the labels name {len(names):,} clusters, more than k = {k}")
+    return Clustering(instance, codes, names, quota, k is None)

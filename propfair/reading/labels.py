@@ -9,10 +9,10 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
-from propfair.reading.cells import name_key
-from propfair.reading.frames import has_ids
 from propfair.instances.gate import admitted, is_frame, is_pandas
+from propfair.reading.cells import name_key
 from propfair.reading.column_roles import listing, names_an_id
+from propfair.reading.frames import has_ids
 
 NOISE_CHOICES = ("singletons", "drop", "cluster")
 

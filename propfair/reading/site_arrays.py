@@ -10,10 +10,10 @@ from scipy.spatial import KDTree
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, numeric_array
-from propfair.instances.scaled_comparison import as_integers
 from propfair.instances.instance import MAX_POINTS, Instance
 from propfair.instances.matrices import distance_table
 from propfair.instances.metrics import Space, float_points, prepare
+from propfair.instances.scaled_comparison import as_integers
 from propfair.instances.sites import Sites
 
 

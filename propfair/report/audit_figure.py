@@ -14,11 +14,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from propfair.instances.arithmetic import Agents
-from propfair.report import summary as wording
 from propfair.report.escaping import printable
 from propfair.report.figure_files import drawing
 from propfair.report.projection import View
-from propfair.report.summary import Result
+from propfair.report.summary import Summary
 
 _NAMED_MEMBERS = 30
 _NAMED_CLUSTERS = 12
@@ -49,7 +48,7 @@ class Picture(Figure):
 
 
 def audit_figure(
-    scenes: Sequence[Scene], results: Sequence[Result], titled: bool = True
+    scenes: Sequence[Scene], results: Sequence[Summary], titled: bool = True
 ) -> Picture:
     """A row of two panels for each result."""
     with drawing():
@@ -58,7 +57,7 @@ def audit_figure(
         for row, scene, result in zip(rows, scenes, results, strict=True):
             left, right = row.subplots(1, 2, width_ratios=(5, 4))
             if titled:
-                row.suptitle(wording.headline(result), fontsize=12, fontweight="bold")
+                row.suptitle(printable(result.headline), fontsize=12, fontweight="bold")
             _draw_coalition(left, scene, result)
             _draw_losses(right, result)
     return figure
@@ -76,8 +75,8 @@ def _short(name: object) -> str:
     return text if len(text) <= 22 else f"{text[:13]}…{text[-8:]}"
 
 
-def _draw_coalition(axes: Axes, scene: Scene, result: Result) -> None:
-    view, coalition = scene.view, result["coalition"]
+def _draw_coalition(axes: Axes, scene: Scene, result: Summary) -> None:
+    view, coalition = scene.view, result.coalition.tolist()
     x, y = view.points.T
     dark_then_light = [*range(0, 20, 2), *range(1, 20, 2)]
     palette = colormaps["tab20"](np.resize(dark_then_light, len(scene.names)))
@@ -118,10 +117,10 @@ def _mark(label: str, marker: str = "o", **style: Any) -> Line2D:
     return Line2D([], [], marker=marker, linestyle="", label=f" {label}", **style)
 
 
-def _draw_losses(axes: Axes, result: Result) -> None:
-    rows = sorted(wording.members(result), key=lambda row: row[2])
+def _draw_losses(axes: Axes, result: Summary) -> None:
+    rows = sorted(result.members, key=lambda member: member.before)
     if not rows:
-        found = "No group gains." if result["verdict"] == "satisfied" else "No coalition found."
+        found = "No group gains." if result.verdict == "satisfied" else "No coalition found."
         axes.text(0.5, 0.5, found, ha="center", fontsize=12, color="#555555")
         axes.set_axis_off()
         return
@@ -138,15 +137,15 @@ def _draw_losses(axes: Axes, result: Result) -> None:
     axes.scatter(after, places, c=_AFTER, clip_on=False, **dots)
     if len(rows) <= _NAMED_MEMBERS:
         axes.set_yticks(
-            places, [_short(row[0]) for row in rows], fontsize=7 if len(rows) > 15 else 9
+            places, [_short(row.id) for row in rows], fontsize=7 if len(rows) > 15 else 9
         )
     else:
         axes.set_ylabel(f"the {len(rows):,} members, by their loss before")
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    loss = f"{result['loss']} loss" if result["loss"] else "distance"
+    loss = f"{printable(result.loss)} loss" if result.loss else "distance"
     axes.set_xlabel(loss + (" (infinity is drawn at the far right)" if endless.any() else ""))
     axes.set_xlim(left=0)
     axes.set_title("Each member's loss")
-    old, new = ("before", "after") if result["loss"] else ("to its center", "claimed")
+    old, new = ("before", "after") if result.loss else ("to its center", "claimed")
     marks = [_mark(old, color=_BEFORE), _mark(new, color=_AFTER)]
     axes.legend(handles=marks, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)

@@ -1,12 +1,13 @@
 """What was audited: the size, the columns, the metric, and anything the user should know."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from propfair.reading.inputs import quota
 from propfair.instances.instance import Instance
+from propfair.instances.quota import Quota
 from propfair.reading.column_roles import listing
 from propfair.report.text import paragraph
 
@@ -14,22 +15,50 @@ _DOMINANT_SHARE = 0.9
 _SCALE_SENSITIVE = ("euclidean", "sqeuclidean", "minkowski", "cityblock", "chebyshev")
 
 
-def setting(
-    instance: Instance, k: int | None = None, k_inferred: bool = False, clusters: int | None = None
-) -> dict[str, Any]:
-    """`clusters` is how many there turned out to be."""
-    notes = [*instance.notes, *dominant_column(instance, "--standardize, or a StandardScaler")]
-    if k is not None and clusters is not None and clusters < k:
-        notes.append(f"Only {clusters:,} of the k = {k:,} clusters are used.")
-    about_k = {} if k is None else {"k": k, "k_inferred": k_inferred, "quota": quota(instance.n, k)}
-    return {
-        "n": instance.n,
-        **about_k,
-        "columns": list(instance.columns),
-        "metric": instance.metric,
-        "exact": instance.exact,
-        "notes": notes,
-    }
+@dataclass(frozen=True, eq=False)
+class Setting:
+    instance: Instance
+    quota: Quota | None = None
+    k_inferred: bool = False
+    clusters: int | None = None  # how many there turned out to be
+    rescaled: bool = False  # whether the columns are yet to be standardised
+
+    @cached_property
+    def notes(self) -> list[str]:
+        remedy = "--standardize, or a StandardScaler"
+        notes = [
+            *self.instance.notes,
+            *(() if self.rescaled else dominant_column(self.instance, remedy)),
+        ]
+        if self.quota and self.clusters and self.clusters < self.quota.k:
+            notes.append(f"Only {self.clusters:,} of the k = {self.quota.k:,} clusters are used.")
+        return notes
+
+    def to_dict(self) -> dict[str, Any]:
+        instance, quota = self.instance, self.quota
+        about_k = (
+            {"k": quota.k, "k_inferred": self.k_inferred, "quota": quota.size} if quota else {}
+        )
+        data = {
+            "columns": list(instance.columns),
+            "metric": instance.metric,
+            "exact": instance.exact,
+        }
+        return {"n": instance.n, **about_k, **data, "notes": self.notes}
+
+    @property
+    def lines(self) -> list[str]:
+        instance, size = self.instance, f"n = {self.instance.n:,}"
+        if self.quota:
+            inferred = " (inferred from the clustering)" * self.k_inferred
+            size += f", k = {self.quota.k:,}{inferred}, quota = {self.quota.size:,}"
+        lines = [f"{size}, metric: {instance.metric}{' (exact arithmetic)' * instance.exact}"]
+        if instance.columns:
+            lines.append(f"Columns: {listing(instance.columns, 40)}")
+        return lines + [f"Note: {note}" for note in self.notes]
+
+    def __str__(self) -> str:
+        return "\n".join(map(paragraph, self.lines))
 
 
 def dominant_column(instance: Instance, remedy: str) -> list[str]:
@@ -48,18 +77,3 @@ def dominant_column(instance: Instance, remedy: str) -> list[str]:
         f"The column {name} dominates the distances, with {variances[column] / variances.sum():.1%}"
         f" of the variance. Unless that is meant, use {remedy}."
     ]
-
-
-def setting_lines(about: Mapping[str, Any]) -> list[str]:
-    size = f"n = {about['n']:,}"
-    if "k" in about:
-        inferred = " (inferred from the clustering)" if about["k_inferred"] else ""
-        size += f", k = {about['k']:,}{inferred}, quota = {about['quota']:,}"
-    lines = [f"{size}, metric: {about['metric']}{' (exact arithmetic)' if about['exact'] else ''}"]
-    if about["columns"]:
-        lines.append(f"Columns: {listing(about['columns'], 40)}")
-    return lines + [f"Note: {note}" for note in about["notes"]]
-
-
-def setting_text(about: Mapping[str, Any]) -> str:
-    return "\n".join(map(paragraph, setting_lines(about)))

@@ -1,10 +1,12 @@
 """Plain text for the terminal."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
-from typing import Any
+from fractions import Fraction
 
+from propfair.instances.arithmetic import float_above, float_below
+from propfair.instances.interval import Interval
 from propfair.report.escaping import printable
 
 
@@ -13,9 +15,18 @@ def number(value: float) -> str:
     return next(text for d in range(6, 18) if (text := f"{value:.{d}g}") != "1" or value == 1)
 
 
-def interval(lower: float, upper: float) -> str:
-    """Bounds rounded outward, so that what is printed is proven too."""
-    return f"[{at_least(lower)}, {number(_rounded(upper, ROUND_CEILING))}]"
+def bounds_text(bounds: Interval) -> str:
+    """A proven number, or else its bounds rounded outward, so that what is printed is proven."""
+    if not bounds.optimal:
+        upper = _rounded(float_above(bounds.upper), ROUND_CEILING)
+        return f"[{at_least(float_below(bounds.lower))}, {number(upper)}]"
+    text, exact = number(bounds.value), bounds.lower
+    is_short = isinstance(exact, Fraction) and exact % 1 and max(exact.as_integer_ratio()) < 10**11
+    return f"{text} ({exact})" if is_short else text
+
+
+def ratio_text(bounds: Interval) -> str:
+    return "in " * (not bounds.optimal) + bounds_text(bounds)
 
 
 def at_least(lower: float) -> str:
@@ -25,14 +36,6 @@ def at_least(lower: float) -> str:
 
 def _rounded(value: float, direction: str) -> float:
     return float(Context(6, direction).create_decimal(repr(float(value))))
-
-
-def ratio_text(result: Mapping[str, Any]) -> str:
-    """The ratio in a result's `to_dict()`, or else its interval."""
-    if not result["optimal"]:
-        return f"in {interval(float(result['lower']), float(result['upper']))}"
-    text, exact = number(float(result["ratio"])), result.get("fraction") or ""
-    return f"{text} ({exact})" if "/" in exact and len(exact) < 24 else text
 
 
 def count(amount: int, noun: str) -> str:

@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from propfair.effort import Effort
+from propfair.search.draft import Draft
 from propfair.search.finds import Find, finish
 from propfair.search.goal import Goal
-from propfair.search.draft import Layout
 from propfair.search.levels import AnyOrder, Blocking, Formula, Levels, Orbits
-from propfair.search.objective import Objective
 from propfair.search.polish import polish
 from propfair.search.score import Tables, weakest
+from propfair.search.scorer import Scorer
 from propfair.search.symmetry import rotations
 
 _SLICE = 1000  # conflicts between looks at the clock
@@ -59,19 +59,19 @@ def decide(
 ) -> Find | Exhausted | None:
     """Find an empty core in the family, or prove there is none, within `budget` conflicts."""
     answer = solve(goal, family, np.random.default_rng(seed), budget, effort)
-    if isinstance(answer, Layout):
-        return finish(goal, *polish(Objective(goal, answer), answer, effort), to_beat, effort)
+    if isinstance(answer, Draft):
+        return finish(goal, *polish(Scorer(goal, answer), answer, effort), to_beat, effort)
     return answer
 
 
 def solve(
     goal: Goal, family: Family, random: np.random.Generator, budget: float, effort: Effort
-) -> Layout | Exhausted | None:
+) -> Draft | Exhausted | None:
     from pysat.solvers import Cadical195
 
     agents = goal.n - family.far
-    layout = Layout((1,) * agents, np.zeros((agents, agents)), False, family.far)
-    tables, orbits = Objective(goal, layout).tables, Orbits(agents, family.cycles)
+    draft = Draft((1,) * agents, np.zeros((agents, agents)), False, family.far)
+    tables, orbits = Scorer(goal, draft).tables, Orbits(agents, family.cycles)
     _put_even_first(tables, random)
     # On the main thread PySAT takes Ctrl-C for itself, and leaves the solver broken.
     with Cadical195() as solver, ThreadPoolExecutor(1) as aside:
@@ -88,10 +88,10 @@ def solve(
             if satisfiable is False:
                 return Exhausted(family)
             if satisfiable:
-                layout = layout.moved(order.distances(solver.get_model() or []))
-                stable = weakest(tables, layout.geometry, _BLOCKED, 2)
+                draft = draft.moved(order.distances(solver.get_model() or []))
+                stable = weakest(tables, draft.geometry, _BLOCKED, 2)
                 if not len(stable):
-                    return layout
+                    return draft
                 for clusters in tables.clusterings[stable, :-2]:
                     blocking.require(clusters[family.far :].tolist())
     return None

@@ -10,7 +10,7 @@ from propfair.instances.instance import Instance
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Draft:
     counts: tuple[int, ...]
     geometry: Floats  # a point for each location, or the distances between them
     is_points: bool
@@ -28,21 +28,21 @@ class Layout:
     def distances(self) -> Floats:
         return cdist(self.geometry, self.geometry) if self.is_points else self.geometry
 
-    def moved(self, geometry: Floats) -> "Layout":
+    def moved(self, geometry: Floats) -> "Draft":
         return replace(self, geometry=geometry)
 
-    def scaled(self, diameter: float) -> "Layout":
+    def scaled(self, diameter: float) -> "Draft":
         geometry = self.geometry - self.geometry.min(axis=0) if self.is_points else self.geometry
         return self.moved(geometry * (diameter / (self.distances.max() or 1)))
 
-    def restricted(self, locations: list[int], counts: list[int] | None = None) -> "Layout":
+    def restricted(self, locations: list[int], counts: list[int] | None = None) -> "Draft":
         """These locations, in this order. One that is listed twice is copied."""
         rows = self.geometry[locations]
         geometry = rows if self.is_points else np.ascontiguousarray(rows[:, locations])
         kept = [self.counts[place] for place in locations] if counts is None else counts
         return replace(self, counts=tuple(kept), geometry=geometry)
 
-    def recounted(self, *changes: tuple[int, int]) -> "Layout":
+    def recounted(self, *changes: tuple[int, int]) -> "Draft":
         """Add agents at some locations, or take them away. An empty location is dropped."""
         counts = list(self.counts)
         for place, change in changes:
@@ -54,12 +54,12 @@ class Layout:
         """The locations, those with a close neighbour first."""
         return np.argsort(np.sort(self.distances)[:, 1], kind="stable").tolist()
 
-    def merged(self, place: int) -> "Layout":
+    def merged(self, place: int) -> "Draft":
         """Move a location's agents to the nearest other location."""
         nearest = next(other for other in np.argsort(self.distances[place]) if other != place)
         return self.recounted((place, -self.counts[place]), (nearest, self.counts[place]))
 
-    def with_far_placed(self) -> "Layout":
+    def with_far_placed(self) -> "Draft":
         """The same instance, with the far agent at a location of its own."""
         if not self.far:
             return self
@@ -69,7 +69,7 @@ class Layout:
         else:
             geometry = np.pad(self.geometry, (0, 1), constant_values=reach)
             geometry[-1, -1] = 0
-        return Layout((*self.counts, 1), geometry, self.is_points)
+        return Draft((*self.counts, 1), geometry, self.is_points)
 
     def instance(self, exact: bool = False) -> Instance:
         """One agent after another, location by location. `exact` needs whole numbers."""

@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
 from itertools import takewhile
 from numbers import Integral, Real
 from pathlib import Path
@@ -14,24 +13,29 @@ from typing import Any
 
 import numpy as np
 
+from propfair import interrupts
 from propfair.algorithms.registry import find_algorithm
-from propfair.effort import Effort
+from propfair.audit.label_axiom import find_axiom
+from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError
-from propfair.reading.inputs import checked_count
+from propfair.instances.counts import checked_count, checked_seed
 from propfair.instances.instance import Instance
-from propfair.search.distance_annealing import MAX_WORKLOAD
+from propfair.interrupts import at_once, stoppable
+from propfair.models.loss import find_losses
 from propfair.search.complete import statements
-from propfair.search.goal import DIMENSIONS, LOSSES, Goal
-from propfair.search.draft import Layout
-from propfair.search.objective import workload
+from propfair.search.distance_annealing import MAX_WORKLOAD
+from propfair.search.draft import Draft
+from propfair.search.goal import DIMENSIONS, Goal
 from propfair.search.plans import CompletePlan, Knowledge, annealing_plan, perform
 from propfair.search.result import Counterexample
-from propfair.search.start import saved_value, starting_layout
+from propfair.search.scorer import workload
+from propfair.search.start import saved_value, starting_draft
 from propfair.workers import run_tasks
 
 MAX_AGENTS = 200
 
 
+@stoppable
 def find_counterexample(
     algorithm: str | Callable[[Instance, int], Any] | None = None,
     *,
@@ -71,8 +75,8 @@ def find_counterexample(
 
     known = Knowledge(enough=min(goal.exceeds, sys.float_info.max))
     plan = CompletePlan(goal, known, levels, cycles) if complete else None
-    layout = None if start is None else starting_layout(start)
-    works = enumerate(plan.tasks(seed)) if plan else annealing_plan(goal, known, seed, layout)
+    draft = None if start is None else starting_draft(start)
+    works = enumerate(plan.tasks(seed)) if plan else annealing_plan(goal, known, seed, draft)
     deadline, on_file = time.time() + effort.seconds_left, saved_value(goal, out)
     in_time = takewhile(lambda _: time.time() < deadline, works)
     tasks = ((number, work, deadline) for number, work in in_time)
@@ -85,19 +89,17 @@ def find_counterexample(
         told = [family for family in known.exhausted if not (family.cycles and known.best)]
         return Counterexample(goal, known.best, statements(goal, told), known.reports)
 
-    try:
-        with closing(reports):
-            for number, report in reports:
-                earlier = known.best
-                known.learn(number, report)
-                if out is not None and known.best is not earlier and known.value > on_file:
-                    so_far().save(out)
-                if progress is not None:
-                    progress(so_far())
-                if known.is_settled or (plan and plan.is_done and known.winner is None):
-                    break
-    except KeyboardInterrupt:
-        return replace(so_far(), interrupted=True)
+    with until_stopped(), at_once(), closing(reports):
+        for number, report in reports:
+            earlier = known.best
+            known.learn(number, report)
+            if out is not None and known.best is not earlier and known.value > on_file:
+                so_far().save(out)
+            if progress is not None:
+                progress(so_far())
+            is_over = known.is_settled or (plan and plan.is_done and known.winner is None)
+            if is_over or interrupts.state.pressed:
+                break
     return so_far()
 
 
@@ -117,31 +119,31 @@ def _checked_goal(
     far: bool | None,
     seed: int,
 ) -> Goal:
-    _chosen("axiom", axiom, ("core", "fjr", "misreport"))
-    _chosen("loss", loss, list(LOSSES))
+    losses, definition = find_losses(loss), None if axiom == "misreport" else find_axiom(axiom)
+    if not all(one.question for one in losses) or (definition and not definition.stakes_are_losses):
+        raise InputError("the search's compiled score knows only the built-in axioms and losses")
+    axiom, names = definition.name if definition else axiom, tuple(one.name for one in losses)
     _chosen("space", space, list(DIMENSIONS))
     most = 64 if axiom == "misreport" else MAX_AGENTS
     if not isinstance(n, Integral) or not 2 <= n <= most:
         raise InputError(f"n must be a whole number from 2 to {most}, not {n!r}")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"the seed must be a whole number from 0 up, not {seed!r}")
+    checked_seed(seed)
     if exceeds is not None and not (isinstance(exceeds, Real) and 1 <= float(exceeds) < math.inf):
         raise InputError(f"exceeds must be a finite number from 1 up, not {exceeds!r}")
     if axiom == "misreport" and algorithm not in (None, "sear"):
         raise InputError("a misreport can be sought only under sear")
     run = None
     if algorithm is not None and axiom != "misreport":
-        own_loss = LOSSES[loss][0]
-        run = find_algorithm(algorithm, seed=seed, loss=own_loss, axiom=axiom, workers=1)
+        run = find_algorithm(algorithm, seed=seed, loss=names[0], axiom=axiom, workers=1)
     limit = math.inf if exceeds is None else float(exceeds)
-    goal = Goal(axiom, LOSSES[loss], int(n), checked_count(k, n), space, run, limit, far)
+    goal = Goal(axiom, names, int(n), checked_count(k, n), space, run, limit, far)
     if goal.impossibility() is None and _workload(goal, [n // 2, (n - 1) // 2, 1]) > MAX_WORKLOAD:
         raise InputError(f"n = {n} with k = {k} has too many clusterings to enumerate")
     return goal
 
 
 def _workload(goal: Goal, counts: list[int]) -> float:
-    return workload(goal, Layout(tuple(counts), np.zeros((len(counts), 1)), True))
+    return workload(goal, Draft(tuple(counts), np.zeros((len(counts), 1)), True))
 
 
 def _is_complete(

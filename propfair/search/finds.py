@@ -1,4 +1,4 @@
-"""A find: a layout in whole numbers whose claim `verify` has confirmed."""
+"""A find: a draft in whole numbers whose claim `verify` has confirmed."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,43 +8,41 @@ import numpy as np
 from propfair import verify
 from propfair.effort import Effort
 from propfair.errors import ProofError
+from propfair.search.draft import Draft
 from propfair.search.goal import Goal
-from propfair.search.draft import Layout
-from propfair.search.objective import ENOUGH, labels_of
+from propfair.search.scorer import ENOUGH, labels_of
 from propfair.search.shrink import PRICE, shrink
 
 
 @dataclass(frozen=True, eq=False)
 class Find:
     value: float
-    layout: Layout
+    draft: Draft
     certificate: dict[str, Any]
 
 
-def finish(goal: Goal, score: float, layout: Layout, to_beat: float, effort: Effort) -> Find | None:
-    """Shrink and certify a layout, unless it is no better than what is already known."""
+def finish(goal: Goal, score: float, draft: Draft, to_beat: float, effort: Effort) -> Find | None:
+    """Shrink and certify a draft, unless it is no better than what is already known."""
     if score <= to_beat * (1 + PRICE) and not to_beat <= goal.exceeds < score:
         return None
-    score, layout = shrink(goal, score, layout, effort)
-    return certify(goal, score, layout) if score > to_beat else None
+    score, draft = shrink(goal, score, draft, effort)
+    return certify(goal, score, draft) if score > to_beat else None
 
 
-def certify(goal: Goal, score: float, layout: Layout) -> Find:
+def certify(goal: Goal, score: float, draft: Draft) -> Find:
     """Have the referee's checker compute the exact value. It must agree with the score."""
-    placed = layout.with_far_placed()
+    placed = draft.with_far_placed()
     certificate: dict[str, Any] = {"format": 1, "claim": goal.claim, "k": goal.k}
     if goal.axiom != "misreport":
         certificate |= {"axiom": goal.axiom, "losses": list(goal.losses)}
-    rows = {
-        "points" if layout.is_points else "distances": placed.geometry.astype(np.int64).tolist()
-    }
+    rows = {"points" if draft.is_points else "distances": placed.geometry.astype(np.int64).tolist()}
     details: dict[str, Any] = {**rows, "counts": list(placed.counts)}
     bounds: dict[str, Any] = {"lower": 1}
     if goal.axiom == "misreport":
         details["counts"][-1] -= 1
-        details |= {"agent": layout.n - 2, "report": len(layout.counts) - 1}
+        details |= {"agent": draft.n - 2, "report": len(draft.counts) - 1}
     if goal.algorithm is not None:  # it may be randomised, so these labels are judged afresh
-        details["labels"] = labels_of(goal, layout, exact=True).tolist()
+        details["labels"] = labels_of(goal, draft, exact=True).tolist()
     else:  # a group with the far agent in it, which the score leaves out, gains under 1.1
         bounds = {"lower": score, "upper": max(score, 1.1) if score < ENOUGH else "inf"}
     try:
@@ -54,7 +52,7 @@ def certify(goal: Goal, score: float, layout: Layout) -> Find:
     assert exact is not None
     irrational = "." in exact
     certificate |= {"value": float(exact) if irrational else exact} | details
-    return Find(approximate(exact), layout, certificate)
+    return Find(approximate(exact), draft, certificate)
 
 
 def approximate(written: Any) -> float:

@@ -12,20 +12,20 @@ from numpy.random import Generator
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Floats
+from propfair.search.draft import Draft
 from propfair.search.goal import DIMENSIONS, Goal
-from propfair.search.draft import Layout
 from propfair.search.moves import Weather
-from propfair.search.objective import Objective
+from propfair.search.scorer import Scorer
 from propfair.search.walker import Walker
 
 _STAGES, _STEPS = 60, 2500
 
 
-def flattened(goal: Goal, layout: Layout, random: Generator, effort: Effort) -> Layout:
-    objective, kept = Objective(goal, layout), DIMENSIONS[goal.space]
-    points = _embedded(layout.scaled(1).distances)
-    layout = replace(layout, geometry=points, is_points=True)
-    walker = Walker(objective, layout, None, random)
+def flattened(goal: Goal, draft: Draft, random: Generator, effort: Effort) -> Draft:
+    scorer, kept = Scorer(goal, draft), DIMENSIONS[goal.space]
+    points = _embedded(draft.scaled(1).distances)
+    draft = replace(draft, geometry=points, is_points=True)
+    walker = Walker(scorer, draft, None, random)
     heat, least = random.uniform(0.002, 0.02), 1 + (min(walker.scores[0], 1.1) - 1) / 10
     for pressure in np.geomspace(random.uniform(0.1, 2), 60, _STAGES) * (heat / 0.01):
         walker.geometry, walker.scores[0], taken = _widest_first(walker.geometry), 0, 0
@@ -33,12 +33,12 @@ def flattened(goal: Goal, layout: Layout, random: Generator, effort: Effort) -> 
             taken += walker.advance(
                 Weather(heat, float(pressure), kept, float(least)), _STEPS - taken
             )
-    return layout.moved(_widest_first(walker.geometry)[:, :kept].copy())
+    return draft.moved(_widest_first(walker.geometry)[:, :kept].copy())
 
 
-def projected(layout: Layout, dimension: int) -> Floats:
-    """The widest view of a layout in so many dimensions."""
-    return _widest_first(_embedded(layout.distances))[:, :dimension].copy()
+def projected(draft: Draft, dimension: int) -> Floats:
+    """The widest view of a draft in so many dimensions."""
+    return _widest_first(_embedded(draft.distances))[:, :dimension].copy()
 
 
 def _embedded(distances: Floats) -> Floats:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from propfair.instances.instance import Instance
+from propfair.instances.quota import Quota
 
 DIMENSIONS = {"metric": 0, "line": 1, "plane": 2}
-LOSSES = {"average": ("average",), "max": ("max",), "both": ("average", "max")}
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Goal:
 
     @property
     def quota(self) -> int:
-        return -(-self.n // self.k)
+        return Quota(self.n, self.k).size
 
     @property
     def size(self) -> int:
-        """The agents of a layout. For a misreport the last one stands for the false location."""
+        """The agents of a draft. For a misreport the last one stands for the false location."""
         return self.n + (self.axiom == "misreport")
 
     @property
@@ -57,7 +57,7 @@ class Goal:
         if self.axiom == "fjr" and len(self.losses) == 1:
             return "Under one loss, GreedyCohesiveClustering always satisfies FJR."
         if self.is_ordinal and self.k == 2:
-            return "With k = 2 the max-loss core is never empty: docs/records.md has a proof."
+            return "With k = 2 the max-loss core is never empty (unrefereed: docs/records.md)."
         if self.is_ordinal and self.quota == 2:
             return "With a quota of 2, pairing the closest agents first gives a max-loss core."
         if self.is_ordinal and self.space == "line":

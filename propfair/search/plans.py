@@ -9,11 +9,11 @@ from functools import partial
 
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.search.distance_annealing import Pause, attempt, resume
 from propfair.search.complete import Exhausted, Family, decide, shapes
+from propfair.search.distance_annealing import Pause, attempt, resume
+from propfair.search.draft import Draft
 from propfair.search.finds import Find
 from propfair.search.goal import Goal
-from propfair.search.draft import Layout
 from propfair.search.shrink import PRICE
 
 Report = Find | Pause | Exhausted | None
@@ -67,13 +67,13 @@ def perform(task: tuple[int, Work, float]) -> tuple[int, Report]:
 
 
 def annealing_plan(
-    goal: Goal, known: Knowledge, seed: int, start: Layout | None
+    goal: Goal, known: Knowledge, seed: int, start: Draft | None
 ) -> Iterator[tuple[int, Work]]:
     """Attempts that have paused go on before any new one starts."""
     for fresh in itertools.count():
         while known.paused:
             number, at = known.paused.pop(0)
-            yield number, partial(resume, goal, at.score, at.layout, at.random, known.value)
+            yield number, partial(resume, goal, at.score, at.draft, at.random, known.value)
         yield fresh, partial(attempt, goal, (seed, fresh), start, known.value)
 
 

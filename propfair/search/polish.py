@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Floats
-from propfair.search.draft import Layout
-from propfair.search.objective import ENOUGH, Objective
+from propfair.search.draft import Draft
 from propfair.search.score import Integers, Tables, weakest
+from propfair.search.scorer import ENOUGH, Scorer
 
 Form = tuple[int, tuple[float, ...]]  # a loss: a location, and weights on its distances
 
@@ -23,32 +23,30 @@ _MARGIN = 1e-3  # keeps an algorithm's comparisons of distances strict
 _MOST_CLUSTERINGS, _MOST_WORK = 20_000, 30_000_000  # each costs a pass over all deviations
 
 
-def polish(
-    objective: Objective, layout: Layout, effort: Effort, rounds: int = 30
-) -> tuple[float, Layout]:
-    score, radius = objective(layout), 0.1
-    for _ in range(rounds if objective.goal.axiom != "misreport" else 0):
+def polish(scorer: Scorer, draft: Draft, effort: Effort, rounds: int = 30) -> tuple[float, Draft]:
+    score, radius = scorer(draft), 0.1
+    for _ in range(rounds if scorer.goal.axiom != "misreport" else 0):
         if radius < 1e-4 or not 1 + 1e-6 < score < ENOUGH or not effort.seconds_left:
             break
-        moved = _step(objective, layout, score, radius)
+        moved = _step(scorer, draft, score, radius)
         if moved is None:
             break
-        better = objective(moved, score)
+        better = scorer(moved, score)
         if better > score:
-            score, layout = better, moved
+            score, draft = better, moved
         else:
             radius /= 4
-    return score, layout
+    return score, draft
 
 
-def _step(objective: Objective, layout: Layout, score: float, radius: float) -> Layout | None:
-    """The best layout within the radius for the present blocking groups, if it is any better."""
+def _step(scorer: Scorer, draft: Draft, score: float, radius: float) -> Draft | None:
+    """The best draft within the radius for the present blocking groups, if it is any better."""
     from scipy.optimize import linprog
 
-    runs_algorithm = objective.goal.algorithm is not None
+    runs_algorithm = scorer.goal.algorithm is not None
     if runs_algorithm:
-        objective(layout)  # loads its clustering into the tables
-    placed = layout.with_far_placed() if runs_algorithm else layout
+        scorer(draft)  # loads its clustering into the tables
+    placed = draft.with_far_placed() if runs_algorithm else draft
     distances, size = placed.distances, len(placed.counts)
     first, second = np.triu_indices(size, 1)
     lengths, pair = distances[first, second], np.zeros((size, size, len(first)))
@@ -56,30 +54,30 @@ def _step(objective: Objective, layout: Layout, score: float, radius: float) -> 
 
     # Each row r requires r · lengths ≥ the rise, for a gain, and r · lengths ≥ 0 otherwise.
     gains = []
-    for (one, old), (other, new) in _comparisons(objective.tables, distances, score, radius):
+    for (one, old), (other, new) in _comparisons(scorer.tables, distances, score, radius):
         before = old @ pair[one]
         gains.append((before - score * (new @ pair[other])) / (before @ lengths))
-    limits = [] if layout.is_points else _triangles(pair)
+    limits = [] if draft.is_points else _triangles(pair)
     if runs_algorithm:
-        limits += _same_order(lengths, second < len(layout.counts))
+        limits += _same_order(lengths, second < len(draft.counts))
     rows = np.array(gains + limits)
 
-    slopes, room = _freedom(placed, len(layout.counts), radius)
+    slopes, room = _freedom(placed, len(draft.counts), radius)
     rise = np.arange(len(rows)) < len(gains)
     solution = linprog(
         [*np.zeros(len(room)), -1],
         A_ub=np.column_stack([-rows @ slopes, rise]),
         b_ub=rows @ lengths,
-        A_eq=[[*slopes[second < len(layout.counts)].sum(axis=0), 0]],  # scaling gains nothing
+        A_eq=[[*slopes[second < len(draft.counts)].sum(axis=0), 0]],  # scaling gains nothing
         b_eq=[0],
         bounds=[*zip(-room, room, strict=True), (None, 1)],
     )
     if not solution.success or solution.x[-1] < 1e-8:
         return None
-    change, kept = solution.x[:-1], len(layout.counts)
-    if layout.is_points:
-        return layout.moved(layout.geometry + change.reshape(size, -1)[:kept])
-    return layout.moved(np.ascontiguousarray((distances + pair @ change)[:kept, :kept]))
+    change, kept = solution.x[:-1], len(draft.counts)
+    if draft.is_points:
+        return draft.moved(draft.geometry + change.reshape(size, -1)[:kept])
+    return draft.moved(np.ascontiguousarray((distances + pair @ change)[:kept, :kept]))
 
 
 def _triangles(pair: Floats) -> list[Floats]:
@@ -97,14 +95,14 @@ def _same_order(lengths: Floats, movable: NDArray[np.bool_]) -> list[Floats]:
     ]
 
 
-def _freedom(layout: Layout, movable: int, radius: float) -> tuple[Floats, Floats]:
+def _freedom(draft: Draft, movable: int, radius: float) -> tuple[Floats, Floats]:
     """How the lengths follow each variable, to first order, and how far each variable may go."""
-    distances, size = layout.distances, len(layout.counts)
+    distances, size = draft.distances, len(draft.counts)
     first, second = np.triu_indices(size, 1)
     lengths = distances[first, second]
-    if not layout.is_points:
+    if not draft.is_points:
         return np.eye(len(first)), radius * lengths * (second < movable)
-    points, index = layout.geometry, np.arange(len(first))
+    points, index = draft.geometry, np.arange(len(first))
     directions = (points[first] - points[second]) / np.where(lengths, lengths, 1)[:, None]
     slopes = np.zeros((len(first), *points.shape))
     slopes[index, first], slopes[index, second] = directions, -directions
@@ -123,7 +121,7 @@ def _comparisons(
     for loss, group, place, cluster in _deciders(tables, rows).tolist():
         forms = _forms(tables, loss, cluster, place)
         old = max(forms, key=lambda form: float(form[1] @ distances[place]))
-        others = np.flatnonzero(tables.parts[group]).tolist() if tables.fjr else [place]
+        others = np.flatnonzero(tables.parts[group]).tolist() if tables.shared else [place]
         pairs |= {(old, new) for other in others for new in _forms(tables, loss, group, other)}
     return sorted(pairs)
 

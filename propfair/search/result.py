@@ -4,9 +4,10 @@ import os
 from dataclasses import dataclass
 from fractions import Fraction
 
+from propfair.audit.certificates import write_certificate
 from propfair.errors import InputError
-from propfair.audit.certificates import Certificate, write_certificate
 from propfair.instances.instance import Instance
+from propfair.reading.files.saved import Certificate
 from propfair.search.finds import Find
 from propfair.search.goal import Goal
 
@@ -45,7 +46,7 @@ class Counterexample:
     def instance(self) -> Instance | None:
         if self.best is None:
             return None
-        instance = self.best.layout.instance(exact=True)
+        instance = self.best.draft.instance(exact=True)
         return instance.subset(range(instance.n - (self.goal.axiom == "misreport")))
 
     @property

@@ -9,14 +9,17 @@ cluster have a boundless loss, so only clusterings that give it under a quota of
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from propfair.algorithms.optimise.clusterings import list_clusterings
+from propfair.audit.label_axiom import Axiom
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
+from propfair.instances.quota import Quota
+from propfair.models.loss import Loss
 
 Integers = NDArray[np.int64]
 
@@ -37,7 +40,7 @@ class Tables(NamedTuple):
     clusterings: Integers  # [clustering, (cluster..., its last best loss, its last best part)]
     ranked: Floats  # [loss, location, j]: the j-th highest current loss there, from 1
     far: bool
-    fjr: bool
+    shared: bool
 
 
 def tabulate(
@@ -45,17 +48,17 @@ def tabulate(
     *,
     k: int,
     far: bool,
-    axiom: str,
-    losses: Sequence[str],
+    axiom: Axiom,
+    losses: Sequence[Loss],
     clusterings: Integers | None = None,
 ) -> Tables:
     """List the deviations, and every clustering unless some are given."""
-    quota = -(-(sum(counts) + far) // k)
+    quota = Quota(sum(counts) + far, k).size
     radix = np.array(counts) + 1
     strides = np.cumprod([1, *radix])
     parts = np.arange(strides[-1])[:, None] // strides[:-1] % radix
     sizes = parts.sum(axis=1)
-    averaged = np.array([loss == "average" for loss in losses])
+    averaged = np.array([loss.question.averaged for loss in losses])
     by_size = np.argsort(sizes, kind="stable")
     by_size = by_size[sizes[by_size] >= quota]
     groups = [by_size if average else by_size[sizes[by_size] == quota] for average in averaged]
@@ -63,7 +66,11 @@ def tabulate(
         [np.column_stack([np.full(len(some), loss), some]) for loss, some in enumerate(groups)]
     )
     if clusterings is None:
-        clusterings = _list_clusterings(parts, strides, k, quota if far else 0)
+        clusterings = list_clusterings(counts[::-1], k, first_below=quota * far)
+        assert clusterings is not None
+        clusterings = clusterings[
+            np.lexsort((*-clusterings.T[:0:-1], clusterings[:, 0] * (2 * far - 1)))
+        ]
     return Tables(
         parts,
         strides,
@@ -74,55 +81,8 @@ def tabulate(
         np.column_stack([clusterings, np.tile(deviations[0], (len(clusterings), 1))]),
         np.zeros((len(losses), len(counts), max(counts) + 1)),
         far,
-        axiom == "fjr",
+        axiom.shared,
     )
-
-
-def _list_clusterings(parts: Integers, strides: Integers, k: int, far_quota: int) -> Integers:
-    """Each split of the agents once: part numbers never rise, the far agent's cluster aside."""
-    everyone = len(parts) - 1
-    if far_quota:
-        rows = np.flatnonzero(parts.sum(axis=1) < far_quota)[:, None]
-    else:
-        rows = np.zeros((1, 0), dtype=np.int64)
-    ceilings = np.full(len(rows), everyone)
-    for clusters_left in range(k - rows.shape[1], 1, -1):
-        rests = everyone - rows.sum(axis=1)
-        fill = partial(_next_clusters, parts, strides, rests, ceilings, clusters_left)
-        origins, ceilings = found = np.empty((2, fill(np.empty((2, 0), np.int64))), np.int64)
-        fill(found)
-        rows = np.column_stack([rows[origins], ceilings])
-    return np.column_stack([rows, everyone - rows.sum(axis=1)])
-
-
-@kernel
-def _next_clusters(
-    parts: Integers,
-    strides: Integers,
-    rests: Integers,
-    ceilings: Integers,
-    clusters_left: int,
-    found: Integers,
-) -> int:
-    """Count the parts of each rest that could be the highest-numbered of its clusters, and list
-    them with their rows as far as `found` has room.
-    """
-    count = 0
-    for row in range(len(rests)):
-        rest = part = rests[row]
-        while part * clusters_left >= rest:
-            if part <= ceilings[row]:
-                if count < found.shape[1]:
-                    found[0, count], found[1, count] = row, part
-                count += 1
-            if part == 0:
-                break
-            place, refill = 0, 0
-            while parts[part, place] == 0:  # count down, borrowing within the rest
-                refill += parts[rest, place] * strides[place]
-                place += 1
-            part += refill - strides[place]
-    return count
 
 
 @lean_step
@@ -175,7 +135,7 @@ def _gain(tables: Tables, loss: int, part: int, floor: float) -> float:
             new = tables.totals[loss, part, place] * weight + _TINY
             if old < floor * new:
                 return 0.0
-            if tables.fjr:
+            if tables.shared:
                 before, after = min(before, old), max(after, new)
             elif old * after < before * new:
                 before, after = old, new
@@ -187,7 +147,7 @@ def _still_blocks(tables: Tables, row: int, enough: float) -> bool:
     """Whether the row's last best deviation gains `enough`. This needs no sorting."""
     parts, totals, weights, rows = tables.parts, tables.totals, tables.weights, tables.clusterings
     loss, group, worst = rows[row, -2], rows[row, -1], 0.0
-    for place in range(parts.shape[1] * tables.fjr):
+    for place in range(parts.shape[1] * tables.shared):
         worst = max(worst, totals[loss, group, place] * (parts[group, place] > 0))
     for place in range(parts.shape[1]):
         missing = parts[group, place]
@@ -245,7 +205,7 @@ def value(tables: Tables, distances: Floats, floor: float) -> tuple[float, int]:
             least = ratio
             for slot in range(min(row, 7) + 1):  # to the front, keeping recent leaders near it
                 _swap(tables.clusterings, slot, row)
-            if least < floor or (least <= _TIE and not tables.fjr):
+            if least < floor or (least <= _TIE and not tables.shared):
                 break
     return least, work
 

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.audit.certificates import read_certificate, read_fields
 from propfair.instances.instance import Instance
+from propfair.reading.files.saved import read_certificate, read_fields
+from propfair.registry import LABEL_AXIOMS, LOSSES
+from propfair.search.draft import Draft
 from propfair.search.finds import approximate
-from propfair.search.goal import DIMENSIONS, LOSSES, Goal
-from propfair.search.draft import Layout
+from propfair.search.goal import DIMENSIONS, Goal
 
 _MOST_AGENTS = 1000
 
 
-def starting_layout(start: Instance | str | os.PathLike[str]) -> Layout:
+def starting_draft(start: Instance | str | os.PathLike[str]) -> Draft:
     """The locations of an instance, with its far agent set apart if it has one."""
     instance = start if isinstance(start, Instance) else read_certificate(start).instance
     if instance.n > _MOST_AGENTS:
@@ -26,17 +27,17 @@ def starting_layout(start: Instance | str | os.PathLike[str]) -> Layout:
     if len(homes) < 2:
         raise InputError("a start needs at least two locations")
     distances = instance.block(homes, homes).astype(np.float64)
-    layout = Layout(tuple(counts.tolist()), distances, False)
+    draft = Draft(tuple(counts.tolist()), distances, False)
     if instance.points is not None and instance.metric == "euclidean":
-        layout = Layout(layout.counts, instance.points[homes].astype(np.float64), True)
+        draft = Draft(draft.counts, instance.points[homes].astype(np.float64), True)
     elif (distances[:, :, None] + distances < distances[:, None] * (1 - 1e-9)).any():
         raise InputError("the start breaks the triangle inequality")
     gaps = np.sort(distances)[:, 1]
     loner = int(gaps.argmax())
-    others = layout.recounted((loner, -1))
+    others = draft.recounted((loner, -1))
     if len(others.counts) > 1 and gaps[loner] >= 5 * instance.n * others.distances.max():
         return replace(others, far=True)
-    return layout
+    return draft
 
 
 def saved_request(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -44,11 +45,14 @@ def saved_request(path: str | os.PathLike[str]) -> dict[str, Any]:
     saved = read_certificate(path)
     points, fields = saved.instance.points, saved.fields
     dimension = 0 if points is None or saved.instance.metric != "euclidean" else points.shape[1]
+    losses = fields.get("losses")
     request = {
         "n": saved.instance.n,
         "k": saved.k,
-        "axiom": fields.get("axiom") if fields.get("axiom") in ("core", "fjr") else None,
-        "loss": next((name for name in LOSSES if [*LOSSES[name]] == fields.get("losses")), None),
+        "axiom": fields.get("axiom") if str(fields.get("axiom")) in LABEL_AXIOMS else None,
+        "loss": "both"
+        if losses == ["average", "max"]
+        else next((x for x in LOSSES if [x] == losses), None),
         "space": next((name for name in DIMENSIONS if DIMENSIONS[name] == dimension), None),
     }
     if fields.get("claim") == "misreport":
@@ -58,13 +62,13 @@ def saved_request(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def saved_value(goal: Goal, path: str | os.PathLike[str] | None) -> float:
     """The value that a file claims for this goal, or 1. A search never replaces it by a lower."""
-    with suppress(OSError, KeyError, ValueError, ZeroDivisionError):
+    with suppress(OSError, KeyError, TypeError, ValueError, ZeroDivisionError):
         if path is not None and (fields := read_fields(path))["claim"] == "instance-value":
             saved = saved_request(path)
             same = (goal.claim, goal.axiom, goal.losses, goal.k, goal.space) == (
                 fields["claim"],
                 saved["axiom"],
-                LOSSES[saved["loss"]],
+                tuple(fields["losses"]),
                 saved["k"],
                 saved["space"],
             )

@@ -1,4 +1,4 @@
-"""Symmetric layouts. They have few free numbers, and cycles of envy come naturally in them."""
+"""Symmetric drafts. They have few free numbers, and cycles of envy come naturally in them."""
 
 import itertools
 import math

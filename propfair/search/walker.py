@@ -4,10 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from propfair.instances.arithmetic import Floats
-from propfair.search.draft import Layout
+from propfair.search.draft import Draft
 from propfair.search.moves import Weather, anneal, propose
-from propfair.search.objective import Objective
 from propfair.search.score import value, weakest
+from propfair.search.scorer import Scorer
 from propfair.search.symmetry import Symmetry, symmetry_of
 
 _WATCHED = 400  # clusterings that every move is tested on
@@ -16,19 +16,19 @@ _STRETCH = 100  # moves between tests on all clusterings
 
 class Walker:
     def __init__(
-        self, objective: Objective, layout: Layout, symmetry: Symmetry | None, random: Generator
+        self, scorer: Scorer, draft: Draft, symmetry: Symmetry | None, random: Generator
     ) -> None:
-        self.objective, self.layout, self.random = objective, layout, random
-        self.symmetry = symmetry or symmetry_of([1] * len(layout.counts), layout.dimension)
-        self.geometry, self.best = layout.geometry.copy(), layout.geometry.copy()
+        self.scorer, self.draft, self.random = scorer, draft, random
+        self.symmetry = symmetry or symmetry_of([1] * len(draft.counts), draft.dimension)
+        self.geometry, self.best = draft.geometry.copy(), draft.geometry.copy()
         # The scores of `geometry` and of `best`. A symmetric walk takes any first move.
-        self.scores = np.full(2, 0.0 if symmetry else objective(layout))
+        self.scores = np.full(2, 0.0 if symmetry else scorer(draft))
 
     def advance(self, weather: Weather, steps: int) -> int:
         """Take some steps, at most so many, and say how many."""
-        if self.objective.goal.claim != "instance-value":
+        if self.scorer.goal.claim != "instance-value":
             return self._python_step(weather.heat)
-        tables = self.objective.tables
+        tables = self.scorer.tables
         if len(tables.clusterings) > 3 * _WATCHED:
             return self._stretch(weather, min(steps, _STRETCH))
         state = (self.geometry, self.symmetry, self.best, self.scores)
@@ -36,7 +36,7 @@ class Walker:
 
     def _stretch(self, weather: Weather, steps: int) -> int:
         """Walk watching only some clusterings. If others turn out to matter, go back, and watch."""
-        tables = self.objective.tables
+        tables = self.scorer.tables
         watched = tables._replace(clusterings=tables.clusterings[:_WATCHED])
         geometry, scores = self.geometry.copy(), self.scores.copy()
         state = (geometry, self.symmetry, geometry.copy(), scores)
@@ -57,18 +57,18 @@ class Walker:
     def _python_step(self, heat: float) -> int:
         """Algorithms are slow to score, so each move is bolder."""
         geometry, reached = self._neighbour(self.geometry, 10 * heat)
-        score = self.objective(reached)
+        score = self.scorer(reached)
         if score >= self.scores[0] * self.random.random() ** (3 * heat):
             self._accept(geometry, reached, score)
         return 1
 
-    def _neighbour(self, geometry: Floats, heat: float) -> tuple[Floats, Layout]:
-        """A moved geometry, and the layout that it stands for once it is made a metric."""
+    def _neighbour(self, geometry: Floats, heat: float) -> tuple[Floats, Draft]:
+        """A moved geometry, and the draft that it stands for once it is made a metric."""
         moved, distances = np.empty_like(geometry), np.empty((len(geometry), len(geometry)))
         propose(geometry, self.symmetry, heat, moved, distances, self._seed())
-        return moved, self.layout.moved(moved if self.layout.is_points else distances)
+        return moved, self.draft.moved(moved if self.draft.is_points else distances)
 
-    def _accept(self, geometry: Floats, reached: Layout, score: float) -> None:
+    def _accept(self, geometry: Floats, reached: Draft, score: float) -> None:
         self.geometry, self.scores[0] = geometry, score
         if score > self.scores[1]:
             self.best, self.scores[1] = reached.geometry.copy(), score

@@ -13,8 +13,9 @@ import numpy as np
 from propfair.effort import Effort, until_stopped
 from propfair.errors import ProofError
 from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
+from propfair.instances.interval import Interval
 from propfair.models.question import Question, Status
-from propfair.solvers.asking import ask
+from propfair.solvers.asking import ask, engine_for
 
 _Work: TypeAlias = Generator[float, None, None]
 
@@ -52,28 +53,23 @@ class Objective(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Interval:
-    """Proven bounds on the best gain. `group` attains `lower`, unless that is the floor."""
+class Maximum:
+    """What is known of the best gain. `group` attains the lower bound, unless that is the floor."""
 
-    lower: Number
-    upper: Number
+    interval: Interval
     group: Agents
     engines: tuple[str, ...] = ()  # those that were reached; none if the presolve was enough
     confirmed_by: str | None = None
 
-    @property
-    def optimal(self) -> bool:
-        return self.lower >= self.upper
 
-
-def maximise(objective: Objective, effort: Effort, target: Number | None = None) -> Interval:
+def maximise(objective: Objective, effort: Effort, target: Number | None = None) -> Maximum:
     """Narrow the interval until it closes, falls to one side of `target`, or time is up."""
-    search = _Search(objective, effort, target)
+    search = _ThresholdSearch(objective, effort, target)
     with until_stopped():
         search.run()
     lower, group = search.best
     engines = tuple(sorted(search.engines))
-    return Interval(lower, search.upper(), group, engines, search.confirmed_by)
+    return Maximum(Interval(lower, search.upper()), group, engines, search.confirmed_by)
 
 
 def _gap(lower: Number, upper: Number) -> float:
@@ -92,7 +88,7 @@ def _probe_allowance(proof_work: float, wide: bool) -> float:
     return (proof_work - 0.15) * share
 
 
-class _Search:
+class _ThresholdSearch:
     def __init__(self, objective: Objective, effort: Effort, target: Number | None) -> None:
         self.objective, self.effort, self.target = objective, effort, target
         # One attribute, so that Ctrl-C cannot part a gain from its witness.
@@ -117,13 +113,18 @@ class _Search:
 
     def run(self) -> None:
         self.objective.prepare(self.effort)
+        engine, second = self.effort.solver, self.effort.second_engine
+        if engine != "auto" or second:  # refuse an unfit engine, even if it would not be reached
+            sample = self.objective.question(0, self.objective.floor)
+            engine = engine_for(sample, engine)
+            second = second and engine_for(sample, second, besides=engine)
         if self.effort.presolve:
             self.ceilings = list(self.objective.ceilings(self.effort))
             if self.upper() > self.goal:
                 self._offer(self.objective.guess(self.effort, None))
         self._alternate()
-        if self.effort.second_engine and self.upper() <= self.goal:
-            self._cross_check(self.effort.second_engine)
+        if second and self.upper() <= self.goal:
+            self._cross_check(second)
 
     def _alternate(self) -> None:
         """Share the work between the proof and the probes, by counts that repeat in every run."""
@@ -172,14 +173,19 @@ class _Search:
         if not gain > alpha:
             raise ProofError(f"an engine's group gains {gain}, which is not above {alpha}")
         if gain > self.lower:
-            self.best = gain, group
+            self._record(gain, group)
         if self.effort.presolve:
             self._offer(self.objective.guess(self.effort, group))
 
     def _offer(self, groups: Iterable[Agents]) -> None:
         for group in groups:
             if (gain := self.objective.gain(group)) > beyond(self.lower):
-                self.best = gain, group
+                self._record(gain, group)
+
+    def _record(self, gain: Number, group: Agents) -> None:
+        if gain > beyond(beyond(upper := self.upper())):
+            raise ProofError(f"the group {group.tolist()} gains {gain}, above the bound {upper}")
+        self.best = gain, group
 
     def _probe(self) -> _Work:
         """Prove easier bounds above the incumbent, so that a search cut short has a tight one."""

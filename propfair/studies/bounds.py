@@ -11,18 +11,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from propfair.algorithms.optimise.judge import AXIOMS, ratio_name
 from propfair.algorithms.registry import find_algorithm
+from propfair.audit.certificates import instance_certificate
+from propfair.audit.label_axiom import Axiom, find_axiom
 from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
-from propfair.instances.arithmetic import TOLERANCE, Number, as_threshold, nearest_float
 from propfair.gallery.constructions import gallery_instance
-from propfair.gallery.generators import GENERATORS, checked_seed, generate
+from propfair.gallery.generators import GENERATORS, generate
+from propfair.instances.arithmetic import TOLERANCE, Number, as_threshold, nearest_float
+from propfair.instances.clustering import Clustering
+from propfair.instances.counts import checked_seed
 from propfair.instances.instance import Instance
-from propfair.models.loss import LOSSES
+from propfair.instances.interval import Interval
 from propfair.interrupts import stoppable
+from propfair.models.loss import Loss, find_losses
+from propfair.report.text import bounds_text, number
 from propfair.studies.claims import BOUNDS, Bound, Observation, Trial, algorithm_ratio
-from propfair.gallery.ball_factor import Estimate, estimate_text
 from propfair.studies.findings import BoundsReport, Finding, Sighting
 from propfair.studies.journal import Progress, algorithm_version, fingerprint, run_journaled
 
@@ -63,8 +67,8 @@ def check_bounds(
     algorithm: Any = None,
     bound: Number | Callable[[int, int], Number] | None = None,
     *,
-    axiom: str = "core",
-    loss: str = "average",
+    axiom: str | Axiom = "core",
+    loss: str | Loss = "average",
     only: str | Iterable[str] = (),
     generators: Iterable[str] = tuple(GENERATORS),
     trials: int = 100,
@@ -89,8 +93,10 @@ def check_bounds(
     if bound is None:
         bounds, version = _published([only] if isinstance(only, str) else list(only)), ""
     else:
-        bounds = _own(algorithm, bound, axiom, loss)
-        version = algorithm_version(algorithm) + algorithm_version(bound) if journal else ""
+        bounds = _own(algorithm, bound, find_axiom(axiom), find_losses(loss))
+        version = (
+            "".join(map(algorithm_version, (algorithm, bound, axiom, loss))) if journal else ""
+        )
     solving = {"solver": solver, "time_limit": time_limit, "workers": 1}
     names = [one.name for one in bounds]
     cases = _cases(generators, trials, max_n, seed)
@@ -106,7 +112,7 @@ def check_bounds(
     findings = []
     for one in bounds:
         sightings = [Sighting(*seen[one.name]) for seen in results.values() if one.name in seen]
-        limit = one.limit_text or estimate_text(Estimate.of(one.limit))
+        limit = one.limit_text or number(nearest_float(one.limit))  # type: ignore[arg-type]
         certify = partial(_certificate, one, {str(case): case for case in cases}, solving)
         findings.append(Finding(one.name, one.quantity, limit, sightings, certify))
     return BoundsReport(findings)
@@ -121,10 +127,8 @@ def _published(prefixes: list[str]) -> list[Bound]:
     return [bound for bound in BOUNDS if bound.name.startswith(tuple(prefixes) or "")]
 
 
-def _own(algorithm: Any, limit: Any, axiom: str, loss: str) -> list[Bound]:
+def _own(algorithm: Any, limit: Any, axiom: Axiom, losses: list[Loss]) -> list[Bound]:
     find_algorithm(algorithm)
-    if axiom not in AXIOMS or loss not in (*LOSSES, "both"):
-        raise InputError(f"choose core or fjr, and average, max or both, not {axiom} and {loss}")
     if not callable(limit):
         as_threshold(limit, exact=False)
     text = "f(n, k)" if callable(limit) else ""
@@ -132,12 +136,12 @@ def _own(algorithm: Any, limit: Any, axiom: str, loss: str) -> list[Bound]:
     return [
         Bound(
             f"{axiom}-{one}",
-            f"{name}: {ratio_name(axiom, one)}",
+            f"{name}: {axiom.ratio_name([one])}",
             partial(algorithm_ratio, algorithm, axiom, one),
             limit,
             text,
         )
-        for one in (LOSSES if loss == "both" else [loss])
+        for one in losses
     ]
 
 
@@ -163,7 +167,7 @@ def _run(bounds: list[Bound], solving: dict[str, Any], case: _Case) -> dict[str,
         try:
             observation = bound.measure(trial)
         except Undecided:
-            observation = Observation(Estimate(0, math.inf))
+            observation = Observation(Interval(0, math.inf))
         except InputError as error:
             raise InputError(f"on the instance {case}: {error}") from None
         if observation is not None:
@@ -172,7 +176,7 @@ def _run(bounds: list[Bound], solving: dict[str, Any], case: _Case) -> dict[str,
 
 
 def _sighting(bound: Bound, observation: Observation, trial: Trial, case: _Case) -> Sighting:
-    ratio, clustering = observation.ratio, getattr(observation.audit, "clustering", None)
+    ratio, clustering = observation.ratio, getattr(observation.audit, "subject", None)
     given = bound.limit(trial.instance.n, trial.k) if callable(bound.limit) else bound.limit
     limit = as_threshold(given, exact=all(isinstance(x, Fraction) for x in ratio))
     # Each side of a quotient of floats may be off by a tie.
@@ -186,9 +190,9 @@ def _sighting(bound: Bound, observation: Observation, trial: Trial, case: _Case)
         nearest_float(ratio.lower),
         nearest_float(ratio.upper),
         nearest_float(limit),
-        estimate_text(ratio),
+        bounds_text(ratio),
         status,
-        None if clustering is None else clustering.labels.tolist(),
+        clustering.labels.tolist() if isinstance(clustering, Clustering) else None,
     )
 
 
@@ -197,8 +201,6 @@ def _certificate(
     bound: Bound, cases: dict[str, _Case], solving: dict[str, Any], seen: Sighting
 ) -> dict[str, Any]:
     """The audit behind a sighting, or just its instance if there was none."""
-    from propfair.audit.certificates import instance_certificate
-
     trial = cases[seen.case].trial(solving)
     trial.labels = seen.labels
     with suppress(Undecided):

@@ -8,14 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import propfair
 from propfair.algorithms.line import is_line
 from propfair.algorithms.registry import find_algorithm
+from propfair.algorithms.sear import sear
+from propfair.audit.any_axiom import AnyAxiom
+from propfair.audit.ceiling import core_ceiling
+from propfair.audit.greedy_fjr import approximate_fjr
+from propfair.gallery.ball_factor import ball_factor
 from propfair.instances.arithmetic import Agents, Number
-from propfair.reading.inputs import quota
 from propfair.instances.instance import Instance
-from propfair.models.loss import LOSSES
-from propfair.gallery.ball_factor import Estimate, ball_factor
+from propfair.instances.interval import Interval, combined
+from propfair.instances.quota import Quota
+from propfair.registry import AXIOMS
 
 
 class Trial:
@@ -26,29 +30,29 @@ class Trial:
     ) -> None:
         self.instance, self.k, self.seed, self.solving = instance, k, seed, solving
         self.candidates = candidates  # k or more places for centers, as the audits take them
-        self.quota = quota(instance.n, k)
+        self.quota = Quota.of(instance, k).size
         # The bounds on audits are tried on nearly fair, usual and wild clusterings in turn.
         self.audited = ("greedy-capture", "kmedoids", "random")[seed % 3]
         self.labels: list[int] | None = None  # to repeat an earlier run of an algorithm
         self.audit, self.sear = cache(self._audit), cache(self._sear)
 
-    def _audit(self, algorithm: Any, axiom: str, loss: str) -> Any:
+    def _audit(self, algorithm: Any, axiom: Any, loss: Any) -> Any:
         labels: Any = self.labels
         if labels is None and algorithm == "random":
             labels = np.random.default_rng(self.seed).integers(self.k, size=self.instance.n)
         elif labels is None:
             asked = {"seed": self.seed, "loss": loss, "axiom": axiom, **self.solving}
             labels = find_algorithm(algorithm, **asked)(self.instance, self.k).labels
-        audit = getattr(propfair, f"audit_{axiom}")
+        audit = AXIOMS.find(axiom, AnyAxiom).audit
         return audit(self.instance, labels, loss=loss, k=self.k, **self.solving)
 
     def _sear(self, discrete: bool) -> Agents:
         candidates = self.candidates if discrete else None
-        return propfair.sear(self.instance, self.k, candidates=candidates).indices
+        return sear(self.instance, self.k, candidates=candidates).indices
 
 
 class Observation(NamedTuple):
-    ratio: Estimate
+    ratio: Interval
     audit: Any = None  # behind the ratio; its certificate is what gets saved
 
 
@@ -61,11 +65,11 @@ class Bound:
     limit_text: str = ""
 
 
-def algorithm_ratio(algorithm: Any, axiom: str, loss: str, trial: Trial) -> Observation | None:
+def algorithm_ratio(algorithm: Any, axiom: Any, loss: Any, trial: Trial) -> Observation | None:
     if algorithm == "line" and not is_line(trial.instance):
         return None
     audit = trial.audit(algorithm, axiom, loss)
-    return Observation(Estimate.of(audit), audit)
+    return Observation(audit.interval, audit)
 
 
 def _lemma_1(loss: str, trial: Trial) -> Observation:
@@ -75,21 +79,21 @@ def _lemma_1(loss: str, trial: Trial) -> Observation:
 def _theorem_4(loss: str, trial: Trial) -> Observation:
     """λ is the worst factor that the ball shows in any round of this very run."""
     audit = trial.audit("greedy-capture", "fjr", loss)
-    labels = audit.clustering.labels
+    labels = audit.subject.labels
     rounds = [np.flatnonzero(labels >= label) for label in range(len(labels) // trial.quota)]
     factors = [
         ball_factor(trial.instance.subset(remaining), trial.quota, loss, **trial.solving)
         for remaining in rounds
     ]
-    worst = Estimate(*map(max, zip(*factors, strict=True)))
-    return Observation(Estimate.of(audit).over(worst), audit)
+    worst = combined(max, factors)
+    return Observation(audit.interval.over(worst), audit)
 
 
 def _against_estimate(axiom: str, loss: str, inverse: bool, trial: Trial) -> Observation:
     """The FJR ratio over θ, or the core ratio over u; or the other way up."""
     audit = trial.audit(trial.audited, axiom, loss)
-    estimator = propfair.approximate_fjr if axiom == "fjr" else propfair.core_ceiling
-    exact, estimate = Estimate.of(audit), Estimate.of(estimator(audit.clustering, loss=loss))
+    estimator = approximate_fjr if axiom == "fjr" else core_ceiling
+    exact, estimate = audit.interval, Interval(*[estimator(audit.subject, loss=loss)] * 2)
     return Observation(estimate.over(exact) if inverse else exact.over(estimate), audit)
 
 
@@ -101,12 +105,12 @@ def _sear_ratio(axiom: str, discrete: bool, trial: Trial) -> Observation:
     elif axiom == "pf":  # groups may go to any candidate, although SEAR chose among the agents
         assert instance.points is not None
         given = {"centers": instance.points[chosen], "candidates": trial.candidates}
-    audit = getattr(propfair, f"audit_{axiom}")(instance, k=trial.k, **given, **trial.solving)
-    return Observation(Estimate.of(audit), audit)
+    audit = AXIOMS.find(axiom, AnyAxiom).audit(instance, k=trial.k, **given, **trial.solving)
+    return Observation(audit.interval, audit)
 
 
 def _core_factor(n: int, k: int) -> int:
-    return max(1, 2 * quota(n, k) - 3)
+    return max(1, 2 * Quota(n, k).size - 3)
 
 
 def _bounds_under(loss: str) -> list[Bound]:
@@ -141,7 +145,7 @@ def _bounds_under(loss: str) -> list[Bound]:
 _SEAR_BOUNDS = [
     Bound("sear-prf", "SEAR's PRF", partial(_sear_ratio, "prf", False), 1),
     Bound("sear-prf-discrete", "SEAR's PRF", partial(_sear_ratio, "prf", True), 1),
-    Bound("sear-mpjr-discrete", "SEAR's mPJR+", partial(_sear_ratio, "mpjr_plus", True), 1),
+    Bound("sear-mpjr-discrete", "SEAR's mPJR+", partial(_sear_ratio, "mpjr+", True), 1),
     Bound("sear-pf", "SEAR's PF", partial(_sear_ratio, "pf", False), 3),
     Bound(
         "sear-pf-discrete", "SEAR's PF", partial(_sear_ratio, "pf", True), 1 + math.sqrt(2), "1+√2"
@@ -149,6 +153,6 @@ _SEAR_BOUNDS = [
 ]
 _ORDER = ("lemma", "corollary", "theorem", "ceiling", "line", "sear")
 BOUNDS = sorted(
-    [*(bound for loss in LOSSES for bound in _bounds_under(loss)), *_SEAR_BOUNDS],
+    [*(bound for loss in ("average", "max") for bound in _bounds_under(loss)), *_SEAR_BOUNDS],
     key=lambda bound: (_ORDER.index(bound.name.split("-")[0]), bound.name),
 )

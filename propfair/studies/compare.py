@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -10,19 +10,22 @@ from typing import Any
 import joblib
 import numpy as np
 
-import propfair
 from propfair.algorithms.costs import COSTS, clustering_costs
-from propfair.algorithms.registry import Algorithm, Outcome, find_algorithm
-from propfair.audit.ratio import Ratio
+from propfair.algorithms.registry import Algorithm, find_algorithm
+from propfair.audit.centers.prf import audit_prf
+from propfair.audit.label_axiom import find_axiom
+from propfair.audit.schedule import share_bounds
 from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
 from propfair.instances.arithmetic import Floats, numeric_array
-from propfair.gallery.generators import checked_seed
-from propfair.reading.inputs import as_data, as_instance, checked_count
+from propfair.instances.counts import checked_count, checked_seed
+from propfair.instances.great_circle import ANGLE_UNITS
 from propfair.instances.instance import Instance
-from propfair.models.loss import LOSSES
 from propfair.instances.metrics import Metric
+from propfair.instances.standardising import standardised
 from propfair.interrupts import stoppable
+from propfair.reading.inputs import as_data, as_instance
+from propfair.registry import LABEL_AXIOMS, LOSSES
 from propfair.studies.comparison import Comparison, Measurement
 from propfair.studies.journal import Progress, algorithm_version, fingerprint, run_journaled
 
@@ -104,7 +107,8 @@ def compare(
     for sample in range(samples):
         random = np.random.default_rng([checked_seed(seed), sample])
         drawn = instance.subset(np.sort(random.choice(instance.n, size, False, chances)))
-        drawn = _standardised(drawn) if standardize else drawn
+        on_earth = drawn.metric in ANGLE_UNITS  # kilometres have one scale already
+        drawn = standardised(drawn)[0] if standardize and not on_earth else drawn
         data = joblib.hash((drawn.space or drawn.table, drawn.unit))
         own_seed = int(random.integers(2**31))
         for count in counts:
@@ -152,41 +156,22 @@ def _chances(weights: Any, n: int, size: int) -> Floats | None:
     return values / values.sum()
 
 
-def _standardised(sample: Instance) -> Instance:
-    if sample.points is None or sample.space is None:
-        raise InputError("only points can be standardised, not distances")
-    if sample.space.metric == "haversine":  # kilometres have one scale already
-        return sample
-    points = sample.points.astype(np.float64)
-    deviation = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), 1)
-    metric = sample.space.metric if callable(sample.space.metric) else sample.metric
-    return Instance.from_points((points - points.mean(axis=0)) / deviation, metric=metric)
-
-
 @stoppable
 def _measure(task: _Task) -> list[_Reading]:
     instance = replace(task.instance)  # so that its table of distances goes with the task
     try:  # on a copy, in case the algorithm writes to its distances
         outcome = _found(task.algorithm, task.seed, task.solving)(instance, task.k)
     except Undecided:
-        ratios = [
-            (axiom, loss, 1.0, math.inf, False) for axiom in ("core", "fjr") for loss in LOSSES
-        ]
+        ratios = [(a, x, 1.0, math.inf, False) for a in LABEL_AXIOMS for x in LOSSES]
         return ratios + [(cost, "", 0.0, math.inf, False) for cost in COSTS]
-    readings = []
-    for measure, loss, audit in _audits(instance, outcome, {"k": task.k, **task.solving}):
+    options: dict[str, Any] = {"k": task.k, **task.solving}
+    axioms, readings = map(find_axiom, LABEL_AXIOMS), []
+    audits = [a.audit(instance, outcome.labels, loss=x, **options) for a in axioms for x in LOSSES]
+    if outcome.centers is not None or outcome.center_indices is not None:
+        options["center_indices"] = outcome.center_indices
+        audits.append(audit_prf(instance, outcome.centers, **options))
+    for audit in share_bounds(audits):
         bounds = (audit.ratio, audit.ratio) if audit.optimal else (audit.lower, audit.upper)
-        readings.append((measure, loss, *bounds, audit.optimal))
+        readings.append((audit.axiom, audit.loss or "", *bounds, audit.optimal))
     costs = clustering_costs(instance, outcome.labels)
     return readings + [(name, "", cost, cost, True) for name, cost in costs.items()]
-
-
-def _audits(
-    instance: Instance, outcome: Outcome, options: dict[str, Any]
-) -> Iterator[tuple[str, str, Ratio]]:
-    for axiom, audit in (("core", propfair.audit_core), ("fjr", propfair.audit_fjr)):
-        for loss in LOSSES:
-            yield axiom, loss, audit(instance, outcome.labels, loss=loss, **options)
-    if outcome.centers is not None or outcome.center_indices is not None:
-        options = {"center_indices": outcome.center_indices, **options}
-        yield "prf", "", propfair.audit_prf(instance, outcome.centers, **options)

@@ -13,9 +13,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from propfair.algorithms.costs import COSTS
+from propfair.audit.any_axiom import AnyAxiom
+from propfair.registry import AXIOMS
 from propfair.report.comparison_figure import Point, draw_curves
-from propfair.report.table_files import write_table
 from propfair.report.figure_files import save_figure
+from propfair.report.table_files import write_table
 from propfair.report.text import table
 
 if TYPE_CHECKING:
@@ -155,7 +157,7 @@ def _is_cost(mean: Mean) -> bool:
 
 
 def _title(mean: Mean) -> str:
-    name = mean.measure.upper() if mean.measure in ("fjr", "prf") else mean.measure
+    name = (mean.measure in AXIOMS and AXIOMS.find(mean.measure, AnyAxiom).title) or mean.measure
     return f"{name}, {mean.loss}" if mean.loss else name
 
 

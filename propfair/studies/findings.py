@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from propfair.audit.certificates import write_certificate
 from propfair.report.escaping import json_ready
 from propfair.report.text import number, table
 
@@ -94,8 +95,6 @@ class BoundsReport:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write each bound's worst instance as NAME.json, which `propfair audit` reads."""
-        from propfair.audit.certificates import write_certificate
-
         Path(folder).mkdir(parents=True, exist_ok=True)
         for finding in self.findings:
             write_certificate(Path(folder, f"{finding.name}.json"), finding.certify(finding.worst))

@@ -16,7 +16,7 @@ class Demand(NamedTuple):
     level, whichever agents of each location stand for it, exactly when one of its demands is met.
     """
 
-    loss: str
+    averaged: bool  # whether the loss is the mean of the distances, or the largest
     location: int  # its first agent
     limit: Number
     members: int
@@ -29,5 +29,5 @@ def demands(instance: Instance, threat: Threat, level: Number) -> list[Demand]:
     for location, count in Counter(locations).items():
         offer = offers[location]
         limit = offer and (math.inf if level == math.inf else level * offer)
-        found.append(Demand(threat.loss, location, limit, count))
+        found.append(Demand(threat.loss.question.averaged, location, limit, count))
     return found

@@ -1,79 +1,82 @@
-"""Every clustering of a small instance, from which deviating groups strike out rows.
+"""A list of all clusterings, from which deviating groups strike out rows."""
 
-Agents at one location are interchangeable, so a cluster is a count for each location: a number
-in mixed radix. A clustering is a row of k such numbers that never rise.
-"""
-
-import math
 from functools import cache
-from itertools import combinations
 
 import numpy as np
 
 from propfair.algorithms.optimise.demands import Demand, demands
-from propfair.algorithms.optimise.judge import Threat
-from propfair.effort import Effort
+from propfair.algorithms.optimise.judge import Judge, Threat
 from propfair.instances.arithmetic import Agents, Number, Numbers, float_above
-from propfair.instances.instance import Instance
-from propfair.models.loss import group_losses
-
-MAX_CLUSTERS = 2**18
-MAX_ENTRIES = 20_000_000  # of the table of clusterings, before equal ones are removed
-
-
-def list_clusterings(counts: list[int], k: int, effort: Effort) -> Agents | None:
-    """Each way to split these counts into k clusters, empty ones included; None if too many."""
-    if math.prod(count + 1 for count in counts) > MAX_CLUSTERS:
-        return None
-    rows: Numbers = np.zeros((1, k), dtype=np.int32)
-    for count in counts:
-        effort.check()
-        ways = math.comb(count + k - 1, k - 1)
-        if max(len(rows), 20) * ways * k > MAX_ENTRIES:
-            return None
-        bars = np.array(list(combinations(range(count + k - 1), k - 1)), dtype=np.int32)
-        shares = np.diff(bars.reshape(ways, k - 1), prepend=-1, append=count + k - 1) - 1
-        rows = (rows[:, None] * (count + 1) + shares.astype(np.int32)).reshape(-1, k)
-        rows = rows[(rows[:, :-1] >= rows[:, 1:]).all(axis=1)]
-    return rows
+from propfair.models.loss import Loss
 
 
 class Enumeration:
     """The clusterings that no threat so far has ruled out. Levels must never rise."""
 
-    def __init__(
-        self, instance: Instance, places: list[Agents], rows: Agents, effort: Effort
-    ) -> None:
-        self.instance, self.places, self.rows, self.effort = instance, places, rows, effort
-        self.position = {int(agents[0]): index for index, agents in enumerate(places)}
+    def __init__(self, judge: Judge, places: list[Agents], rows: Agents) -> None:
+        self.judge, self.instance, self.places, self.rows = judge, judge.instance, places, rows
+        self.agents = np.concatenate(places)
+        self.home = np.unique(self.instance.locations, return_inverse=True)[1]  # each agent's place
         radix = [len(agents) + 1 for agents in places]
         self.counts = np.indices(radix, dtype=np.int32).reshape(len(places), -1)  # [place, cluster]
         self.sizes = self.counts.sum(axis=0)
-        self.totals, self.own_losses = cache(self._totals), cache(self._own_losses)
+        self.totals, self.losses = cache(self._totals), cache(self._losses)
         self.random = np.random.default_rng(0)
+        self.threats: list[Threat] = []
 
     def propose(self, threats: list[Threat], level: Number) -> Agents | None:
         """Strike out what these threats gain `level` against, and pick one of the rest."""
+        if not self.judge.is_compiled:
+            self.threats[:0] = threats
+            return self._next_unblocked(level)
         for threat in threats:
             blocked = np.arange(len(self.rows))
             for demand in demands(self.instance, threat, level):
                 blocked = blocked[self._discontent(demand, self.rows[blocked]) >= demand.members]
             self.rows = np.delete(self.rows, blocked, axis=0)
-        if not len(self.rows):
-            return None
-        row = self.rows[self.random.integers(len(self.rows))]
+        return (
+            self._labels(self.rows[self.random.integers(len(self.rows))])
+            if len(self.rows)
+            else None
+        )
+
+    def _labels(self, row: Agents) -> Agents:
         labels = np.empty(self.instance.n, dtype=np.intp)
-        for agents, counts in zip(self.places, self.counts, strict=True):
-            labels[agents] = np.repeat(np.arange(len(row)), counts[row])
+        clusters = np.arange(len(self.places) * len(row)) % len(row)
+        labels[self.agents] = clusters.repeat(self.counts[:, row].ravel())
         return labels
+
+    def _next_unblocked(self, level: Number) -> Agents | None:
+        """With no shortcut to go by, try the threats on one row after another."""
+        gain, home = self.judge.axiom.rule_for(self.instance).gain, self.home
+        while len(self.rows):
+            self.judge.effort.check()
+            row, self.rows = self.rows[-1], self.rows[:-1]
+            labels = self._labels(row)
+            for tried, (loss, members, offers) in enumerate(self.threats):
+                seats = zip(row[labels[members]].tolist(), home[members].tolist(), strict=True)
+                before = np.array([self.losses(loss, x)[place] for x, place in seats], offers.dtype)
+                if gain(before, offers) >= level:
+                    self.threats.insert(0, self.threats.pop(tried))
+                    break
+            else:
+                return labels
+        return None
+
+    def _losses(self, loss: Loss, cluster: int) -> dict[int, Number]:
+        """The loss at each location that has a member in the cluster."""
+        counts = self.counts[:, cluster]
+        members = np.concatenate([x[:count] for x, count in zip(self.places, counts, strict=True)])
+        homes = np.arange(len(counts)).repeat(counts).tolist()
+        return dict(zip(homes, loss.in_group(self.instance, members).tolist(), strict=True))
 
     def _discontent(self, demand: Demand, rows: Agents) -> Agents:
         """How many agents at the demand's location are not content, in each clustering."""
-        place = self.position[demand.location]
+        place = int(self.home[demand.location])
         clusters, back = np.arange(len(self.sizes)), rows
         if rows.size < len(clusters):
             clusters, back = rows.ravel(), np.arange(rows.size).reshape(rows.shape)
-        totals = self.totals(place, demand.loss)[clusters]
+        totals = self.totals(place, demand.averaged)[clusters]
         if demand.limit == 0:
             discontent = totals > 0
         else:
@@ -83,29 +86,17 @@ class Enumeration:
     def _limits(self, demand: Demand, kind: np.dtype[np.generic]) -> Numbers:
         """The limit on a total, by cluster size. A float is at least x if it is x rounded up."""
         sizes = range(self.instance.n + 1)
-        limits = [demand.limit * (max(1, s) if demand.loss == "average" else 1) for s in sizes]
+        limits = [demand.limit * (max(1, s) if demand.averaged else 1) for s in sizes]
         return np.array(limits if kind.kind == "O" else list(map(float_above, limits)), dtype=kind)
 
-    def _totals(self, place: int, loss: str) -> Numbers:
+    def _totals(self, place: int, averaged: bool) -> Numbers:
         """A location's loss in each cluster; for average loss, before the division."""
-        if loss == "arbitrary":
-            totals = np.zeros(len(self.sizes), dtype=object)
-            for cluster in np.flatnonzero(self.counts[place]):
-                self.effort.check()
-                totals[cluster] = self.own_losses(int(cluster))[place]
-            return totals
         row = self.instance.unit_matrix[self.places[place][0]]
         totals = np.zeros(1, dtype=row.dtype)
         for agents in self.places:
             counts = np.arange(len(agents) + 1).astype(row.dtype)
-            if loss == "max":
+            if not averaged:
                 totals = np.maximum.outer(totals, np.minimum(counts, 1) * row[agents[0]]).ravel()
             else:
                 totals = np.add.outer(totals, counts * row[agents[0]]).ravel()
         return totals
-
-    def _own_losses(self, cluster: int) -> dict[int, Number]:
-        """With arbitrary losses each agent is a location of its own."""
-        members = np.flatnonzero(self.counts[:, cluster])
-        losses = group_losses(self.instance, members, "arbitrary")
-        return dict(zip(members.tolist(), losses.tolist(), strict=True))

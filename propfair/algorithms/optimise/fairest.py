@@ -1,26 +1,33 @@
 """Propose a clustering, audit it, and rule out whatever its deviating group would also beat."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from propfair.algorithms.optimise.enumeration import Enumeration, list_clusterings
-from propfair.algorithms.optimise.judge import Judge, Threat, ratio_name
+from propfair.algorithms.optimise.clusterings import list_clusterings
+from propfair.algorithms.optimise.enumeration import Enumeration
+from propfair.algorithms.optimise.judge import Judge, Threat
 from propfair.algorithms.optimise.local.reshaping import Shape
+from propfair.algorithms.optimise.local.search import LocalSearch
 from propfair.algorithms.optimise.starts import fair_starts
+from propfair.audit.label_axiom import Axiom
 from propfair.audit.ratio import Ratio
 from propfair.effort import Effort, until_stopped
 from propfair.instances.arithmetic import TOLERANCE, Agents, Number
-from propfair.gallery.generators import checked_seed
-from propfair.reading.inputs import as_instance, checked_count
+from propfair.instances.counts import checked_seed
 from propfair.instances.instance import DENSE_LIMIT
+from propfair.instances.interval import Interval
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
+from propfair.models.loss import Loss
+from propfair.reading.inputs import as_instance
 from propfair.report.text import ratio_text
 
+MAX_CLUSTERS = 2**18
+MAX_ENTRIES = 20_000_000  # of the table of clusterings, before equal ones are removed
 MAX_MASTER = 100_000  # pairs of agents, times k
 
 
@@ -32,6 +39,7 @@ class Fairest(Ratio):
     k: int
     axiom: str
     loss: str
+    ratio_name: str
 
     def to_dict(self) -> dict[str, Any]:
         asked = {"axiom": self.axiom, "loss": self.loss, "k": self.k}
@@ -43,8 +51,7 @@ class Fairest(Ratio):
         return pd.DataFrame({"cluster": self.labels}, index=pd.Index(self.instance.ids, name="id"))
 
     def __str__(self) -> str:
-        name, value = ratio_name(self.axiom, self.loss), ratio_text(super().to_dict())
-        return f"With k = {self.k}, the least {name} is {value}."
+        return f"With k = {self.k}, the least {self.ratio_name} is {ratio_text(self.interval)}."
 
 
 @stoppable
@@ -52,8 +59,8 @@ def fairest_clustering(
     X: Any,
     k: int,
     *,
-    axiom: str = "core",
-    loss: str = "average",
+    axiom: str | Axiom = "core",
+    loss: str | Loss = "average",
     metric: Metric | None = None,
     solver: str = "auto",
     time_limit: float | None = 60,
@@ -67,59 +74,49 @@ def fairest_clustering(
     interval and the best clustering found.
     """
     effort = Effort.start(solver, time_limit, workers)
-    instance = as_instance(X, metric)
-    judge = Judge(instance, checked_count(k, instance.n), axiom, loss, effort)
-    search = _Search(judge, checked_seed(seed))
+    judge = Judge(as_instance(X, metric), k, axiom, loss, effort)
+    search = _FairestSearch(judge, checked_seed(seed))
     with until_stopped():
         search.run()
-    return Fairest(
-        instance,
-        replace(judge.interval(judge.best), lower=search.lower),
-        labels=np.unique(judge.best.labels, return_inverse=True)[1],
-        k=judge.k,
-        axiom=axiom,
-        loss=judge.loss,
-    )
+    labels = np.unique(judge.best.labels, return_inverse=True)[1]
+    bounds = Interval(search.lower, judge.best.ratio.upper)
+    return Fairest(judge.instance, bounds, labels=labels, **judge.question)
 
 
-class _Search:
+class _FairestSearch:
     def __init__(self, judge: Judge, seed: int) -> None:
-        self.judge, self.instance, self.effort, self.seed = (
-            judge,
-            judge.instance,
-            judge.effort,
-            seed,
-        )
-        self.lower = judge.one
+        self.judge, self.instance, self.effort = judge, judge.instance, judge.effort
+        self.lower, self.seed = judge.instance.number(1), seed
         self.threats: list[Threat] = []
 
     @property
     def solved(self) -> bool:
-        return self.lower >= self.judge.best.upper
+        return self.lower >= self.judge.best.ratio.upper
 
     @property
     def to_beat(self) -> Number:
         """A clustering is better than the best so far if every group gains less than this."""
-        upper = self.judge.best.upper
+        upper = self.judge.best.ratio.upper
         return upper if self.instance.exact else upper / (1 + TOLERANCE / 2)
 
     def run(self) -> None:
-        instance, k = self.instance, self.judge.k
+        instance, k = self.instance, self.judge.quota.k
         searchable = instance.n <= DENSE_LIMIT
         share = 0.3 if searchable else 1
         for labels in fair_starts(self.judge):
-            judged = self.judge.audit(labels, share=share)
+            audited = self.judge.audit(labels, share=share)
             if self.solved or not searchable:
                 return
-            self.threats += self.judge.threats(judged)
+            self.threats += self.judge.threats(audited)
             self.effort.check()
         first = instance.locations
         places = [np.flatnonzero(first == agent) for agent in np.unique(first)]
-        rows = list_clusterings(list(map(len, places)), k, self.effort)
-        has_distances = instance.loss_function is None
-        if rows is not None and not (has_distances and self.effort.solver == "cpsat"):
-            self._enumerate(Enumeration(instance, places, rows, self.effort))
-        elif has_distances:
+        counts = list(map(len, places))
+        few = math.prod(count + 1 for count in counts) <= MAX_CLUSTERS
+        rows = list_clusterings(counts, k, MAX_ENTRIES) if few else None
+        if rows is not None and not (self.judge.is_compiled and self.effort.solver == "cpsat"):
+            self._enumerate(Enumeration(self.judge, places, rows))
+        elif self.judge.is_compiled:
             if rows is None:
                 self._search_locally()
             if math.comb(instance.n, 2) * k <= MAX_MASTER:
@@ -130,15 +127,13 @@ class _Search:
         while threats is not None and not self.solved:
             labels = clusterings.propose(threats, self.to_beat)
             if labels is None:
-                self.lower = self.judge.best.upper
+                self.lower = self.judge.best.ratio.upper
             else:
                 threats = self._try(labels)
 
     def _search_locally(self) -> None:
-        from propfair.algorithms.optimise.local.search import LocalSearch
-
         judge, n = self.judge, self.instance.n
-        least = np.zeros(judge.k, dtype=np.intp)
+        least = np.zeros(judge.quota.k, dtype=np.intp)
         shape = Shape(self.instance, judge.best.labels, least, n, self.effort)
         search = LocalSearch(judge, shape, self.seed)
         with judge.stage(0.9):
@@ -152,15 +147,15 @@ class _Search:
         for part in (Fraction(1, 100), Fraction(1, 2), None):
             step: Number = math.inf
             if part is not None:
-                gap = min(self.judge.best.upper, 2 * self.lower) - self.lower
+                gap = min(self.judge.best.ratio.upper, 2 * self.lower) - self.lower
                 step = self.lower + gap * part
             master, threats = None, self.threats
             while not self.solved and self.lower < (level := min(step, self.to_beat)):
                 if master is None or master.level != level:
-                    master = Master(self.instance, places, self.judge.k, level, self.effort)
+                    master = Master(self.instance, places, self.judge.quota.k, level, self.effort)
                     threats = self.threats
                 if (labels := master.propose(threats)) is None:
-                    self.lower = self.judge.best.upper if level == self.to_beat else level
+                    self.lower = self.judge.best.ratio.upper if level == self.to_beat else level
                 elif (found := self._try(labels)) is None:
                     return
                 else:
@@ -170,5 +165,5 @@ class _Search:
     def _try(self, labels: Agents) -> list[Threat] | None:
         """The groups that gain most against `labels`, or None if the audit fell short."""
         self.effort.check()
-        judged = self.judge.audit(labels)
-        return self.judge.threats(judged) if judged.lower >= judged.upper else None
+        audited = self.judge.audit(labels)
+        return self.judge.threats(audited) if audited.ratio.optimal else None

@@ -1,120 +1,93 @@
 """Exact audits of candidate clusterings, for the algorithms that look for a fair one."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
-import propfair
-from propfair import clock
+from propfair.audit.label_axiom import find_axiom
 from propfair.audit.result import Audit
-from propfair.solvers.thresholds import Interval
 from propfair.effort import Effort, OutOfTime
-from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.clustering import Clustering
 from propfair.instances.instance import Instance
-from propfair.models.loss import LOSSES, checked_loss, group_losses
-
-AXIOMS = ("core", "fjr")
-
-
-def ratio_name(axiom: str, loss: str) -> str:
-    losses = "both losses" if loss == "both" else f"{loss} loss"
-    return f"{axiom if axiom == 'core' else axiom.upper()} ratio" + (loss and f" under {losses}")
+from propfair.instances.interval import Interval, combined
+from propfair.instances.quota import Quota
+from propfair.models.loss import Loss, find_losses
 
 
-@dataclass(frozen=True, eq=False)
-class Threat:
-    """An entitled group. It gains α against any clustering in which each member gains α."""
+class Threat(NamedTuple):
+    """An entitled group, which may gain against other clusterings too."""
 
-    loss: str
+    loss: Loss
     members: Agents
     offers: Numbers  # the loss by which each member judges the group, in the instance's units
 
 
-@dataclass(frozen=True, eq=False)
-class Judged:
+class Audited(NamedTuple):
     """A clustering with its audit under each loss. Its ratio is the largest of theirs."""
 
     labels: Agents
-    audits: list[Audit]
-
-    @property
-    def lower(self) -> Number:
-        return max((audit.interval.lower for audit in self.audits), default=1)
-
-    @property
-    def upper(self) -> Number:
-        upper = max((audit.interval.upper for audit in self.audits), default=math.inf)
-        # A ceiling may be a float even in exact arithmetic, where it must not bring in rounding.
-        return Fraction(upper) if upper < math.inf and self.audits[0].instance.exact else upper
+    ratio: Interval = Interval(1, math.inf)
+    audits: Sequence[Audit] = ()
 
 
 class Judge:
     """Audits clusterings of one instance, and remembers the one with the least proven ratio."""
 
-    def __init__(self, instance: Instance, k: int, axiom: str, loss: str, effort: Effort) -> None:
-        if axiom not in AXIOMS:
-            raise InputError(f"unknown axiom {axiom!r}: choose core or fjr")
-        if loss not in (*LOSSES, "both", "arbitrary"):
-            raise InputError(f"unknown loss {loss!r}: choose average, max or both")
-        asked = LOSSES if loss == "both" else (loss,)
-        self.losses = tuple(dict.fromkeys(checked_loss(instance, one) for one in asked))
-        self.instance, self.k, self.axiom, self.effort = instance, k, axiom, effort
-        self.loss = "both" if len(self.losses) > 1 else self.losses[0]
-        self.one: Number = Fraction(1) if instance.exact else 1.0
-        self.best = Judged(np.zeros(instance.n, dtype=np.intp), [])
+    def __init__(self, instance: Instance, k: int, axiom: Any, loss: Any, effort: Effort) -> None:
+        self.axiom, self.losses = find_axiom(axiom), find_losses(loss, instance)
+        self.instance = self.axiom.arithmetic_for(instance, self.losses)
+        self.quota, self.effort = Quota.of(instance, k), effort
+        self.best = Audited(np.zeros(instance.n, dtype=np.intp))
 
-    def audit(self, labels: Agents, alpha: Number | None = None, share: float = 1) -> Judged:
+    @property
+    def is_compiled(self) -> bool:
+        """Whether the local search and the master problem, which know few cases, know this one."""
+        return self.axiom.stakes_are_losses and all(loss.question for loss in self.losses)
+
+    @property
+    def question(self) -> dict[str, Any]:
+        """The fields of a result that say what was asked."""
+        loss = "both" if len(self.losses) > 1 else self.losses[0].name
+        name = self.axiom.ratio_name(self.losses)
+        return {"axiom": self.axiom.name, "loss": loss, "k": self.quota.k, "ratio_name": name}
+
+    def audit(self, labels: Agents, alpha: Number | None = None, share: float = 1) -> Audited:
         """Audit in at most `share` of the time left, stopping once `alpha` is decided."""
-        audit = propfair.audit_core if self.axiom == "core" else propfair.audit_fjr
+        given = Clustering(self.instance, labels.copy(), range(self.quota.k), self.quota)
         audits: list[Audit] = []
         for loss in self.losses:
-            seconds = self.effort.seconds_left * share / (len(self.losses) - len(audits))
-            audits.append(
-                audit(
-                    self.instance,
-                    labels,
-                    loss=loss,
-                    k=self.k,
-                    alpha=alpha,
-                    solver=self.effort.solver,
-                    time_limit=seconds,
-                    workers=self.effort.workers,
-                )
-            )
-        judged = Judged(labels.copy(), audits)
-        if not self.best.audits or judged.upper < self.best.upper:
-            self.best = judged
-        return judged
+            effort = self.effort.share(share / (len(self.losses) - len(audits)))
+            audits.append(self.axiom.solve(given, loss, effort, alpha))
+        lower, upper = combined(max, (audit.interval for audit in audits))
+        # A ceiling may be a float even in exact arithmetic, where it must not bring in rounding.
+        upper = Fraction(upper) if upper < math.inf and self.instance.exact else upper
+        audited = Audited(given.labels, Interval(lower, upper), audits)
+        if not self.best.audits or upper < self.best.ratio.upper:
+            self.best = audited
+        return audited
 
     @contextmanager
     def stage(self, share: float) -> Iterator[None]:
         """Give a block `share` of the time left, and go on after it if that runs out."""
-        whole = self.effort
-        deadline = min(whole.deadline, clock.now() + share * whole.seconds_left)
-        self.effort = replace(whole, deadline=deadline)
+        whole, self.effort = self.effort, self.effort.share(share)
         try:
             with suppress(OutOfTime):
                 yield
         finally:
             self.effort = whole
 
-    def interval(self, judged: Judged) -> Interval:
-        """The bounds on a clustering's ratio, with no witness."""
-        nobody = np.empty(0, dtype=np.intp)
-        return Interval(max(self.one, judged.lower), judged.upper, nobody)
-
-    def threats(self, judged: Judged) -> list[Threat]:
+    def threats(self, audited: Audited) -> list[Threat]:
         """The coalitions that the audits found."""
         found = []
-        for loss, audit in zip(self.losses, judged.audits, strict=True):
-            if len(members := audit.interval.group):
-                offers = group_losses(self.instance, members, loss, self.effort)
-                if self.axiom == "fjr":
+        for loss, audit in zip(self.losses, audited.audits, strict=True):
+            if len(members := audit.found.group):
+                offers = loss.in_group(self.instance, members, self.effort)
+                if self.is_compiled and self.axiom.shared:
                     offers = np.full_like(offers, offers.max())
                 found.append(Threat(loss, members, offers))
         return found

@@ -91,7 +91,7 @@ class Master:
         row = enumerate(self.instance.unit_matrix[agent].tolist())
         distances = {self.together[agent, j]: Fraction(d) for j, d in row if j != agent}
         limit = Fraction(demand.limit)
-        if demand.loss == "max" or limit == 0:
+        if not demand.averaged or limit == 0:
             far = [pair for pair, distance in distances.items() if 0 < distance >= limit]
             self.model.at_most(far, 0, when=content)
             return content

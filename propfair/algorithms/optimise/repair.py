@@ -2,25 +2,30 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from copy import copy
 from itertools import chain, count, islice
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from propfair.algorithms.optimise.judge import Judge, Judged
+from propfair.algorithms.optimise.judge import Audited, Judge
 from propfair.algorithms.optimise.local.reshaping import Shape
+from propfair.algorithms.optimise.local.search import LocalSearch
 from propfair.algorithms.optimise.repair_result import Repair, named_labels
 from propfair.algorithms.optimise.starts import fair_starts
+from propfair.audit.label_axiom import Axiom
 from propfair.audit.ratio import Ratio
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, as_threshold, beyond, nearest_float
-from propfair.gallery.generators import checked_seed
-from propfair.reading.inputs import Clustering, as_clustering, checked_count
+from propfair.instances.clustering import Clustering
+from propfair.instances.counts import checked_count, checked_seed
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
+from propfair.models.loss import Loss
+from propfair.reading.inputs import as_clustering
 
 _TRIES = 10  # of a descent
 _SHORT, _LONG = 100, 200  # attempts of a polish
@@ -33,8 +38,8 @@ def repair(
     labels: Any = None,
     *,
     target: Number = 1.0,
-    axiom: str = "core",
-    loss: str = "average",
+    axiom: str | Axiom = "core",
+    loss: str | Loss = "average",
     min_size: int | None = None,
     max_size: int | None = None,
     clusters: Iterable[Iterable[int]] | None = None,
@@ -59,32 +64,31 @@ def repair(
         raise InputError("repair needs distances, but the instance has only a loss function")
     if instance.n > DENSE_LIMIT:
         raise InputError(f"{instance.n:,} agents is past repair's limit of {DENSE_LIMIT:,}")
-    judge = Judge(instance, given.k, axiom, loss, effort)
+    judge = Judge(instance, given.quota.k, axiom, loss, effort)
+    instance = judge.instance
     goal = as_threshold(target, instance.exact)
     limits = _size_limits(given, min_size, max_size)
     job = _Repairing(judge, goal, Shape(instance, given.labels, *limits, effort))
     with until_stopped():
         job.run(checked_seed(seed))
-    names = [*given.names, *islice(_unused_names(given.names), given.k - len(given.names))]
+    names = [*given.names, *islice(_unused_names(given.names), given.quota.k - len(given.names))]
     return Repair(
         instance,
-        judge.interval(job.result),
+        job.result.ratio,
         labels=named_labels(names, job.result.labels),
         labels_before=named_labels(names, given.labels),
-        before=Ratio(instance, judge.interval(job.before)),
+        before=Ratio(instance, job.before.ratio),
         target=nearest_float(goal),
-        reached=job.result.upper <= beyond(goal),
-        axiom=axiom,
-        loss=judge.loss,
-        k=given.k,
+        reached=job.result.ratio.upper <= beyond(goal),
         k_inferred=given.k_inferred,
+        **judge.question,
     )
 
 
 def _size_limits(given: Clustering, least: int | None, most: int | None) -> tuple[Agents, int]:
     """The fewest members of each cluster, and the most of any. Spare clusters may stay empty."""
     n, used = given.instance.n, len(given.names)
-    usable = used if least else given.k
+    usable = used if least else given.quota.k
     floor = checked_count(least or 1, n, "min_size")
     unlimited = most is None or (isinstance(most, Integral) and most > n)
     ceiling = n if unlimited else checked_count(most, n, "max_size")
@@ -105,49 +109,58 @@ def _unused_names(names: Iterable[Hashable]) -> Iterable[Hashable]:
 class _Repairing:
     def __init__(self, judge: Judge, target: Number, shape: Shape) -> None:
         self.judge, self.target, self.shape, self.home = judge, target, shape, shape.home
-        self.before = Judged(self.home, [])
+        self.before = Audited(self.home)
         self.start = shape.within_limits(self.home)
-        self.fair: Judged | None = None  # the cheapest clustering proven to meet the target
+        self.fair: Audited | None = None  # the cheapest clustering proven to meet the target
 
     @property
-    def result(self) -> Judged:
+    def result(self) -> Audited:
         best = self.fair or self.judge.best
-        return best if best.audits else Judged(self.start, [])
+        return best if best.audits else Audited(self.start)
 
     def run(self, seed: int) -> None:
-        judge, whole = self.judge, self.judge.effort
+        judge = self.judge
         first = judge.audit(self.start, share=0.15)
         self.before = first
         if (self.start != self.home).any():
-            self.before = Judged(self.home, [])
-            aside = Judge(judge.instance, judge.k, judge.axiom, judge.loss, whole)
-            self.before = aside.audit(self.home, share=0.15)
-        if first.lower <= beyond(self.target) < first.upper:
+            self.before = Audited(self.home)
+            self.before = copy(judge).audit(self.home, share=0.15)  # it breaks the size limits
+        if first.ratio.lower <= beyond(self.target) < first.ratio.upper:
             first = judge.audit(self.start, self.target, share=0.5)
-        if first.upper <= beyond(self.target):
+        if first.ratio.upper <= beyond(self.target):
             self.fair = first
             return
         with judge.stage(0.9):
             judge.effort.check()
-            self._search(seed)
-        if (result := self.result).lower < result.upper:
+            self._search(seed) if judge.is_compiled else self._walk_back()
+        if not (result := self.result).ratio.optimal:
             final = judge.audit(result.labels)
-            if self.fair and final.upper <= result.upper:
+            if self.fair and final.ratio.upper <= result.ratio.upper:
                 self.fair = final
-            elif not self.fair and final.upper <= judge.best.upper:
+            elif not self.fair and final.ratio.upper <= judge.best.ratio.upper:
                 judge.best = final
+
+    def _walk_back(self) -> None:
+        """For any loss and axiom: start from a fair clustering, and send home whom it can spare."""
+        judge, target = self.judge, self.target
+        audits = (judge.audit(self.shape.fitted(x), target, 0.3) for x in fair_starts(judge))
+        self.fair = next((one for one in audits if one.ratio.upper <= beyond(target)), None)
+        for agent in np.flatnonzero(self.fair.labels != self.home) if self.fair else ():
+            judge.effort.check()
+            labels = self.result.labels.copy()
+            labels[agent] = self.home[agent]
+            audited = judge.audit(self.shape.within_limits(labels), target, 0.3)
+            self.fair = audited if audited.ratio.upper <= beyond(target) else self.fair
 
     def _search(self, seed: int) -> None:
         """Work from both ends: from the user's clustering, and back from a greedy one."""
-        from propfair.algorithms.optimise.local.search import LocalSearch
-
         judge, target = self.judge, self.target
         search = LocalSearch(judge, self.shape, seed)
 
-        def improve(found: Judged | None, attempts: int) -> None:
-            if found is not None and found.upper <= beyond(target):
-                for judged in chain([found], search.polish(found, target, attempts)):
-                    choices = [self.fair or judged, judged]
+        def improve(found: Audited | None, attempts: int) -> None:
+            if found is not None and found.ratio.upper <= beyond(target):
+                for audited in chain([found], search.polish(found, target, attempts)):
+                    choices = [self.fair or audited, audited]
                     self.fair = min(choices, key=lambda one: search.energy(one.labels))
 
         with judge.stage(0.25):
@@ -155,7 +168,7 @@ class _Repairing:
         with judge.stage(0.3 if self.fair else 0.8):
             for labels in map(self.shape.fitted, fair_starts(judge)):
                 greedy = judge.audit(labels, target, share=0.5)
-                fair = greedy.upper <= beyond(target)
+                fair = greedy.ratio.upper <= beyond(target)
                 if found := greedy if fair else search.reach(labels, target):
                     improve(found, _SHORT)
                     break

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.algorithms.costs import COSTS, clustering_costs
-from propfair.algorithms.optimise.judge import ratio_name
 from propfair.audit.ratio import Ratio
+from propfair.instances.quota import Quota
 from propfair.report.escaping import json_ready
-from propfair.report.setting import setting, setting_text
+from propfair.report.setting import Setting
 from propfair.report.text import number, ratio_text, table
 
 _SHOWN = 20  # moves in the text
@@ -31,6 +31,7 @@ class Repair(Ratio):
     loss: str
     k: int
     k_inferred: bool
+    ratio_name: str
 
     @property
     def moved(self) -> list[int]:
@@ -60,7 +61,7 @@ class Repair(Ratio):
     def to_dict(self) -> dict[str, Any]:
         return json_ready(
             {
-                **setting(self.instance, self.k, self.k_inferred),
+                **self._setting.to_dict(),
                 "axiom": self.axiom,
                 "loss": self.loss,
                 "target": self.target,
@@ -75,7 +76,7 @@ class Repair(Ratio):
         )
 
     def __str__(self) -> str:
-        ratios = ratio_text(self.before.to_dict()), ratio_text(super().to_dict())
+        ratios = ratio_text(self.before.interval), ratio_text(self.interval)
         changes = [("ratio", *ratios, "")]
         for cost in COSTS if self.instance.is_measured else ():  # else there was no time for them
             old, new = self.cost_before[cost], self.cost_after[cost]
@@ -83,9 +84,9 @@ class Repair(Ratio):
             changes.append((f"{cost} cost", number(old), number(new), change))
         moves = self._moves
         parts = [
-            setting_text(setting(self.instance, self.k, self.k_inferred)),
+            str(self._setting),
             f"{'Reached' if self.reached else 'Did not reach'} the target: a "
-            f"{ratio_name(self.axiom, self.loss)} of at most {number(self.target)}.\n"
+            f"{self.ratio_name} of at most {number(self.target)}.\n"
             f"{len(moves):,} of {self.instance.n:,} agents moved.",
             table(("", "before", "after", "change"), changes),
         ]
@@ -93,6 +94,10 @@ class Repair(Ratio):
             rest = f"\n… and {len(moves) - _SHOWN:,} more" if len(moves) > _SHOWN else ""
             parts.append(table(("agent", "from", "to"), moves[:_SHOWN]) + rest)
         return "\n\n".join(parts)
+
+    @property
+    def _setting(self) -> Setting:
+        return Setting(self.instance, Quota.of(self.instance, self.k), self.k_inferred)
 
     @property
     def _moves(self) -> list[tuple[Hashable, Hashable, Hashable]]:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-import propfair
-from propfair.algorithms.optimise.judge import Judge
+from propfair.algorithms.capture import greedy_capture
+from propfair.algorithms.cohesive import greedy_cohesive
 from propfair.algorithms.line import is_line, line_clustering
+from propfair.algorithms.optimise.judge import Judge
 from propfair.errors import Undecided
 from propfair.instances.arithmetic import Agents
 
@@ -14,14 +15,14 @@ def fair_starts(judge: Judge) -> Iterator[Agents]:
     """The quickest first. GreedyCohesive is left out when it would take too much of the time."""
     instance, effort = judge.instance, judge.effort
     if is_line(instance):
-        yield line_clustering(instance, judge.k)
+        yield line_clustering(instance, judge.quota.k)
     if instance.loss_function is None:
-        yield propfair.greedy_capture(instance, judge.k, time_limit=effort.seconds_left)
+        yield greedy_capture(instance, judge.quota.k, time_limit=effort.seconds_left)
     for loss in judge.losses:
         with suppress(Undecided):
-            yield propfair.greedy_cohesive(
+            yield greedy_cohesive(
                 instance,
-                judge.k,
+                judge.quota.k,
                 loss=loss,
                 solver=effort.solver,
                 time_limit=effort.seconds_left / 5,

@@ -7,30 +7,29 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from propfair.audit.center_axiom import DENIED_SEATS, CenterOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.centers.dc_mpjr_plus import DefaultCoalitions
+from propfair.audit.centers.dc_mpjr_plus import DcMpjrPlus, DefaultCoalitions
 from propfair.audit.centers.prf import Representation
-from propfair.audit.scan import Options, run_check
-from propfair.solvers.thresholds import maximise
-from propfair.instances.seats import entry_gain, group_served
+from propfair.audit.scan import ScannedAxiom
 from propfair.effort import OutOfTime
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
 from propfair.instances.scaled_comparison import weighed
+from propfair.instances.seats import entry_gain, group_served
+from propfair.solvers.thresholds import maximise
 
 
 def audit_mpjr_plus(
-    X: Any, centers: Any = None, *, candidates: Any = "agents", **options: Unpack[Options]
+    X: Any, centers: Any = None, *, candidates: Any = "agents", **options: Unpack[CenterOptions]
 ) -> CenterAudit:
     """The largest served_ℓ(S) / r, for S owed ℓ seats and within r of an unchosen candidate.
 
     It is at least the discrete PRF ratio and the DC-mPJR+ ratio.
     """
-    return run_check(_AllCoalitions, X, centers, candidates, **options)
+    return AXIOM.audit(X, centers, candidates=candidates, **options)
 
 
 class _AllCoalitions(DefaultCoalitions):
-    axiom = "mpjr+"
-
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
         """The balls themselves are groups, so those that may gain come first."""
         likely = super().screen(sites, block, alpha)
@@ -52,29 +51,39 @@ class _AllCoalitions(DefaultCoalitions):
         order = np.argsort(distances)
         levels, ranks = self._ranked
         limits = np.searchsorted(*weighed(levels, distances[order], alpha), side="right")
-        rows = under_served(ranks.take(order, axis=0), limits, self.outcome.k, self.effort)
+        rows = under_served(ranks.take(order, axis=0), limits, self.placement.quota, self.effort)
         if rows is None:
             return None
         group = np.sort(order[rows])
-        reached = group_served(self.outcome, group)
+        reached = group_served(self.placement, group)
         ratio = entry_gain(self.instance, reached[-1], distances[group].max())
         return Witness(ratio, group, len(reached), distances[group], np.array([site]))
 
     @cached_property
     def _ranked(self) -> tuple[Numbers, Agents]:
         """The distinct distances to centers, and the place of each distance among them."""
-        levels, ranks = np.unique(self.outcome.center_distances, return_inverse=True)
-        return levels, ranks.reshape(self.outcome.center_distances.shape)
+        levels, ranks = np.unique(self.placement.center_distances, return_inverse=True)
+        return levels, ranks.reshape(self.placement.center_distances.shape)
 
     def exceeds(self, alpha: Number) -> bool:
         """This is discrete PRF with k copies of one candidate, which branch and bound decides."""
         unchosen, effort = self.unchosen, replace(self.effort, solver="bnb", second_engine=None)
         for site in unchosen.every:
-            copies = unchosen.take(np.full(self.outcome.k, site))
-            objective = Representation(replace(self.outcome, candidates=copies), effort)
-            found = maximise(objective, effort, alpha)
+            copies = unchosen.take(np.full(self.placement.k, site))
+            objective = Representation(replace(self.placement, candidates=copies), effort)
+            found = maximise(objective, effort, alpha).interval
             if found.lower > beyond(alpha):
                 return True
             if found.upper > beyond(alpha):
                 raise OutOfTime
         return False
+
+
+class MpjrPlus(ScannedAxiom):
+    name, title, check = "mpjr+", "mPJR+", _AllCoalitions
+    candidates, centers_are_candidates = "agents", True
+    satisfied = DcMpjrPlus.satisfied
+    violated = DENIED_SEATS
+
+
+AXIOM = MpjrPlus()

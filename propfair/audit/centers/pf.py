@@ -4,32 +4,35 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from propfair.audit.center_axiom import CenterOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.scan import Check, Options, run_check
+from propfair.audit.scan import ScannedAxiom, SiteCheck
 from propfair.instances.arithmetic import Agents, Number, Numbers, gain
 from propfair.instances.scaled_comparison import rough_gains, weighed
 
 
 def audit_pf(
-    X: Any, centers: Any = None, *, candidates: Any = "agents", **options: Unpack[Options]
+    X: Any, centers: Any = None, *, candidates: Any = "agents", **options: Unpack[CenterOptions]
 ) -> CenterAudit:
     """The largest, over candidates c, of the τ-th largest gain d(i, centers) / d(i, c).
 
     With the agents as candidates, this is a lower bound on PF over the whole space.
     """
-    return run_check(_ProportionalFairness, X, centers, candidates, **options)
+    return AXIOM.audit(X, centers, candidates=candidates, **options)
 
 
-class _ProportionalFairness(Check):
-    axiom = "pf"
-
+class _Preferred(SiteCheck):
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
-        old, new = weighed(self.outcome.current_loss, block, alpha)
+        old, new = weighed(self.placement.current_loss, block, alpha)
         gaining = np.count_nonzero(old > new, axis=1)
-        return np.argsort(-gaining, kind="stable")[: (gaining >= self.outcome.quota).sum()]
+        return np.argsort(-gaining, kind="stable")[: (gaining >= self.placement.quota.size).sum()]
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        current, quota, number = self.outcome.current_loss, self.outcome.quota, self.instance.number
+        current, quota, number = (
+            self.placement.current_loss,
+            self.placement.quota.size,
+            self.instance.number,
+        )
         gaining = np.flatnonzero(np.greater(*weighed(current, distances, alpha)))
         if len(gaining) < quota:
             return None
@@ -42,6 +45,21 @@ class _ProportionalFairness(Check):
         return Witness(least, group, 1, distances[group], np.array([site]))
 
     def exceeds(self, alpha: Number) -> bool:
-        outcome = self.outcome
-        pairs = (weighed(outcome.current_loss, row, alpha) for row in self.rows(outcome.candidates))
-        return any(np.sort(old - new)[-outcome.quota] > 0 for old, new in pairs)
+        placement = self.placement
+        pairs = (
+            weighed(placement.current_loss, row, alpha) for row in self.rows(placement.candidates)
+        )
+        return any(np.sort(old - new)[-placement.quota.size] > 0 for old, new in pairs)
+
+
+class ProportionalFairness(ScannedAxiom):
+    name, title, check = "pf", "PF", _Preferred
+    candidates = "agents"
+    satisfied = "No candidate is closer to {quota} or more agents than their nearest centers are."
+    violated = (
+        "{group} could move to one candidate, and each one's distance to a center would fall "
+        "{gain}."
+    )
+
+
+AXIOM = ProportionalFairness()

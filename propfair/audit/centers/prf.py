@@ -8,44 +8,29 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from propfair.models.under_served import bounds as prf_bounds
+from propfair.audit.center_axiom import DENIED_SEATS, CenterAxiom, CenterOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.models.under_served.guesses import Guesser
-from propfair.solvers.thresholds import Objective, maximise
-from propfair.instances.seats import best_seats, group_served, owed_sizes, padded, sorted_rows
 from propfair.effort import UNLIMITED, Effort
-from propfair.instances.arithmetic import Agents, Number, Numbers, as_threshold, beyond
-from propfair.instances.metrics import Metric
-from propfair.reading.centers import Outcome, as_outcome
+from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
+from propfair.instances.placement import Placement
+from propfair.instances.seats import best_seats, group_served, owed_sizes, padded, sorted_rows
 from propfair.instances.sites import Sites
-from propfair.interrupts import stoppable
-from propfair.models.under_served.farthest import farthest, most_shared
+from propfair.models.linear import Program
 from propfair.models.question import Question
-from propfair.models.under_served.question import UnderServed, Window
+from propfair.models.under_served import bounds
+from propfair.models.under_served.farthest import farthest, most_shared
+from propfair.models.under_served.guesses import UnderServedGuesser
+from propfair.models.under_served.question import UnderServed
+from propfair.models.under_served.window import Window
+from propfair.solvers.thresholds import Maximum, Objective, maximise
 
-if TYPE_CHECKING:
-    from propfair.models.linear import Program
 
-
-@stoppable
 def audit_prf(
-    X: Any,
-    centers: Any = None,
-    *,
-    candidates: Any = None,
-    center_indices: Any = None,
-    k: int | None = None,
-    metric: Metric | None = None,
-    alpha: Number | None = None,
-    solver: str = "auto",
-    time_limit: float | None = 60,
-    workers: int | None = None,
-    cross_check: bool | str = False,
-    presolve: bool = True,
+    X: Any, centers: Any = None, *, candidates: Any = None, **options: Unpack[CenterOptions]
 ) -> CenterAudit:
     """The largest, over groups S owed ℓ seats, of served_ℓ(S) over the spread of S.
 
@@ -53,41 +38,21 @@ def audit_prf(
     candidates or agents instead. With `candidates` the audit is of discrete PRF. With `alpha` it
     stops once `holds(alpha)` is decided.
     """
-    effort = Effort.start(solver, time_limit, workers, presolve, cross_check)
-    outcome = as_outcome(
-        X, centers, candidates=candidates, center_indices=center_indices, k=k, metric=metric
-    )
-    target = None if alpha is None else as_threshold(alpha, outcome.instance.exact)
-    outcome.check_chosen()
-    objective = Representation(outcome, effort)
-    interval = maximise(objective, effort, target)
-    found = objective.witness(interval.group) if len(interval.group) else Witness(objective.floor)
-    return CenterAudit.of("prf", outcome, interval, found)
-
-
-def prf_program(X: Any, centers: Any = None, *, alpha: Number = 1, **given: Any) -> "Program":
-    """One integer model that is feasible exactly when the PRF ratio is above `alpha`.
-
-    The other arguments are those of `audit_prf` that describe the agents, centers and candidates.
-    """
-    from propfair.models.under_served.program import under_served_program
-
-    outcome = as_outcome(X, centers, **given)
-    threshold = beyond(as_threshold(alpha, outcome.instance.exact))
-    outcome.check_chosen()
-    objective = Representation(outcome)
-    objective.prepare(UNLIMITED)
-    return under_served_program(objective.question(0, threshold), outcome.k)
+    return AXIOM.audit(X, centers, candidates=candidates, **options)
 
 
 class Representation(Objective):
     """Part ℓ − 1 is the groups that claim ℓ seats."""
 
-    def __init__(self, outcome: Outcome, effort: Effort = UNLIMITED) -> None:
-        self.outcome, self.parts, self.sizes = outcome, outcome.k, owed_sizes(outcome).tolist()
-        self.floor = Fraction(1) if outcome.instance.exact else 1.0
-        self.discrete = outcome.candidates is not None
-        self.spots = outcome.candidates or Sites.at_agents(outcome.instance)
+    def __init__(self, placement: Placement, effort: Effort = UNLIMITED) -> None:
+        self.placement, self.parts, self.sizes = (
+            placement,
+            placement.k,
+            owed_sizes(placement).tolist(),
+        )
+        self.floor = Fraction(1) if placement.instance.exact else 1.0
+        self.discrete = placement.candidates is not None
+        self.spots = placement.candidates or Sites.at_agents(placement.instance)
         self.effort = effort
         self.tightest: Numbers | None = None
         self.witnesses: dict[bytes, Witness] = {}
@@ -99,22 +64,22 @@ class Representation(Objective):
         return self.witnesses[key]
 
     def _measured(self, group: Agents) -> Witness:
-        served, spots = group_served(self.outcome, group), self.spots
+        served, spots = group_served(self.placement, group), self.spots
         if self.discrete:
             nearest, spans = most_shared(spots, group, len(served), self.effort)
-            gain, seats = best_seats(self.outcome.instance, served, spans)
+            gain, seats = best_seats(self.placement.instance, served, spans)
             wanted = np.sort(nearest[:seats])
             return Witness(gain, group, seats, spots.block(wanted, group).max(axis=0), wanted)
         spans = farthest(spots, group, group, self.effort)
         diameter = np.full(len(served), spans.max(), dtype=spans.dtype)
-        gain, seats = best_seats(self.outcome.instance, served, diameter)
+        gain, seats = best_seats(self.placement.instance, served, diameter)
         return Witness(gain, group, seats, spans)
 
     def gain(self, group: Agents) -> Number:
         return self.witness(group).gain
 
     def question(self, part: int, alpha: Number) -> UnderServed:
-        everything = self.outcome.instance.everyone, np.arange(self.parts), self.spots.every
+        everything = self.placement.instance.everyone, np.arange(self.parts), self.spots.every
         return UnderServed(
             self.reach,
             self.own_radii[part],
@@ -127,25 +92,25 @@ class Representation(Objective):
         )
 
     def prepare(self, effort: Effort) -> None:
-        self.reach = padded(self.outcome.measure(effort), self.outcome.k)
+        self.reach = padded(self.placement.measure(effort), self.placement.k)
         self.own_radii = sorted_rows(self.reach, effort).T
         self.spots = self.spots.stored(effort)
 
     def ceilings(self, effort: Effort) -> Sequence[Number]:
-        self.widest = prf_bounds.widest(self.reach, self.sizes, effort)
-        self.tightest, nearest = prf_bounds.tightest(self.spots, self.sizes, effort)
+        self.widest = bounds.widest(self.reach, self.sizes, effort)
+        self.tightest, nearest = bounds.tightest(self.spots, self.sizes, effort)
         questions = [self._informed(part, self.floor) for part in range(self.parts)]
         ceilings = []
         for question in questions:
-            ceilings.append(prf_bounds.ceiling(question))
+            ceilings.append(bounds.ceiling(question))
             effort.check()
-        self.guesser = Guesser(questions, ceilings, nearest)
+        self.guesser = UnderServedGuesser(questions, ceilings, nearest)
         return ceilings
 
     def presolved_question(self, part: int, alpha: Number, earlier: Question | None) -> Question:
         if isinstance(earlier, UnderServed):
             return replace(earlier, alpha=alpha)
-        return prf_bounds.narrowed(self._informed(part, alpha))
+        return bounds.narrowed(self._informed(part, alpha))
 
     def guess(self, effort: Effort, start: Agents | None) -> Iterator[Agents]:
         if start is None:
@@ -157,3 +122,29 @@ class Representation(Objective):
         question = self.question(part, alpha)
         window = replace(question.windows[0], high=self.widest[part])
         return replace(question, windows=[window], tightest=self.tightest[part])
+
+
+class Prf(CenterAxiom):
+    name, title, centers_are_candidates = "prf", "PRF", True
+    satisfied = (
+        "Every group has the centers that its size entitles it to, as near as its own spread."
+    )
+    violated = DENIED_SEATS
+
+    def solve(
+        self, placement: Placement, effort: Effort, target: Number | None
+    ) -> tuple[Maximum, Witness]:
+        objective = Representation(placement, effort)
+        found = maximise(objective, effort, target)
+        return found, objective.witness(found.group) if len(found.group) else Witness(
+            objective.floor
+        )
+
+    def program(self, placement: Placement, alpha: Number) -> Program:
+        placement.check_chosen()
+        objective = Representation(placement)
+        objective.prepare(UNLIMITED)
+        return objective.question(0, beyond(alpha)).program(quota=placement.quota)
+
+
+AXIOM = Prf()

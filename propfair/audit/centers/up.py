@@ -6,53 +6,51 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from propfair.audit.center_axiom import CenterOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.scan import Check, Options, run_check
-from propfair.instances.seats import entry_gain, padded
+from propfair.audit.scan import ScannedAxiom, SiteCheck
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond, gain
+from propfair.instances.seats import entry_gain, padded
 from propfair.instances.sites import Sites, first_equal
 
 _BY_COORDINATES = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski")
 
 
 def audit_up(
-    X: Any, centers: Any = None, *, candidates: Any = None, **options: Unpack[Options]
+    X: Any, centers: Any = None, *, candidates: Any = None, **options: Unpack[CenterOptions]
 ) -> CenterAudit:
     """Ratio 1 if UP holds, else ∞.
 
     ℓ·τ agents who share a location are owed ℓ centers there or, with candidates, ℓ centers no
     farther than their ℓ-th nearest candidate.
     """
-    return run_check(_Unanimity, X, centers, candidates, **options)
+    return AXIOM.audit(X, centers, candidates=candidates, **options)
 
 
-class _Unanimity(Check):
-    axiom = "up"
-
+class _Crowds(SiteCheck):
     def sites(self) -> tuple[Sites, Agents]:
-        outcome, agents = self.outcome, Sites.at_agents(self.instance)
-        outcome.check_chosen()
+        placement, agents = self.placement, Sites.at_agents(self.instance)
         # Under other measures, such as Jaccard's, different coordinates can be one location.
         plain = agents.space is None or agents.space.metric in _BY_COORDINATES
         locations = self.instance.locations if plain else agents.same_distances(self.effort)
         # Given distances to sites can tell apart agents who are alike to all other agents.
-        for sites in (outcome.centers, outcome.candidates):
+        for sites in (placement.centers, placement.candidates):
             if sites is not None and sites.extra is not None:
                 locations = first_equal(np.column_stack([locations, first_equal(sites.table())]))
         self.locations = locations
-        crowded = np.flatnonzero(np.bincount(locations) >= outcome.quota)
+        crowded = np.flatnonzero(np.bincount(locations) >= placement.quota.size)
         return agents, crowded
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        outcome, number = self.outcome, self.instance.number
+        placement, number = self.placement, self.instance.number
         group = np.flatnonzero(self.locations == site)
-        most = len(group) // outcome.quota
+        most = len(group) // placement.quota.size
         owed, wanted = np.zeros(most, dtype=distances.dtype), group[:0]
-        if (candidates := outcome.candidates) is not None:
+        if (candidates := placement.candidates) is not None:
             offered = candidates.block(candidates.every, group[:1])[:, 0]
             wanted = np.argsort(offered, kind="stable")[:most]
             owed = offered[wanted]
-        served = np.sort(outcome.center_distances[site])
+        served = np.sort(placement.center_distances[site])
         tie = beyond(number(1))
         for place, radius in enumerate(owed.tolist()):
             if place >= len(served) or gain(number(served[place]), number(radius)) > tie:
@@ -62,16 +60,29 @@ class _Unanimity(Check):
 
     def exceeds(self, alpha: Number) -> bool:
         """This groups the agents by their distances to all agents and sites."""
-        outcome, tie = self.outcome, beyond(beyond(self.instance.number(1)))
-        served = padded(outcome.center_distances, outcome.k)
+        placement, tie = self.placement, beyond(beyond(self.instance.number(1)))
+        served = padded(placement.center_distances, placement.k)
         offered = np.zeros_like(served)
-        if outcome.candidates is not None:
-            offered = outcome.candidates.table(self.effort)
+        if placement.candidates is not None:
+            offered = placement.candidates.table(self.effort)
         among_agents = first_equal(self.rows(Sites.at_agents(self.instance)))
-        alike = first_equal(np.column_stack([among_agents, outcome.center_distances, offered]))
+        alike = first_equal(np.column_stack([among_agents, placement.center_distances, offered]))
         for agent, count in Counter(alike.tolist()).items():
-            seats = count // outcome.quota
+            seats = count // placement.quota.size
             pairs = zip(np.sort(served[agent])[:seats], np.sort(offered[agent]), strict=False)
             if any(entry_gain(self.instance, old, new) > tie for old, new in pairs):
                 return True
         return False
+
+
+class UnanimousProportionality(ScannedAxiom):
+    name, title, check = "up", "UP", _Crowds
+    centers_are_candidates = True
+    satisfied = "Agents who share a location have the centers that their number entitles them to."
+    violated = (
+        "{group} share a location and are owed {seats} there, or at their nearest candidates, "
+        "but have {serving}."
+    )
+
+
+AXIOM = UnanimousProportionality()

@@ -2,47 +2,35 @@
 leave so that even its worst-off member beats what its best-off member has now.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
-from propfair.audit.deviation import Deviation, audit_deviation
+from propfair.audit.label_axiom import Axiom, LabelOptions
 from propfair.audit.result import Audit
-from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Number, gain
-from propfair.reading.inputs import as_clustering
-from propfair.instances.metrics import Metric
-from propfair.interrupts import stoppable
+from propfair.instances.arithmetic import Number, Numbers, gain
 
 
-class FjrObjective(Deviation):
-    axiom = "fjr"
-    shared = True
+class Fjr(Axiom):
+    name, title, at_most = "fjr", "FJR", "core"
+    exact = stakes_are_losses = shared = True
+    satisfied = (
+        "No group of {quota} or more agents could form its own cluster in which even the "
+        "worst-off member has a lower {loss} than the best-off has now."
+    )
+    violated = (
+        "{group} could form their own cluster, in which no member's {loss} is above {worst_after}. "
+        "Now even the best-off of them has {best_before}."
+    )
 
-    def gain(self, group: Agents) -> Number:
+    def gain(self, before: Numbers, after: Numbers) -> Number:
         """The least current loss in the group, over the largest new one."""
-        return gain(self.current[group].min(), self.losses_in(group).max())
+        return gain(before.min(), after.max())
 
 
-@stoppable
-def audit_fjr(
-    X: Any,
-    labels: Any = None,
-    *,
-    clusters: Iterable[Iterable[int]] | None = None,
-    loss: str = "average",
-    k: int | None = None,
-    alpha: Number | None = None,
-    metric: Metric | None = None,
-    noise: str | None = None,
-    solver: str = "auto",
-    time_limit: float | None = 60,
-    workers: int | None = None,
-    cross_check: bool | str = False,
-    presolve: bool = True,
-) -> Audit:
+AXIOM = Fjr()
+
+
+def audit_fjr(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> Audit:
     """The largest factor by which some group of ⌈n/k⌉ or more agents could bring all its losses
     below the least loss that a member has now. The options are those of `audit_core`.
     """
-    effort = Effort.start(solver, time_limit, workers, presolve, cross_check)
-    clustering = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
-    return audit_deviation(FjrObjective, clustering, loss, alpha, effort)
+    return AXIOM.audit(X, labels, **options)

@@ -8,15 +8,14 @@ import numpy as np
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.instance import DENSE_LIMIT
-from propfair.models.below_limits.tabu import improve
-from propfair.models.below_limits.question import LossQuestion
 from propfair.models.below_limits.peeling import Peeler
+from propfair.models.below_limits.question import LossQuestion
 
 _SAMPLE = 1000  # agents; a larger instance gets its starts from a sample
 _SMALL = 300  # agents; up to here branch and bound finds groups sooner than more starts would
 
 
-class Guesser:
+class GroupGuesser:
     def __init__(self, root: LossQuestion, stakes: Floats, promise: Floats, effort: Effort) -> None:
         """`promise` says for each agent how much a group around it might gain."""
         self.root, self.stakes, self.promise = root, stakes, promise
@@ -59,7 +58,7 @@ class Guesser:
             sample = np.sort(np.random.default_rng(0).choice(n, _SAMPLE, replace=False))
         size = -(-self.size * len(sample) // n)
         distances, stakes = self._distances(sample), self.stakes[sample]
-        peeler = Peeler(distances, size, self.root.loss, effort)
+        peeler = Peeler(distances, size, self.root.averaged, effort)
         ranked, tried = np.argsort(-stakes, kind="stable"), []
         for count in np.linspace(len(sample), size, 16 if self.root.shared else 1).astype(int):
             effort.check()
@@ -74,7 +73,7 @@ class Guesser:
         """The agents who would gain most with `group`, or with some of it if it is large."""
         block = self.instance.block(group[:: len(group) // 48 + 1], self.instance.everyone)
         block = self.instance.floats_below(block)
-        losses = block.mean(axis=0) if self.root.loss == "average" else block.max(axis=0)
+        losses = block.mean(axis=0) if self.root.averaged else block.max(axis=0)
         level = self.stakes[group].min()
         stakes = np.minimum(self.stakes, level)
         if self.root.shared:
@@ -114,4 +113,4 @@ class Guesser:
         if self.root.shared:
             stakes = np.where(stakes >= level, level, 0.0)
         patience = 10 + min(size // 2, 300)
-        return improve(distances, stakes, start, size, self.root.loss == "average", patience)
+        return self.root.improve(distances, stakes, start, size, patience)

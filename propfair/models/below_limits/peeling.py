@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from propfair.compiled import kernel, lean_step
 from propfair.effort import Effort
 from propfair.instances.arithmetic import OUTWARD, Agents, Floats
-from propfair.instances.instance import Instance
 
 # A key is a float distance with an agent's position in its lowest bits, so one plain sort orders
 # each row's neighbours. Clearing the bits rounds the distance down, by a relative 4e-12 at most.
@@ -20,8 +19,8 @@ _POSITION = (1 << 14) - 1
 class Peeler:
     """Sorts each agent's neighbours once, to peel any number of subsets."""
 
-    def __init__(self, distances: Floats, size: int, loss: str, effort: Effort) -> None:
-        self.patterns, self.size, self.average = distances.view(np.int64), size, loss == "average"
+    def __init__(self, distances: Floats, size: int, averaged: bool, effort: Effort) -> None:
+        self.patterns, self.size, self.averaged = distances.view(np.int64), size, averaged
         self.keys = np.empty_like(self.patterns)
         for start in range(0, len(distances), 256):
             keys = self.keys[start : start + 256]
@@ -36,7 +35,7 @@ class Peeler:
         """
         order, bounds = places.copy(), np.empty(len(places))
         _remove_weakest(
-            self.patterns, self.keys, stakes, self.size, self.average, enough, order, bounds,
+            self.patterns, self.keys, stakes, self.size, self.averaged, enough, order, bounds,
             np.zeros((4, len(stakes)), np.int64), np.empty((2, len(stakes))),
         )  # fmt: skip
         return order, bounds
@@ -73,7 +72,7 @@ def _remove_weakest(
     keys: NDArray[np.int64],
     stakes: Floats,
     size: int,
-    average: bool,
+    averaged: bool,
     enough: float,
     left: Agents,
     bounds: Floats,
@@ -83,7 +82,7 @@ def _remove_weakest(
     """keys[i, :reach[i] + 1] always holds exactly `size` agents that are left: i's nearest."""
     present, reach, farthest, touched = wholes[0], wholes[1], wholes[2], wholes[3]
     totals, best, count = reals[0], reals[1], len(left)
-    share = size * OUTWARD if average else OUTWARD
+    share = size * OUTWARD if averaged else OUTWARD
     for place in range(count):
         present[left[place]] = 1
     for place in range(count if count >= size else 0):
@@ -93,7 +92,7 @@ def _remove_weakest(
             seen, step = seen + present[key & _POSITION], step + 1
             total += _distance(key) if present[key & _POSITION] else 0.0
         reach[i], farthest[i] = step - 1, keys[i, step - 1]
-        totals[i] = total if average else _distance(farthest[i])
+        totals[i] = total if averaged else _distance(farthest[i])
         best[place] = stakes[i] / totals[i] * share if stakes[i] > 0 else 0.0
     bound = 1e-300  # not 0, in case a quotient underflows
     while count >= size:
@@ -118,7 +117,7 @@ def _remove_weakest(
                 step += 1
             reach[i], farthest[i] = step, keys[i, step]
             added = _distance(farthest[i])
-            totals[i] = totals[i] + (added - _distance(row[i])) if average else added
+            totals[i] = totals[i] + (added - _distance(row[i])) if averaged else added
             best[touched[hit]] = stakes[i] / totals[i] * share if stakes[i] > 0 else 0.0
     for place in range(count):
         bounds[place] = bound
@@ -127,18 +126,3 @@ def _remove_weakest(
 @lean_step
 def _distance(key: int) -> float:
     return np.int64(key & ~_POSITION).view(np.float64)
-
-
-def best_cases(
-    instance: Instance, agents: Agents, stakes: Floats, size: int, loss: str, effort: Effort
-) -> Floats:
-    """One round of peeling by blocks, for agents too many for a matrix: a bound for each."""
-    _, first, location = np.unique(
-        instance.locations[agents], return_index=True, return_inverse=True
-    )
-    least = np.empty(len(first))
-    for piece, block in instance.blocks(agents[first], agents, effort):
-        nearest = np.partition(instance.floats_below(block), size - 1, axis=1)[:, :size]
-        least[piece] = nearest.mean(axis=1) if loss == "average" else nearest[:, -1]
-    with np.errstate(all="ignore"):
-        return np.where(stakes > 0, np.maximum(stakes / least[location] * OUTWARD, 1e-300), 0.0)

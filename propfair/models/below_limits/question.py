@@ -1,7 +1,7 @@
 """The question behind core, FJR and cohesion: a large group whose losses are all below limits."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -9,10 +9,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, float_below, gain
+from propfair.instances.arithmetic import (
+    Agents,
+    Floats,
+    Number,
+    Numbers,
+    float_below,
+    gain,
+    gains_above,
+)
 from propfair.instances.instance import DENSE_LIMIT, Instance
-from propfair.models.loss import group_losses
-from propfair.models.below_limits.peeling import Peeler, best_cases
+from propfair.models.below_limits.peeling import Peeler
+from propfair.models.loss import Loss
 from propfair.models.question import Question
 
 
@@ -23,8 +31,11 @@ class LossQuestion(Question):
     With `shared`, all the members are held to the least limit among them.
     """
 
-    loss: ClassVar[str]
+    # A question with a kernel sets these two. It is about the mean of a row, or else its largest.
+    averaged: ClassVar[bool]
+    improve: ClassVar[Callable[..., tuple[Agents, float]]]  # its local search
 
+    loss: Loss
     instance: Instance
     agents: Agents
     stakes: Numbers  # one for each of `agents`
@@ -68,10 +79,11 @@ class LossQuestion(Question):
         return places
 
     def accepts(self, group: Agents) -> bool:
-        if len(group) < self.size or (self.required is not None and self.required not in group):
+        lacks_required = self.required is not None and self.required not in group
+        if lacks_required or self.instance.weight(group) < self.size:
             return False
         limits = self.limits[self._places[group]]
-        losses = group_losses(self.instance, group, self.loss)
+        losses = self.loss.in_group(self.instance, group)
         return bool((losses < (limits.min() if self.shared else limits)).all())
 
     def among(self, places: Agents | slice, **changes: Any) -> Self:
@@ -95,25 +107,39 @@ class LossQuestion(Question):
     def presolved(self, effort: Effort) -> Self | None:
         question = self
         while question._is_possible() and question.bounds is None:
-            if len(question.agents) <= DENSE_LIMIT:
+            if self.kernel and len(question.agents) <= DENSE_LIMIT:
                 question = question.peeled(effort).above(self.alpha)
                 continue
-            stakes = self.instance.floats_above(question.stakes)
-            bounds = best_cases(
-                self.instance, question.agents, stakes, self.size, self.loss, effort
-            )
+            bounds = question._best_gains(effort)
             kept = np.flatnonzero(bounds > float_below(self.alpha))
             question = question.among(kept)
-            if len(kept) > max(DENSE_LIMIT, 0.9 * len(bounds)):  # too slow to reach a matrix
+            slow = len(kept) > max(DENSE_LIMIT, 0.9 * len(bounds))  # too slow to reach a matrix
+            if slow or len(kept) == len(bounds):
                 break
         return question if question._is_possible() else None
 
+    def _best_gains(self, effort: Effort) -> Floats:
+        """One round of peeling, for any loss and any number of agents: a bound for each."""
+        instance, agents, size = self.instance, self.agents, self.size
+        if not self.loss.declares("best_case"):
+            return np.where(self.stakes > 0, math.inf, 0)
+        _, first, home = np.unique(
+            instance.locations[agents], return_index=True, return_inverse=True
+        )
+        least = [
+            self.loss.best_cases(instance, np.partition(block, size - 1)[:, :size], size)
+            for _, block in instance.blocks(agents[first], agents, effort)
+        ]
+        return gains_above(self.stakes, np.concatenate(least)[home])
+
     def peeled(self, effort: Effort) -> Self:
         """With the agents in peeling order, and their bounds. Neither depends on alpha."""
-        distances = self.instance.float_block(self.agents, effort)
-        stakes = self.instance.floats_above(self.stakes)
-        peeler = Peeler(distances, self.size, self.loss, effort)
-        order, bounds = peeler.peel(np.arange(len(stakes)), stakes)
+        peeler = Peeler(
+            self.instance.float_block(self.agents, effort), self.size, self.averaged, effort
+        )
+        order, bounds = peeler.peel(
+            np.arange(len(self.agents)), self.instance.floats_above(self.stakes)
+        )
         return self.among(order, bounds=bounds)
 
     def above(self, alpha: Number) -> Self:
@@ -124,4 +150,4 @@ class LossQuestion(Question):
 
     def _is_possible(self) -> bool:
         has_required = self.required is None or self.required in self.agents
-        return len(self.agents) >= self.size and has_required
+        return self.instance.weight(self.agents) >= self.size and has_required

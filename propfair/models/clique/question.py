@@ -2,7 +2,8 @@
 
 import heapq
 import math
-from typing import TYPE_CHECKING, Self
+from functools import partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +12,15 @@ from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Floats, Numbers
 from propfair.instances.instance import Instance
 from propfair.models.below_limits.question import LossQuestion
-
-if TYPE_CHECKING:
-    from propfair.models.linear import Program
+from propfair.models.below_limits.tabu import tabu_search
+from propfair.models.clique.program import clique_program
+from propfair.models.clique.tabu_moves import moves
+from propfair.models.linear import Program
 
 
 class Clique(LossQuestion):
-    kind = "clique"
-    loss = "max"
+    kernel, has_program, averaged = "clique", True, False
+    improve = staticmethod(partial(tabu_search, moves))
 
     @property
     def largest_size(self) -> int:
@@ -46,10 +48,8 @@ class Clique(LossQuestion):
         near = self.among(np.flatnonzero(row < self.limits))
         return LossQuestion.presolved(near, effort)
 
-    def program(self, effort: Effort = UNLIMITED) -> "Program":
-        from propfair.models.below_limits.program import clique_program
-
-        return clique_program(self, effort)
+    def program(self, effort: Effort = UNLIMITED) -> Program:
+        return clique_program(self, partial(Clique.adjacency, effort=effort))
 
 
 def ordinal(instance: Instance, agents: Agents, effort: Effort) -> tuple[Floats, Numbers | None]:

@@ -1,21 +1,22 @@
 """Average loss: a group is an answer when each member's distances sum below size × limit."""
 
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import OUTWARD, Floats
 from propfair.models.below_limits.question import LossQuestion
-
-if TYPE_CHECKING:
-    from propfair.models.linear import Program
+from propfair.models.below_limits.tabu import tabu_search
+from propfair.models.linear import Program
+from propfair.models.self_supporting.program import self_supporting_program
+from propfair.models.self_supporting.tabu_moves import moves
 
 
 class SelfSupporting(LossQuestion):
-    kind = "self_supporting"
-    loss = "average"
+    kernel, has_program, averaged = "self_supporting", True, True
+    improve = staticmethod(partial(tabu_search, moves))
 
     def float_limits(self) -> Floats:
         """Limits in kernel units, which every answer stays below by a relative 1e-10."""
@@ -36,7 +37,5 @@ class SelfSupporting(LossQuestion):
                 limits[rising] = np.maximum.accumulate(limits[rising])
         return np.where(limits > 0, np.maximum(limits * OUTWARD, 1e-290), 0.0)
 
-    def program(self, effort: Effort = UNLIMITED) -> "Program":
-        from propfair.models.below_limits.program import self_supporting_program
-
+    def program(self, effort: Effort = UNLIMITED) -> Program:
         return self_supporting_program(self)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from propfair.instances.seats import best_seats, sorted_rows
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.scaled_comparison import farthest_gaining
+from propfair.instances.seats import best_seats, sorted_rows
 from propfair.instances.sites import Sites
 from propfair.models.under_served.question import UnderServed
 

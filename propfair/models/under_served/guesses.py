@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from propfair.instances.seats import entry_gain
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.scaled_comparison import rough_gains
+from propfair.instances.seats import entry_gain
+from propfair.models.clique.question import Clique
 from propfair.models.under_served.farthest import farthest, most_shared
 from propfair.models.under_served.question import UnderServed
 
@@ -19,7 +20,7 @@ _SHORTLIST = 100  # candidates that a swap may bring in, beyond the number of se
 _HOPELESS, _PROMISING = 0.6, 0.93  # of the best gain so far: for any moves, and for the slow ones
 
 
-class Guesser:
+class UnderServedGuesser:
     """Offers ever better groups. There is a question and a ceiling for each number of seats."""
 
     def __init__(
@@ -130,8 +131,6 @@ def _tighter_cliques(
     question: UnderServed, group: Agents, radii: Numbers, spreads: Numbers
 ) -> Iterator[Agents]:
     """Tabu search for the least diameter, at the group's radius and at some on either side."""
-    from propfair.models.below_limits.tabu import improve
-
     table, size = question.spots.rows, question.size
     if table is None or table.dtype == object:
         return
@@ -142,7 +141,7 @@ def _tighter_cliques(
         stakes = np.zeros(len(radii))
         stakes[pool] = 1
         start = pool[np.argsort(spreads[pool], kind="stable")[:size]]
-        yield np.sort(improve(table, stakes, start, size, False, 30)[0])
+        yield np.sort(Clique.improve(table, stakes, start, size, 30)[0])
 
 
 def _best_trade(radii: Numbers, spreads: Numbers, size: int) -> Agents:

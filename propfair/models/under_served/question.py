@@ -8,36 +8,35 @@ the least radius, and the group is tight if it is so for the greatest.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from propfair.bits import Bits
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.quota import Quota
 from propfair.instances.scaled_comparison import farthest_gaining
 from propfair.instances.sites import Sites
-from propfair.models.under_served.farthest import farthest, most_shared, too_far
-from propfair.models.under_served.bitset_tables import members, packed, transposed
+from propfair.models.linear import MAX_TERMS, Program, TooLarge
 from propfair.models.question import Question
-from propfair.models.under_served.bitset_peeling import CENTERS, CHANGING, POOL, QUANTUM, REFUTED, SPOTS, Rivals, peel
-
-if TYPE_CHECKING:
-    from propfair.models.linear import Program
+from propfair.models.under_served.bitset_peeling import (
+    CENTERS,
+    CHANGING,
+    POOL,
+    QUANTUM,
+    REFUTED,
+    SPOTS,
+    Rivals,
+    peel,
+)
+from propfair.models.under_served.bitset_tables import members, packed, transposed
+from propfair.models.under_served.farthest import farthest, most_shared, too_far
+from propfair.models.under_served.program import Ranks, under_served_program
+from propfair.models.under_served.window import Window, union_of
 
 MAX_PAIRS = 1 << 31  # of an agent and a spot in one window, at two bits each
 _SPLITS = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Window:
-    """What is left to a group whose radius is from `low` to `high`."""
-
-    low: Number
-    high: Number
-    agents: Agents
-    centers: Agents  # those it might not touch
-    spots: Agents  # the candidates it might share; unused for a clique
 
 
 @dataclass(eq=False)
@@ -47,7 +46,7 @@ class UnderServed(Question):
     `seats` of the spots?
     """
 
-    kind = "under_served"
+    kernel, has_program = "under_served", True
 
     reach: Numbers  # from every agent to every center
     own_radius: Numbers  # of each agent alone, which no group with that agent exceeds
@@ -80,7 +79,7 @@ class UnderServed(Question):
         return farthest(self.spots, group, group, effort).max()
 
     def accepts(self, group: Agents, effort: Effort = UNLIMITED) -> bool:
-        if len(group) < self.size or (radius := self.radius(group)) == 0:
+        if self.spots.instance.weight(group) < self.size or (radius := self.radius(group)) == 0:
             return False
         return bool(self.spread(group, effort) <= farthest_gaining(radius, self.alpha))
 
@@ -103,7 +102,7 @@ class UnderServed(Question):
         halves = [half for half in np.array_split(radii, 2) if len(half)]
         return [replace(window, low=half[0], high=half[-1]) for half in halves]
 
-    def peeled(self, window: Window, effort: Effort) -> "Relaxation | None":
+    def peeled(self, window: Window, effort: Effort) -> "RelaxedWindow | None":
         """The window's relaxed question after peeling, or None if that refutes it."""
         if window.high == 0:
             return None
@@ -118,10 +117,10 @@ class UnderServed(Question):
             return None
         window = replace(window, agents=agents, spots=spots)
         if len(agents) * len(spots) > MAX_PAIRS:
-            return Relaxation(window, None, np.empty((3, 0), dtype=np.int64))
+            return RelaxedWindow(window, None, np.empty((3, 0), dtype=np.int64))
         return self._relaxation(window, limit, effort).peeled(effort)
 
-    def _relaxation(self, window: Window, limit: Number, effort: Effort) -> "Relaxation":
+    def _relaxation(self, window: Window, limit: Number, effort: Effort) -> "RelaxedWindow":
         reach, critical = self._critical_pairs(window)
         touching, count = reach < window.low, len(window.agents)
         of_spot = too_far(self.spots, window.spots, window.agents, limit, effort)
@@ -136,7 +135,7 @@ class UnderServed(Question):
             packed(critical.any(axis=1)),
         )
         counts = np.array([count, len(window.centers), len(window.spots) * self.discrete])
-        return Relaxation(window, rivals, packed(np.arange(counts.max()) < counts[:, None]))
+        return RelaxedWindow(window, rivals, packed(np.arange(counts.max()) < counts[:, None]))
 
     def presolved(self, effort: Effort) -> Self | None:
         """Halve and peel the windows a few times. That is done in place, as it stays valid."""
@@ -148,14 +147,25 @@ class UnderServed(Question):
             effort.check()
         return replace(self) if self.windows else None
 
-    def program(self, effort: Effort = UNLIMITED) -> "Program":
-        from propfair.models.under_served.program import under_served_program
-
-        return under_served_program(self, self.seats, effort)
+    def program(self, effort: Effort = UNLIMITED, quota: Quota | None = None) -> Program:
+        """With a `quota`, the model is for any number of seats from this question's own up."""
+        window = union_of(self.windows)
+        spots = window.spots if self.discrete else window.agents
+        if len(window.agents) * (len(spots) + self.reach.shape[1]) > MAX_TERMS:
+            raise TooLarge
+        reach = self.reach[window.agents][:, window.centers]
+        radii = self.radii(window) if quota is None else np.unique(reach[reach > 0])
+        limits = [farthest_gaining(radius, self.alpha) for radius in radii.tolist()]
+        distances = self.spots.block(spots, window.agents)
+        near = np.searchsorted(np.array(limits, dtype=distances.dtype), distances)
+        far = np.searchsorted(radii, reach.T, side="right") - 1
+        ranks = Ranks(len(radii) - 1, far, near, self.discrete)
+        k = self.reach.shape[1]
+        return under_served_program(window, ranks, k, self.seats, quota or self.size, effort)
 
 
 @dataclass(frozen=True, eq=False)
-class Relaxation:
+class RelaxedWindow:
     """A window as bitsets over its agents, centers and spots, and which of those are left."""
 
     window: Window

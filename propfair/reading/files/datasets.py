@@ -10,15 +10,17 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Floats, Numbers, numeric_array
-from propfair.reading.files.bundled import BUNDLED, load_bundled
-from propfair.reading.cells import as_labels, merged_spellings, name_key
-from propfair.reading.frames import feature_values
-from propfair.reading.inputs import as_instance
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import metric_name
-from propfair.reading.files.npy_files import read_array
-from propfair.reading.pair_tables import refuse_pair_table
+from propfair.instances.standardising import standardised
+from propfair.reading.cells import as_labels, merged_spellings, name_key
 from propfair.reading.column_roles import assign_roles, find_column, texts_of
+from propfair.reading.files.bundled import BUNDLED, load_bundled
+from propfair.reading.files.npy_files import read_array
+from propfair.reading.files.saved import read_certificate
+from propfair.reading.frames import feature_values
+from propfair.reading.inputs import as_instance
+from propfair.reading.pair_tables import refuse_pair_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,10 @@ def load_dataset(
     elif wanted is not None and dataset.labels is None:
         raise InputError(f"the labels {wanted!r} are neither a file nor a column of {dataset.name}")
     dataset = replace(dataset, raw_points=dataset.instance.points)
-    return _standardised(dataset) if standardize else dataset
+    if not standardize:
+        return dataset
+    scaled, mean, deviation = standardised(dataset.instance)
+    return replace(dataset, instance=scaled, scaling=(mean, deviation))
 
 
 def _is_file(name: str) -> bool:
@@ -156,8 +161,6 @@ def _array(path: Path, reading: Reading, _: str | None) -> Dataset:
 
 
 def _saved(path: Path, reading: Reading, labels: str | None) -> Dataset:
-    from propfair.audit.certificates import read_certificate
-
     _refuse_point_options(reading)
     saved = read_certificate(path)
     instance = as_instance(saved.instance, reading.metric)
@@ -166,8 +169,8 @@ def _saved(path: Path, reading: Reading, labels: str | None) -> Dataset:
 
 def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
     from propfair.reading.files import matrix_sheets as squares
-    from propfair.reading.files.table_extent import as_table, refuse_totals
     from propfair.reading.files.sheets import read_sheet
+    from propfair.reading.files.table_extent import as_table, refuse_totals
 
     sheet = read_sheet(
         path, sheet=reading.sheet, decimal=reading.decimal, encoding=reading.encoding
@@ -228,19 +231,3 @@ def _refuse_pair_list(frame: Any, features: int) -> None:
         refuse_pair_table(frame.iloc[:, :3].to_numpy())
     elif frame.shape[1] == 3 > features:
         refuse_pair_table(frame.to_numpy(), None, list(frame.columns))
-
-
-def _standardised(dataset: Dataset) -> Dataset:
-    old = dataset.instance
-    if old.points is None:
-        raise InputError("--standardize applies to points, not to distances")
-    if old.metric.startswith("haversine"):
-        raise InputError("--standardize would move the places: drop it, or give --metric euclidean")
-    points = old.points.astype(np.float64)
-    size = np.exp2(np.frexp(abs(points).max(axis=0))[1] - 1.0)  # so that no square overflows
-    mean, deviation = (points / size).mean(axis=0) * size, (points / size).std(axis=0) * size
-    deviation[np.ptp(points, axis=0) == 0] = 1
-    dataset = replace(dataset, scaling=(mean, deviation))
-    new = Instance.from_points(dataset.rescaled(points), metric=old.metric, columns=old.columns)
-    notes = (*old.notes, "The columns are standardised.")
-    return replace(dataset, instance=replace(new, ids=old.ids, notes=notes))

@@ -17,10 +17,10 @@ from propfair.reading.cells import (
     merged_spellings,
     name_key,
 )
-from propfair.reading.labels import match_ids
-from propfair.reading.files.npy_files import read_array
 from propfair.reading.column_roles import listing, names_an_id, names_labels
+from propfair.reading.files.npy_files import read_array
 from propfair.reading.files.sheets import Sheet, read_sheet
+from propfair.reading.labels import match_ids
 
 _HEADING = re.compile(r"group|category|species|assignment|pred(iction|icted)?|y_pred|k-?means")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
+from propfair.instances.instance import Instance
 from propfair.reading.cells import (
     Texts,
     as_labels,
@@ -20,11 +21,10 @@ from propfair.reading.cells import (
     name_key,
     parse_numbers,
 )
-from propfair.reading.frames import named_distances
-from propfair.instances.instance import Instance
-from propfair.reading.pair_tables import names_ends, refuse_pair_table
 from propfair.reading.column_roles import listing
 from propfair.reading.files.sheets import Sheet
+from propfair.reading.frames import named_distances
+from propfair.reading.pair_tables import names_ends, refuse_pair_table
 
 
 @dataclass(frozen=True)

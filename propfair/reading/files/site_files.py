@@ -9,15 +9,15 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers, numeric_array
-from propfair.reading.cells import as_names, holds_numbers, is_number, name_key
-from propfair.reading.files.datasets import Dataset, Reading
-from propfair.reading.frames import feature_values
 from propfair.instances.instance import Instance
-from propfair.reading.labels import match_ids
-from propfair.reading.files.table_extent import as_table
-from propfair.reading.files.npy_files import read_array
+from propfair.reading.cells import as_names, holds_numbers, is_number, name_key
 from propfair.reading.column_roles import assign_roles, find_column, listing, names_an_id
+from propfair.reading.files.datasets import Dataset, Reading
+from propfair.reading.files.npy_files import read_array
 from propfair.reading.files.sheets import Sheet, read_sheet
+from propfair.reading.files.table_extent import as_table
+from propfair.reading.frames import feature_values
+from propfair.reading.labels import match_ids
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,9 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.models.question import NONE, Answer, Question, Run, Status
+from propfair.models.question import NONE, UNKNOWN, Answer, Question, Run, Status
 
+NEEDS = "accepts"
 MAX_GROUPS = 2**24
 
 
@@ -17,9 +18,11 @@ def answer(question: Question, effort: Effort) -> Run:
     others = [agent for agent in question.agents.tolist() if agent not in fixed]
     counts = range(max(question.size, 1) - len(fixed), question.largest_size - len(fixed) + 1)
     if any(total > MAX_GROUPS for total in accumulate(comb(len(others), c) for c in counts)):
+        if effort.solver == "auto":
+            return UNKNOWN
         raise InputError(
-            f"{len(question.agents)} agents form too many groups to enumerate: the brute engine, "
-            f"which arbitrary losses need, tries at most {MAX_GROUPS:,}"
+            f"{len(question.agents)} agents form too many groups to enumerate: the brute engine "
+            f"tries at most {MAX_GROUPS:,}"
         )
     for count in counts:
         for tried, members in enumerate(combinations(others, count), 1):

@@ -32,6 +32,8 @@ except ImportError as error:
         "pip install 'highspy!=1.15.*', or use a process that has not imported highspy"
     ) from error
 
+NEEDS = "has_program"
+
 # Presolve can report a false INFEASIBLE when a row totals over 2**31 (or-tools#5293).
 CAPACITY = 2**30
 _GUARDS = {
@@ -49,9 +51,9 @@ _TUNING: dict[str, dict[str, Any]] = {
 
 
 def answer(question: Question, effort: Effort) -> Run:
-    if question.kind in _TUNING and effort.workers <= 2:
+    if question.kernel in _TUNING and effort.workers <= 2:
         effort = replace(effort, workers=1)  # a second worker does not shorten these proofs
-    return answer_with(partial(solve, parameters=_TUNING.get(question.kind)), question, effort)
+    return answer_with(partial(solve, parameters=_TUNING.get(question.kernel)), question, effort)
 
 
 def solve(

@@ -14,9 +14,11 @@ from propfair.models.linear import LinearModel, Row
 from propfair.models.question import Question, Run
 from propfair.solvers.background import in_background
 from propfair.solvers.integer import UNSOLVED, Solution, Solving, answer_with, paced, solve_exactly
-from propfair.solvers.pulp.processes import Failed, Processes
 from propfair.solvers.pulp.problem import BUNDLED, Problem
+from propfair.solvers.pulp.processes import Failed, Processes
 from propfair.solvers.pulp.safe_import import pulp
+
+NEEDS = "has_program"
 
 # CBC calls barely feasible models infeasible when their rows are much heavier, big-M included.
 CAPACITY = 2**16
@@ -34,7 +36,7 @@ _TUNING: dict[str, tuple[str, ...]] = {
 
 
 def answer(question: Question, effort: Effort) -> Run:
-    return answer_with(partial(solve, options=_TUNING.get(question.kind, ())), question, effort)
+    return answer_with(partial(solve, options=_TUNING.get(question.kernel, ())), question, effort)
 
 
 def solve(model: LinearModel, effort: Effort, options: Sequence[str] = ()) -> Solving:

@@ -7,8 +7,8 @@ import sys
 import threading
 from pathlib import Path
 
-from propfair.solvers.pulp.processes import Failed, Processes
 from propfair.solvers.pulp.problem import BUNDLED, Problem
+from propfair.solvers.pulp.processes import Failed, Processes
 from propfair.solvers.pulp.safe_import import pulp
 
 

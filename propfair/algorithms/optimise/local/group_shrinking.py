@@ -43,7 +43,7 @@ def deviations(
     limits: Floats,
     anchors: Agents,
     averaged: bool,
-    fjr: bool,
+    shared: bool,
     groups: Agents,
     offers: Floats,
 ) -> int:
@@ -54,12 +54,12 @@ def deviations(
         count, room = 0, size + (anchor + found) % (size + 3)
         for other in neighbours[anchor]:
             distance = distances[anchor, other]
-            if fjr:
+            if shared:
                 fits = limits[other] >= limits[anchor] > (0.0 if averaged else distance)
             else:
                 fits = limits[other] > (distance / 2 if averaged else distance)
             if fits and count < room:
-                group[count], own[count] = other, limits[anchor if fjr else other]
+                group[count], own[count] = other, limits[anchor if shared else other]
                 count += 1
         if count < size or not _peel(distances, group, own, count, size, averaged):
             continue

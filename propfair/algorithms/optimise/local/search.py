@@ -7,13 +7,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from propfair.algorithms.optimise.judge import Judge, Judged
-from propfair.algorithms.optimise.local.label_annealing import Landscape, anneal
+from propfair.algorithms.optimise.judge import Audited, Judge
 from propfair.algorithms.optimise.local.group_shrinking import deviations
+from propfair.algorithms.optimise.local.label_annealing import Landscape, anneal
 from propfair.algorithms.optimise.local.pool import Groups, Pool
 from propfair.algorithms.optimise.local.reshaping import Shape
 from propfair.instances.arithmetic import TOLERANCE, Agents, Floats, Number, beyond, nearest_float
-from propfair.reading.inputs import quota
 
 _FIRST_WEIGHT, _GROWTH, _DECAY, _LEAST_WEIGHT = 20.0, 2.0, 0.9, 1.0
 _STUCK = 1e5  # a group that is violated at this weight will not yield to single moves
@@ -33,7 +32,7 @@ class LocalSearch:
     def __init__(self, judge: Judge, shape: Shape, seed: int) -> None:
         self.judge, self.shape, self.random = judge, shape, np.random.default_rng(seed)
         instance = judge.instance
-        self.n, self.quota = instance.n, quota(instance.n, judge.k)
+        self.n, self.quota = instance.n, judge.quota.size
         distances = instance.float_block(instance.everyone, judge.effort)
         self.unit = float(distances.max()) or 1.0
         distances = distances / self.unit
@@ -42,7 +41,10 @@ class LocalSearch:
             judge.effort.check()
             self.nearest[agent] = row.argsort(kind="stable")[: self.nearest.shape[1]]
         neighbours = self.nearest[:, : 2 * self.quota + 4].copy()
-        limits, track_max = (shape.least, shape.most), "max" in judge.losses
+        limits, track_max = (
+            (shape.least, shape.most),
+            not all(loss.question.averaged for loss in judge.losses),
+        )
         self.land = Landscape(distances, neighbours, shape.home, *limits, 1.0, 0.0, track_max)
         self.target: Number = 1
         self.groups = Groups(self.quota)
@@ -52,7 +54,7 @@ class LocalSearch:
         """Moving 1% of the agents weighs as much as raising the k-means cost by 1%."""
         return int((labels != self.land.home).sum()) + self.n * math.log(self._cost(labels))
 
-    def reach(self, start: Agents, target: Number, roam: bool = False) -> Judged | None:
+    def reach(self, start: Agents, target: Number, roam: bool = False) -> Audited | None:
         """A clustering within `target`: near `start`, or with `roam` anywhere, led by the cost."""
         self._aim(target)
         if not roam:
@@ -65,14 +67,14 @@ class LocalSearch:
                 return found
         return None
 
-    def restructure(self, start: Agents, target: Number) -> Iterator[Judged]:
+    def restructure(self, start: Agents, target: Number) -> Iterator[Audited]:
         """Give the most stubborn group a cluster of its own, again and again.
 
         Single moves cannot merge two small clusters in order to split a large one.
         """
         labels, loose = start.copy(), self.land._replace(move_weight=0.0)
         squares = self.land.cost_weight * self.land.distances**2
-        for kicks in range(min(self.judge.k, _KICKS)):
+        for kicks in range(min(self.judge.quota.k, _KICKS)):
             self._aim(target)
             land = self.land._replace(home=labels.copy(), cost_weight=0.0)
             if (found := self._mend(land, labels.copy(), rounds=100 + self.n)) and kicks:
@@ -85,7 +87,7 @@ class LocalSearch:
             self._anneal(loose, self.groups.first(0), labels, 0.0, stride=2)
             labels = self.shape.fitted(labels)
 
-    def polish(self, start: Judged, target: Number, attempts: int) -> Iterator[Judged]:
+    def polish(self, start: Audited, target: Number, attempts: int) -> Iterator[Audited]:
         """Stray toward home and mend what breaks. Yields each proven clustering that is cheaper."""
         self._aim(target)
         current, stride, attempts = start.labels, 1.0, min(attempts, 3 * self.n)
@@ -109,10 +111,10 @@ class LocalSearch:
         missed = target
         for attempt in range(tries):
             best = self.judge.best
-            if best.upper <= beyond(target):
+            if best.ratio.upper <= beyond(target):
                 return
-            missed = missed if missed < best.upper else target
-            level = (missed + min(best.upper, 3 * missed)) / 2 if attempt % 2 else target
+            missed = missed if missed < best.ratio.upper else target
+            level = (missed + min(best.ratio.upper, 3 * missed)) / 2 if attempt % 2 else target
             if not (self.reach(best.labels, level) or self.reach(best.labels, level, roam=True)):
                 missed = level if attempt % 2 else missed
 
@@ -123,7 +125,7 @@ class LocalSearch:
 
     def _mend(
         self, land: Landscape, labels: Agents, rounds: int, stride: float = 1, bar: float = math.inf
-    ) -> Judged | None:
+    ) -> Audited | None:
         """Change `labels` until an audit passes, or a group will not yield."""
         for done in range(rounds):
             found = self._round(land, labels, _COLD, stride if done else 0, _GROWTH, bar)
@@ -139,7 +141,7 @@ class LocalSearch:
         stride: float,
         growth: float,
         bar: float = math.inf,
-    ) -> Judged | Literal[False] | None:
+    ) -> Audited | Literal[False] | None:
         """Anneal, and learn new groups. False if none is in sight but the energy is above `bar`."""
         losses, violated = self._anneal(land, self.groups.pool, labels, temperature, stride)
         self.groups.press(violated, growth)
@@ -147,12 +149,12 @@ class LocalSearch:
             return None
         if self.energy(labels) > bar:
             return False
-        judged = self.judge.audit(labels, self.target, share=0.5)
-        if judged.upper <= beyond(self.target):
-            return judged
-        for threat in self.judge.threats(judged):
+        audited = self.judge.audit(labels, self.target, share=0.5)
+        if audited.ratio.upper <= beyond(self.target):
+            return audited
+        for threat in self.judge.threats(audited):
             offers = self.judge.instance.floats_above(threat.offers) / self.unit
-            self._add(threat.members + self.n * (threat.loss == "max"), offers, losses)
+            self._add(threat.members + self.n * (not threat.loss.question.averaged), offers, losses)
         return None
 
     @property
@@ -181,19 +183,26 @@ class LocalSearch:
 
     def _guess(self, losses: Floats) -> int:
         """Add groups that deviate from these losses, and count them."""
-        fjr, total = self.judge.axiom == "fjr", 0
+        shared, total = self.judge.axiom.shared, 0
         groups = np.empty((_NEW_GROUPS, self.quota), dtype=np.intp)
         offers = np.empty(groups.shape)
         tries = math.ceil(_WORK_PER_CALL / (2 * self.quota) ** 2)
         for loss in self.judge.losses:
-            first = self.n * (loss == "max")
+            first = self.n * (not loss.question.averaged)
             limits = (losses[first : first + self.n] - 2 * _DRIFT) / self._alpha
             anchors = self.random.permutation(self.n)[:tries]
             count = deviations(
-                self.land.distances, self.nearest, limits, anchors, not first, fjr, groups, offers
+                self.land.distances,
+                self.nearest,
+                limits,
+                anchors,
+                not first,
+                shared,
+                groups,
+                offers,
             )
             for members, own in zip(groups[:count], offers, strict=False):
-                self._add(members + first, np.full_like(own, own.max()) if fjr else own, losses)
+                self._add(members + first, np.full_like(own, own.max()) if shared else own, losses)
             total += count
         return total
 

@@ -40,7 +40,7 @@ class _SelfSupportingSearch(AnchorSearch):
         self.pools = np.empty((0, 0), dtype=np.bool_)  # by anchor, who may join it; empty for all
         if self.shared and effort.presolve and _FEW < len(question.agents) <= DENSE_LIMIT:
             distances = question.instance.float_block(question.agents, effort)
-            peeler = Peeler(distances, self.size, question.loss, effort)
+            peeler = Peeler(distances, self.size, question.averaged, effort)
             pools = peeler.pools(question.float_limits(), effort)
             self.pools = pools.take(self.order, axis=0).take(self.order, axis=1)
 

@@ -11,12 +11,14 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, gain, nearest_float
+from propfair.losses.max import MaxLoss
 from propfair.models.clique.question import Clique
-from propfair.models.under_served.bitset_tables import members
 from propfair.models.question import NONE, UNKNOWN, Answer, Run, Status
 from propfair.models.under_served.bitset_peeling import POOL, QUANTUM
-from propfair.models.under_served.question import Relaxation, UnderServed, Window
-from propfair.solvers.engines import bnb
+from propfair.models.under_served.bitset_tables import members
+from propfair.models.under_served.question import RelaxedWindow, UnderServed
+from propfair.models.under_served.window import Window
+from propfair.solvers.engines.bnb import clique
 from propfair.solvers.engines.bnb.under_served_kernel import DONE, FOUND, SPARSE, search
 
 _PER_RADIUS, _PER_NARROWNESS = 3e-4, 5e-4  # rough seconds
@@ -60,7 +62,7 @@ def _within(run: Run, budget: float) -> Run:
     return UNKNOWN
 
 
-def _relaxed_answer(question: UnderServed, relaxation: Relaxation, effort: Effort) -> Run:
+def _relaxed_answer(question: UnderServed, relaxation: RelaxedWindow, effort: Effort) -> Run:
     window, rivals = relaxation.window, relaxation.rivals
     if rivals is None:
         return UNKNOWN
@@ -76,7 +78,7 @@ def _relaxed_answer(question: UnderServed, relaxation: Relaxation, effort: Effor
             pool = np.sort(window.agents[members(stack[depth, POOL])])
             if status == FOUND:
                 return Answer(Status.FOUND, pool)
-            found = yield from bnb.answer(_clique(question, pool, window.high), effort)
+            found = yield from clique.answer(_clique(question, pool, window.high), effort)
             if found.status is Status.FOUND:
                 return found
             verdict = verdict if found.status is Status.NONE else UNKNOWN
@@ -87,4 +89,4 @@ def _clique(question: UnderServed, pool: Agents, radius: Number) -> Clique:
     instance = question.spots.instance
     stake = radius if radius == math.inf else instance.number(radius)
     stakes = np.full(len(pool), stake, dtype=object if instance.exact else np.float64)
-    return Clique(instance, pool, stakes, question.alpha, question.size)
+    return Clique(MaxLoss(), instance, pool, stakes, question.alpha, question.size)

@@ -1,0 +1,1 @@
+"""The fairest clustering, and the repair of a given one."""

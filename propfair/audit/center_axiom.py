@@ -1,0 +1,62 @@
+"""What an axiom about centers is. The built-in ones are in `audit/centers`."""
+
+from typing import Any
+
+from propfair.audit.any_axiom import AnyAxiom, AuditOptions
+from propfair.audit.center_result import CenterAudit, Witness
+from propfair.effort import Effort
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Number, as_target
+from propfair.instances.metrics import Metric
+from propfair.instances.placement import Placement
+from propfair.interrupts import stoppable
+from propfair.models.linear import Program
+from propfair.reading.centers import as_placement
+from propfair.solvers.thresholds import Maximum
+
+DENIED_SEATS = (
+    "A group of {group} is owed {seats} within distance {radius}, but has {serving} that near. "
+    "{reach}"
+)
+
+
+class CenterOptions(AuditOptions, total=False):
+    center_indices: Any
+
+
+class CenterAxiom(AnyAxiom):
+    candidates: str | None = None  # by default
+    takes_candidates = True
+    centers_are_candidates = False  # whether the axiom is only about centers chosen among them
+
+    def solve(
+        self, placement: Placement, effort: Effort, target: Number | None
+    ) -> tuple[Maximum, Witness]:
+        """Bounds on the ratio, narrowed until they close or fall to one side of `target`."""
+        raise NotImplementedError
+
+    def program(self, placement: Placement, alpha: Number) -> Program:
+        """One integer model that is feasible exactly when the ratio is above `alpha`."""
+        raise InputError(f"{self} is checked in polynomial time, and has no integer model")
+
+    @stoppable
+    def audit(
+        self,
+        X: Any,
+        centers: Any = None,
+        *,
+        center_indices: Any = None,
+        k: int | None = None,
+        metric: Metric | None = None,
+        alpha: Number | None = None,
+        **solving: Any,
+    ) -> CenterAudit:
+        offered = solving.pop("candidates", self.candidates) if self.takes_candidates else None
+        effort = Effort.start(**solving)
+        placement = as_placement(
+            X, centers, candidates=offered, center_indices=center_indices, k=k, metric=metric
+        )
+        if self.centers_are_candidates:
+            placement.check_chosen()
+        found = self.solve(placement, effort, as_target(alpha, placement.instance.exact))
+        return CenterAudit.of(self, placement, *found)

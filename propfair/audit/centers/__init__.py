@@ -1,0 +1,1 @@
+"""A file for each axiom about centers. It names its axiom `AXIOM`."""

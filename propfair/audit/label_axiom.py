@@ -1,0 +1,125 @@
+"""What an axiom about labels is. The built-in ones are in `audit/labels`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from propfair.audit.any_axiom import AnyAxiom, AuditOptions
+from propfair.audit.deviation import Deviation, GainRule
+from propfair.audit.result import Audit
+from propfair.effort import Effort
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Number, Numbers, as_target, gain
+from propfair.instances.clustering import Clustering
+from propfair.instances.instance import Instance
+from propfair.instances.metrics import Metric
+from propfair.interrupts import stoppable
+from propfair.models.loss import Loss, find_loss
+from propfair.reading.inputs import as_clustering
+from propfair.registry import LABEL_AXIOMS
+from propfair.solvers.thresholds import maximise
+
+
+class LabelOptions(AuditOptions, total=False):
+    clusters: Iterable[Iterable[Any]] | None
+    loss: str | Loss
+    noise: str | None
+
+
+class Axiom(AnyAxiom, own="exact stakes shared stakes_are_losses"):
+    """What a group must gain to have a claim against a clustering."""
+
+    exact = False  # whether the methods take and give Fractions, where the distances are exact
+    shared = False  # whether the least stake in a group counts for all its members
+    stakes_are_losses = False  # a quicker `stakes`, for a gain that does not depend on the units
+
+    def gain(self, before: Numbers, after: Numbers) -> Number:
+        """The factor that a group gains, from its members' losses now and on its own."""
+        raise InputError(f"the axiom {self} needs a method gain(self, before, after)")
+
+    def stakes(self, before: Numbers) -> Numbers:
+        """A number for each agent, from its current loss, such that a group's gain is the least
+        `factor(stake, loss after)` among its members.
+        """
+        raise NotImplementedError
+
+    @staticmethod
+    def factor(old: Number, new: Number) -> Number:
+        """old/new, where 0/0 and ∞/∞ are no gain and anything else over 0 is infinite."""
+        return gain(old, new)
+
+    @stoppable
+    def audit(
+        self,
+        X: Any,
+        labels: Any = None,
+        *,
+        clusters: Iterable[Iterable[Any]] | None = None,
+        loss: str | Loss = "average",
+        k: int | None = None,
+        alpha: Number | None = None,
+        metric: Metric | None = None,
+        noise: str | None = None,
+        **solving: Any,
+    ) -> Audit:
+        """Audit a clustering. The arguments are those of `audit_core`."""
+        effort = Effort.start(**solving)
+        given = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
+        return self.solve(given, loss, effort, alpha)
+
+    def solve(
+        self, given: Clustering, loss: str | Loss, effort: Effort, alpha: Number | None
+    ) -> Audit:
+        objective = self.objective(given, loss)
+        instance = objective.instance
+        found = maximise(objective, effort, as_target(alpha, instance.exact))
+        before = after = np.empty(0)
+        if len(group := found.group):
+            before, after = objective.current[group], objective.losses_in(group)
+        return Audit(
+            instance,
+            found.interval,
+            subject=given if given.instance is instance else replace(given, instance=instance),
+            found=found,
+            definition=self,
+            loss_definition=objective.loss,
+            loss_before=[*map(instance.in_user_units, before.tolist())],
+            loss_after=[*map(instance.in_user_units, after.tolist())],
+        )
+
+    def objective(self, clustering: Clustering, loss: str | Loss) -> Deviation:
+        measure = find_loss(loss, clustering.instance)
+        instance = self.arithmetic_for(clustering.instance, [measure])
+        current = partial(measure.in_clusters, instance, clustering.labels)
+        rule = self.rule_for(instance)
+        return Deviation(
+            instance, measure, clustering.quota.size, current, rule, instance.number(1)
+        )
+
+    def rule_for(self, instance: Instance) -> GainRule:
+        if self.stakes_are_losses:
+            return GainRule(self.gain, np.asarray, self.shared)
+        stakes = partial(self._stakes, instance) if self.declares("stakes") else None
+        return GainRule(partial(self._gain, instance), stakes, self.shared)
+
+    def arithmetic_for(self, instance: Instance, losses: Sequence[Loss]) -> Instance:
+        return (
+            instance if self.exact and all(loss.exact for loss in losses) else instance.in_floats()
+        )
+
+    def _gain(self, instance: Instance, before: Numbers, after: Numbers) -> Number:
+        found = self.gain(instance.shown(before), instance.shown(after))
+        return instance.taken(found, f"the gain of the axiom {self}")
+
+    def _stakes(self, instance: Instance, before: Numbers) -> Numbers:
+        stakes = self.stakes(instance.shown(before))
+        if len(stakes) != len(before):
+            raise InputError(f"the axiom {self} must give one stake for each agent")
+        return instance.all_taken(stakes, f"a stake of the axiom {self}")
+
+
+def find_axiom(given: object) -> Axiom:
+    return LABEL_AXIOMS.find(given, Axiom)

@@ -1,0 +1,1 @@
+"""A file for each axiom about labels. It names its axiom `AXIOM`."""

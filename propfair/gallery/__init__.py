@@ -1,0 +1,1 @@
+"""Constructions with known values, gadgets and generators."""

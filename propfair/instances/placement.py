@@ -1,0 +1,92 @@
+"""Agents with centers, and the candidates that those were chosen from."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from propfair.effort import UNLIMITED, Effort
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Agents, Numbers
+from propfair.instances.instance import Instance
+from propfair.instances.quota import Quota
+from propfair.instances.sites import Sites
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Placement:
+    instance: Instance
+    centers: Sites
+    candidates: Sites | None  # None in the unconstrained setting
+    quota: Quota
+    k_inferred: bool
+
+    @property
+    def k(self) -> int:
+        return self.quota.k
+
+    @property
+    def center_distances(self) -> Numbers:
+        """A row per agent and a column per center, in the units of the instance."""
+        return self.measure(UNLIMITED)
+
+    def measure(self, effort: Effort) -> Numbers:
+        """`center_distances`, which the first call computes so that it can be stopped."""
+        if "_distances" not in vars(self):
+            vars(self)["_distances"] = np.ascontiguousarray(self.centers.table(effort))
+        return vars(self)["_distances"]
+
+    @cached_property
+    def current_loss(self) -> Numbers:
+        """Each agent's distance to its nearest center."""
+        return self.center_distances.min(axis=1)
+
+    @property
+    def labels(self) -> Agents:
+        """Each agent's nearest center, the first on ties."""
+        return self.center_distances.argmin(axis=1)
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        return range(len(self.centers))
+
+    @cached_property
+    def chosen(self) -> Agents:
+        """The candidate that each center is."""
+        return self.check_chosen()
+
+    def check_chosen(self) -> Agents:
+        """Refuse centers that could not be chosen from k or more candidates, if there are any."""
+        if self.candidates is None:
+            return self.centers.every[:0]
+        check_enough(self.candidates, self.k)
+        count = len(self.candidates)
+        places = np.concatenate([self.candidates.places, self.centers.places])
+        wider = self.candidates if self.centers.agents is not None else self.centers
+        locations = wider.at(places).locations.tolist()
+        copies = defaultdict(list)
+        for candidate in reversed(range(count)):
+            copies[locations[candidate]].append(candidate)
+        chosen = []
+        for center, location in enumerate(locations[count:]):
+            if location >= count:
+                raise InputError(
+                    f"center {center} (counting from 0) is not one of the candidates, as this "
+                    'axiom requires: add it to them, or choose the candidates "agents+centers"'
+                )
+            if not copies[location]:
+                raise InputError(
+                    f"center {center} (counting from 0) repeats candidate {location}, but each "
+                    "candidate can be chosen once: list it as often as it may be chosen"
+                )
+            own = [c for c in copies[location] if places[c] == places[count + center]]
+            chosen.append((own or copies[location])[-1])
+            copies[location].remove(chosen[-1])
+        return np.array(chosen, dtype=np.intp)
+
+
+def check_enough(candidates: Sites, k: int) -> None:
+    if len(candidates) < k:
+        raise InputError(f"there are fewer candidates ({len(candidates)}) than k = {k}")

@@ -1,0 +1,24 @@
+"""Max loss: a member's distance to the farthest member."""
+
+from typing import Any
+
+from propfair.instances.arithmetic import Number, Numbers
+from propfair.instances.instance import Instance
+from propfair.models.clique.question import Clique
+from propfair.models.loss import Loss, divided
+
+
+class MaxLoss(Loss):
+    name, meaning = "max", "distance to the farthest agent in its cluster"
+    exact, question = True, Clique
+
+    def value(self, distances: Numbers) -> Number:
+        return distances.max()
+
+    def values(self, instance: Instance, block: Numbers, sizes: Any) -> Numbers:
+        return divided(instance, block.max(axis=1), 1)
+
+    best_case, best_cases = value, values  # an agent does best with its nearest
+
+
+LOSS = MaxLoss()

@@ -1,0 +1,54 @@
+"""The question of a loss that says, as a linear row, when a member is below its limit."""
+
+import math
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from propfair.effort import UNLIMITED, Effort
+from propfair.errors import InputError
+from propfair.models.below_limits.least_limit import FLOAT_SCALE
+from propfair.models.below_limits.program import (
+    chosen_members,
+    exclude_counts,
+    require_size,
+    switch_for,
+    variable_classes,
+)
+from propfair.models.below_limits.question import LossQuestion
+from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
+
+
+class LinearRows(LossQuestion):
+    has_program = True
+
+    def program(self, effort: Effort = UNLIMITED) -> Program:
+        """x_c counts the members from class c. The rows may let in more than the answers."""
+        if len(self.classes) ** 2 > MAX_TERMS:
+            raise TooLarge
+        classes, leaders, required = variable_classes(self)
+        small, model, shown = self.among(leaders), LinearModel(), self.instance.shown
+        for members, limit in zip(classes, small.limits, strict=True):
+            model.variable(f"x{members[0]}", 0, len(members) * (limit > 0))
+        require_size(model, self.size, [1] * len(classes), required)
+        for c, limit in enumerate(shown(small.limits)):
+            effort.check()
+            if 0 < limit < math.inf:
+                row = self.loss.row(shown(small.distances[c]), limit)
+                *weights, bound = self._whole([*row[0], row[1]])
+                if len(weights) != len(classes):
+                    raise InputError(f"the row of the loss {self.loss} needs a weight per distance")
+                model.at_most(range(len(classes)), bound - 1, weights, when=switch_for(model, c))
+        cut_off = partial(exclude_counts, model, len(classes))
+        return Program(model, partial(chosen_members, classes), cut_off)
+
+    def _whole(self, row: list[Any]) -> list[int]:
+        """Weights and their bound in whole numbers. Floats are rounded in a group's favour."""
+        exact = [Fraction(x.item() if isinstance(x, np.generic) else x) for x in row]
+        if self.instance.exact:
+            scale = math.lcm(*(x.denominator for x in exact))
+            return [int(x * scale) for x in exact]
+        step = (max(map(abs, exact)) or Fraction(1)) / FLOAT_SCALE
+        return [*(math.floor(x / step) - 1 for x in exact[:-1]), math.ceil(exact[-1] / step) + 1]

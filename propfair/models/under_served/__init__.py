@@ -1,0 +1,1 @@
+"""The question that PRF asks."""

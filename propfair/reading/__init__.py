@@ -1,0 +1,1 @@
+"""Whatever users bring, turned into instances, clusterings and sites."""

@@ -1,0 +1,1 @@
+"""Tables, matrices, labels and saved instances on disk."""

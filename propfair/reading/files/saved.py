@@ -1,0 +1,120 @@
+"""The instance in a certificate. docs/certificates.md has the format."""
+
+import json
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from propfair.errors import InputError
+from propfair.instances.arithmetic import numeric_array
+from propfair.instances.instance import MAX_MATRIX, MAX_POINTS, Instance
+
+Certificate: TypeAlias = dict[str, Any]
+
+FORMAT = 1
+
+
+def group_key(group: Iterable[int]) -> str:
+    return ",".join(map(str, sorted(group)))
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    instance: Instance
+    k: int | None
+    labels: list[Any] | None
+    fields: Certificate
+
+
+def read_fields(path: str | os.PathLike[str]) -> Certificate:
+    try:
+        fields = json.loads(Path(path).read_bytes(), object_pairs_hook=_object, parse_float=_float)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}") from None
+    if not isinstance(fields, dict) or "format" not in fields:
+        raise InputError(f'{path} is not a certificate: it has no "format"')
+    if fields["format"] != FORMAT:
+        raise InputError(f"{path} has format {fields['format']!r}, which needs a later propfair")
+    return fields
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Certificate:
+    if len(fields := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"the key {key!r} is repeated: keep one")
+    return fields
+
+
+def _float(text: str) -> float:
+    number = float(text)
+    if math.isinf(number) or (number == 0 and re.match(r"[-0.]*[1-9]", text)):
+        raise InputError(f"the number {text[:40]} is past the range of floats: rescale the data")
+    return number
+
+
+def read_certificate(path: str | os.PathLike[str]) -> Saved:
+    """The instance in a file, with one agent for each count. Its claim is not checked."""
+    fields = read_fields(path)
+    try:
+        instance = _instance(fields)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(f"{path} is malformed: {error}") from None
+    return Saved(instance, fields.get("k"), fields.get("labels"), fields)
+
+
+def _number(entry: Any) -> Any:
+    if isinstance(entry, list):
+        return [*map(_number, entry)]
+    if not isinstance(entry, str):
+        return entry
+    if re.search(r"[eE][-+]?[\d_]{4}", entry):  # Fraction would write out every digit
+        raise InputError(f"the exponent of {entry[:40]!r} is past the limit of 999")
+    return math.inf if entry == "inf" else Fraction(entry)
+
+
+def _instance(fields: Certificate) -> Instance:
+    if "table" in fields:
+        n, losses = len(fields["counts"]), {g: _number(row) for g, row in fields["table"].items()}
+        if len(losses) != 2**n - 1:
+            raise InputError("it holds the losses of only some groups")
+        return Instance.from_losses(
+            n, lambda i, group: losses[group_key(group)][sorted(group).index(i)]
+        )
+    is_points = "points" in fields
+    rows = _number(fields.get("points" if is_points else "distances"))
+    if not isinstance(rows, list):
+        raise InputError('it has no "distances" and no "points"')
+    if None in rows:
+        raise InputError("it holds only the distances of a coalition")
+    counts = fields.get("counts", [1] * len(rows))
+    if len(counts) != len(rows) or any(type(count) is not int or count < 0 for count in counts):
+        raise InputError('"counts" must be a whole number for each row')
+    if sum(counts) > (MAX_POINTS if is_points else MAX_MATRIX):
+        raise InputError(f"{sum(counts):,} agents are too many")
+    table, homes = numeric_array(rows, "its rows"), np.repeat(np.arange(len(rows)), counts)
+    if is_points:
+        if len(homes) * table[0].size > MAX_MATRIX**2:
+            raise InputError(f"{len(homes):,} agents are too many for {table[0].size:,} columns")
+        return Instance.from_points(table[homes], metric=fields.get("metric", "euclidean"))
+    if table.shape != (len(rows), len(rows)):
+        raise InputError("the distances must be a square matrix")
+    return Instance.from_distances(table[np.ix_(homes, homes)])

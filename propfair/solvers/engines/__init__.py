@@ -1,0 +1,1 @@
+"""A module for each engine, with `NEEDS` and `answer(question, effort) -> Run`."""

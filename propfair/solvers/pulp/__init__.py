@@ -1,0 +1,1 @@
+"""PuLP and its solvers' processes, made safe to stop."""
