@@ -42,118 +42,154 @@ PATHS = {
     "no local search": Path(
         {
             "audit.deviation:Deviation.guess": no_groups,
-            "audit.prf:Representation.guess": no_groups,
+            "audit.centers.prf:Representation.guess": no_groups,
         },
         {},
     ),
     "lanes": Path(
-        {"solvers.bnb.lanes:QUANTUM": 1},
-        {"spread": ("solvers.bnb.lanes:AnchorSearch._spread", called)},
+        {"solvers.engines.bnb.lanes:QUANTUM": 1},
+        {"spread": ("solvers.engines.bnb.lanes:AnchorSearch._spread", called)},
     ),
     "screen": Path(
-        {"solvers.bnb.clique:_CACHED": 0},
-        {"screened": ("solvers.bnb.clique:search", lambda *given: len(given[3]) > 0)},
+        {"solvers.engines.bnb.clique:_CACHED": 0},
+        {"screened": ("solvers.engines.bnb.clique:search", lambda *given: len(given[3]) > 0)},
     ),
     "row limit": Path(
-        {"solvers.bnb.self_supporting:_MAX_ROWS": 4},
-        {"reset": ("solvers.bnb.self_supporting:_SelfSupportingSearch.advance", lost_its_rows)},
+        {"solvers.engines.bnb.self_supporting:_MAX_ROWS": 4},
+        {
+            "reset": (
+                "solvers.engines.bnb.self_supporting:_SelfSupportingSearch.advance",
+                lost_its_rows,
+            )
+        },
     ),
     "deep stack": Path(
-        {"solvers.bnb.self_supporting:_FIRST_DEPTH": 2},
+        {"solvers.engines.bnb.self_supporting:_FIRST_DEPTH": 2},
         {
             "grown twice": (
-                "solvers.bnb.self_supporting:_SelfSupportingSearch.advance",
+                "solvers.engines.bnb.self_supporting:_SelfSupportingSearch.advance",
                 lambda search, lane, *_: len(lane.arrays[0]) > 4,
             )
         },
     ),
     "anchor pools": Path(
-        {"solvers.bnb.self_supporting:_FEW": 0},
-        {"pooled": ("models.peeling:Peeler.pools", called)},
+        {"solvers.engines.bnb.self_supporting:_FEW": 0},
+        {"pooled": ("models.below_limits.peeling:Peeler.pools", called)},
     ),
     "hand-over": Path(
-        {"solvers.bnb.lanes:_MOST_REJECTED": 0}, {"cpsat": ("solvers.cpsat:answer", called)}
+        {"solvers.engines.bnb.lanes:_MOST_REJECTED": 0},
+        {"cpsat": ("solvers.engines.cpsat:answer", called)},
     ),
     "probes": Path(
-        {"audit.search:_probe_allowance": lambda work, wide: 3 * work},
-        {"probed": ("audit.search:_Search._sweep", lambda s, level, _: level > s.objective.floor)},
+        {"solvers.thresholds:_probe_allowance": lambda work, wide: 3 * work},
+        {
+            "probed": (
+                "solvers.thresholds:_ThresholdSearch._sweep",
+                lambda s, level, _: level > s.objective.floor,
+            )
+        },
     ),
     "strips": Path(
-        {"instances.instance:_BLOCK_ENTRIES": 14, "instances.losses:_ONE_PASS": 0},
+        {"instances.instance:_BLOCK_ENTRIES": 14, "models.loss:_ONE_PASS": 0},
         {"cut": ("instances.instance:Instance._strip_height", lambda _, n, height: height < n)},
     ),
     "no matrix": Path(
         {"instances.instance:DENSE_LIMIT": 5},
         {
             "anchor ceilings": ("audit.deviation:anchor_ceilings", called),
-            "peeling in rounds": ("models.loss_question:best_cases", called),
+            "peeling in rounds": ("models.below_limits.question:LossQuestion._best_gains", called),
         },
     ),
     "sampled starts": Path(
-        {"audit.guess:_SMALL": 0, "audit.guess:_SAMPLE": 4},
-        {"sampled": ("audit.guess:Guesser._from_sample", lambda self, *_: self.instance.n > 4)},
+        {"models.below_limits.guesses:_SMALL": 0, "models.below_limits.guesses:_SAMPLE": 4},
+        {
+            "sampled": (
+                "models.below_limits.guesses:GroupGuesser._from_sample",
+                lambda self, *_: self.instance.n > 4,
+            )
+        },
     ),
     "short cover": Path(
-        {"models.conflicts:_COVER_TERMS": 0},
-        {"pairs left": ("models.programs:forbid_pairs", lambda m, *_: m.rows[-1].when is not None)},
+        {"models.clique.conflicts:_COVER_TERMS": 0},
+        {
+            "pairs left": (
+                "models.clique.program:forbid_pairs",
+                lambda m, *_: m.rows[-1].when is not None,
+            )
+        },
     ),
     "digits": Path(
-        {"solvers.cpsat:CAPACITY": 64},
+        {"solvers.engines.cpsat:CAPACITY": 64},
         {"carried": ("models.digits:Digits.add_to", lambda row, *_: row.dropped < row.lead)},
     ),
     "small models": Path(
         {"models.linear:MAX_TERMS": 40}, {"refused": ("models.linear:TooLarge.__init__", called)}
     ),
     "prf pauses": Path(
-        {"models.rivals:QUANTUM": 10},
+        {"models.under_served.bitset_peeling:QUANTUM": 10},
         {
-            "search paused": ("solvers.bnb.under_served:search", lambda *call: call[-1][0] == 0),
-            "peeling paused": ("models.under_served:peel", lambda *call: call[-1] == 2),
+            "search paused": (
+                "solvers.engines.bnb.under_served:search",
+                lambda *call: call[-1][0] == 0,
+            ),
+            "peeling paused": ("models.under_served.question:peel", lambda *call: call[-1] == 2),
         },
     ),
     "prf long tries": Path(
-        {"solvers.bnb.under_served:_worth_trying": lambda *_: 1e9},
+        {"solvers.engines.bnb.under_served:_worth_trying": lambda *_: 1e9},
         {
             "wide window": (
-                "solvers.bnb.under_served:_relaxed_answer",
+                "solvers.engines.bnb.under_served:_relaxed_answer",
                 lambda _, relaxed, *rest: relaxed.window.low < relaxed.window.high,
             )
         },
     ),
     "prf short tries": Path(
-        {"solvers.bnb.under_served:_PER_RADIUS": 1e-12},
-        {"halved": ("models.under_served:UnderServed.split", called)},
+        {"solvers.engines.bnb.under_served:_PER_RADIUS": 1e-12},
+        {"halved": ("models.under_served.question:UnderServed.split", called)},
     ),
-    "prf sparse pools": Path({}, {"handed on": ("solvers.bnb.under_served:_clique", called)}),
+    "prf sparse pools": Path(
+        {}, {"handed on": ("solvers.engines.bnb.under_served:_clique", called)}
+    ),
     "prf coarse steps": Path(
-        {"audit.prf_bounds:_STEPS": 2},
+        {"models.under_served.bounds:_STEPS": 2},
         {
             "merged": (
-                "audit.prf_bounds:_steps",
+                "models.under_served.bounds:_steps",
                 lambda asked, steps: 1 < len(steps[0]) <= len(asked.reach) - asked.size,
             )
         },
     ),
     "prf large windows": Path(
-        {"models.under_served:MAX_PAIRS": 20},
+        {"models.under_served.question:MAX_PAIRS": 20},
         {
             "skipped": (
-                "models.under_served:UnderServed.peeled",
+                "models.under_served.question:UnderServed.peeled",
                 lambda *call: call[-1] is not None and call[-1].rivals is None,
             )
         },
     ),
     "prf rims": Path(
-        {"audit.prf_guesses:_RIM": 1},
-        {"trimmed": ("audit.prf_guesses:_rim", lambda _, group, e, rim: len(rim) < len(group))},
+        {"models.under_served.guesses:_RIM": 1},
+        {
+            "trimmed": (
+                "models.under_served.guesses:_rim",
+                lambda _, group, e, rim: len(rim) < len(group),
+            )
+        },
     ),
     "prf outlying members": Path(
-        {"models.gathering:_FEW": 0},
-        {"filtered": ("audit.prf:most_shared", lambda spots, group, *_: len(group) > 64)},
+        {"models.under_served.farthest:_FEW": 0},
+        {"filtered": ("audit.centers.prf:most_shared", lambda spots, group, *_: len(group) > 64)},
     ),
     "unstored sites": Path(
         {"instances.sites:Sites.stored": lambda sites, effort: sites},
-        {"unstored": ("models.under_served:too_far", lambda spots, *_: spots.rows is None)},
+        {
+            "unstored": (
+                "models.under_served.question:too_far",
+                lambda spots, *_: spots.rows is None,
+            )
+        },
     ),
     "site blocks": Path(
         {"instances.sites:_BLOCK_ENTRIES": 1},
@@ -165,8 +201,8 @@ PATHS = {
         },
     ),
     "flow pauses": Path(
-        {"solvers.transport:_WORK": 1},
-        {"resumed": ("solvers.transport:_grow", lambda ranks, limits, k, count, *_: count > 1)},
+        {"models.seat_flow:_WORK": 1},
+        {"resumed": ("models.seat_flow:_grow", lambda ranks, limits, k, count, *_: count > 1)},
     ),
 }
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import propfair as pf
-from propfair.audit.schedule import Schedule
-from propfair.cli.budget import Budget
+from propfair.audit.deviation import Deviation
+from propfair.audit.schedule import audit_all
 from propfair.cli.main import build_app, main
 
 # The first two agents are 1 apart, but each has a far agent in its cluster.
@@ -221,10 +221,14 @@ def test_other_models_export(run, question):
 
 
 def test_ctrl_c_prints_what_is_known_and_writes_nothing(run, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
+    prepare = Deviation.prepare
 
-    monkeypatch.setattr("propfair.audit.labels.fjr.FjrObjective.prepare", interrupt)
+    def interrupt_fjr(objective, effort):
+        if objective.rule.shared:
+            raise KeyboardInterrupt
+        prepare(objective, effort)
+
+    monkeypatch.setattr(Deviation, "prepare", interrupt_fjr)
     report = run("audit people.csv --labels cluster --json --out members.csv", status=130)
     core, fjr = report["results"]
     assert (core["ratio"], fjr["ratio"], fjr["interrupted"], fjr["upper"]) == (10, None, True, 10)
@@ -242,18 +246,17 @@ def test_an_audit_that_ran_out_gets_the_time_that_others_left():
 
         return audit
 
-    jobs = {("core", "max"): job(7e5), ("core", "average"): job(0)}
-    assert [audit.ratio for audit in Schedule(jobs, Budget(1e6)).run(None).audits] == [10, 10]
+    assert [audit.ratio for audit in audit_all([job(7e5), job(0)], None, 1e6).audits] == [10, 10]
     assert limits == [5e5, 1e6, 1e6]
 
 
 @pytest.mark.parametrize("line", [[0, 2, 10, 13], [0, 2, 10, 13.0]])
 def test_an_unfinished_core_audit_takes_the_witness_of_fjr(line):
-    jobs = {
-        ("core", "max"): lambda **_: pf.audit_core(line, [0, 1, 0, 1], loss="max", time_limit=0),
-        ("fjr", "max"): lambda **_: pf.audit_fjr(line, [0, 1, 0, 1], loss="max"),
-    }
-    core, _ = Schedule(jobs, Budget(60)).run(None).audits
+    jobs = [
+        lambda **_: pf.audit_core(line, [0, 1, 0, 1], loss="max", time_limit=0),
+        lambda **_: pf.audit_fjr(line, [0, 1, 0, 1], loss="max"),
+    ]
+    core, _ = audit_all(jobs, None, 60).audits
     assert (core.axiom, core.lower, core.coalition, core.verdict) == ("core", 5, [0, 1], "violated")
 
 

@@ -96,7 +96,7 @@ def method(request, monkeypatch):
     monkeypatch.setattr(search, "fair_starts", lambda judge: [judge.best.labels])
     if request.param == "master":
         monkeypatch.setattr(enumeration, "MAX_CLUSTERS", 0)
-        monkeypatch.setattr(search._Search, "_search_locally", lambda self: None)
+        monkeypatch.setattr(search._FairestSearch, "_search_locally", lambda self: None)
     return request.param
 
 

@@ -121,8 +121,9 @@ def test_the_witness_does_not_depend_on_the_workers(audit, loss):
 def test_too_many_agents_for_a_matrix(monkeypatch, audit, loss, seed):
     points, labels = clustered(70, 2, 4 + seed, seed, levels=[6, None][seed % 2])
     truth, capture = audit(points, labels, loss=loss).ratio, pf.greedy_capture(points, 4)
-    modules = "instances.instance models.loss_question audit.deviation audit.guess"
-    for module in [*modules.split(), "solvers.bnb.clique", "solvers.bnb.self_supporting"]:
+    modules = """instances.instance audit.deviation models.below_limits.question
+    models.below_limits.guesses solvers.engines.bnb.clique solvers.engines.bnb.self_supporting"""
+    for module in modules.split():
         monkeypatch.setattr(f"propfair.{module}.DENSE_LIMIT", 30)
     monkeypatch.setattr("propfair.models.loss._ONE_PASS", 10)
     monkeypatch.setattr("propfair.models.below_limits.guesses._SMALL", 10)
@@ -149,7 +150,7 @@ def test_compiling_uses_none_of_the_time_limit(monkeypatch):
 @pytest.mark.parametrize("solver", ["bnb", "cpsat", "milp", "brute"])
 def test_ctrl_c_stops_every_engine_and_python_goes_on(monkeypatch, solver):
     points, labels = clustered(23 if solver == "brute" else 400, 30, 3)
-    module = import_module(f"propfair.solvers.{solver}")
+    module = import_module(f"propfair.solvers.engines.{solver}")
     answer, timer = module.answer, threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT])
 
     def interrupted_soon(question, effort):

@@ -12,12 +12,13 @@ import pytest
 from center_oracle import agrees, random_case
 
 import propfair as pf
-from propfair.audit.centers.prf import prf_program
+from propfair.audit.centers.prf import AXIOM as PRF
 from propfair.effort import UNLIMITED
 from propfair.instances import sites
 from propfair.models.question import Status
 from propfair.models.under_served import bitset_tables as packing
 from propfair.models.under_served import question as under_served
+from propfair.reading.centers import as_placement
 from propfair.solvers.engines import cpsat
 from propfair.solvers.integer import finished
 
@@ -146,7 +147,7 @@ def test_exported_model_is_feasible_exactly_above_the_ratio(discrete):
         case = random_case(seed, kinds=("line", "grid", "matrix", "huge"))
         ratio = oracle.prf(case, discrete)
         for alpha in {1, 2, ratio} - {math.inf}:
-            program = case.audit(prf_program, discrete, alpha=alpha)
+            program = PRF.program(case.audit(as_placement, discrete), Fraction(alpha))
             solution = finished(cpsat.solve(program.model, UNLIMITED))
             assert solution.status is (Status.FOUND if ratio > alpha else Status.NONE)
             if ratio > alpha:

@@ -2,6 +2,7 @@
 
 import subprocess
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pulp
@@ -9,14 +10,8 @@ import pytest
 from scipy.optimize._highspy._core import HighsModelStatus, HighsStatus, _Highs
 
 import propfair as pf
-from propfair.audit.centers.prf import audit_prf, prf_program
-from propfair.audit.cohesion import CohesionObjective
-from propfair.audit.export import write_model, write_program
-from propfair.audit.labels.core import CoreObjective
-from propfair.audit.labels.fjr import FjrObjective
-from propfair.reading.inputs import as_clustering
 
-AUDITS = {"core": (CoreObjective, pf.audit_core), "fjr": (FjrObjective, pf.audit_fjr)}
+AUDITS = {"core": pf.audit_core, "fjr": pf.audit_fjr}
 suffixes = pytest.mark.parametrize("suffix", ["lp", "mps"])
 losses = pytest.mark.parametrize("loss", ["average", "max"])
 
@@ -48,23 +43,22 @@ def case(seed):
 @losses
 @pytest.mark.parametrize("axiom", AUDITS)
 def test_a_file_is_feasible_just_below_the_ratio_and_not_at_it(axiom, loss, tmp_path):
-    kind, audit = AUDITS[axiom]
     below = 0
     for seed in range(9):
         points, labels = case(seed)
-        truth = audit(points, labels, loss=loss, solver="brute")
-        objective = kind.of(as_clustering(points, labels), loss)
+        truth = AUDITS[axiom](points, labels, loss=loss, solver="brute")
         path, presolve = tmp_path / ("a.lp", "a.mps")[seed % 2], seed % 4 == 3
+        export = partial(pf.export_model, path, points, labels, axiom=axiom, loss=loss)
         ratio = truth.fraction or truth.ratio
         if ratio == np.inf:
-            write_model(path, objective, 10**12, presolve=presolve)
+            export(alpha=10**12, presolve=presolve)
             assert highs(path), seed
             continue
-        assert write_model(path, objective, ratio, presolve=presolve).exact
+        assert export(alpha=ratio, presolve=presolve).exact
         assert highs(path) is None, seed
         if ratio > 1:
             less = ratio - Fraction(1, 10**30) if truth.fraction else ratio * (1 - 1e-8)
-            write_model(path, objective, less, presolve=presolve)
+            export(alpha=less, presolve=presolve)
             assert highs(path), seed
             below += 1
     assert below >= 5
@@ -74,38 +68,37 @@ def test_a_file_is_feasible_just_below_the_ratio_and_not_at_it(axiom, loss, tmp_
 @suffixes
 def test_cohesion_is_in_the_users_units(loss, suffix, tmp_path):
     instance = pf.Instance.from_points([Fraction(x, 10) for x in (0, 9, 10, 12, 30)])
-    objective, path = CohesionObjective(instance, 3, loss), tmp_path / f"a.{suffix}"
+    path = tmp_path / f"a.{suffix}"
+    export = partial(pf.export_model, path, instance, axiom="cohesion", size=3, loss=loss)
     value = {"average": Fraction(1, 6), "max": 0.3}[loss]
-    write_model(path, objective, value)
+    export(below=value)
     assert highs(path) is None
-    write_model(path, objective, float(value) + 1e-6)
+    export(below=float(value) + 1e-6)
     assert sorted(name for name in highs(path) if name[0] == "x") == ["x1", "x2", "x3"]
 
 
 @suffixes
 def test_prf(suffix, tmp_path):
     points, centers, path = [0, 1, 2, 10, 11, 30], [[20], [30]], tmp_path / f"a.{suffix}"
-    ratio = audit_prf(points, centers).fraction
+    ratio = pf.audit_prf(points, centers).fraction
     for alpha in ratio, ratio - Fraction(1, 1000):
-        assert write_program(path, prf_program(points, centers, alpha=alpha)).exact
+        assert pf.export_model(path, points, centers, axiom="prf", alpha=alpha).exact
         assert (highs(path) is None) == (alpha == ratio)
 
 
 @suffixes
 def test_cbc_reads_the_files_too(suffix, tmp_path):
-    objective = CoreObjective.of(as_clustering([0, 1, 10, 11], [0, 1, 0, 1]), "average")
     for alpha, word in (9, "Optimal solution found"), (10, "infeasible"):
-        write_model(tmp_path / f"a.{suffix}", objective, alpha)
+        pf.export_model(tmp_path / f"a.{suffix}", [0, 1, 10, 11], [0, 1, 0, 1], alpha=alpha)
         command = [pulp.PULP_CBC_CMD.pulp_cbc_path, f"a.{suffix}", "-solve"]
         assert word in subprocess.check_output(command, cwd=tmp_path, text=True, timeout=60)
 
 
 def test_a_rounded_file_says_so_and_loses_no_group(tmp_path):
     points, labels = case(0)
-    objective = CoreObjective.of(as_clustering(points, labels), "average")
     alpha = pf.audit_core(points, labels, solver="brute").ratio * (1 - 1e-8)
-    whole = write_model(tmp_path / "whole.lp", objective, alpha)
-    rounded = write_model(tmp_path / "rounded.lp", objective, alpha, rounded=True)
+    whole = pf.export_model(tmp_path / "whole.lp", points, labels, alpha=alpha)
+    rounded = pf.export_model(tmp_path / "rounded.lp", points, labels, alpha=alpha, rounded=True)
     assert not rounded.exact and rounded.rows < whole.rows
     assert (tmp_path / "rounded.lp").read_text().startswith("\\ This model is a rounded relaxation")
     assert (tmp_path / "whole.lp").read_text().startswith("\\ This model is feasible exactly when")
@@ -117,13 +110,14 @@ def test_a_rounded_file_says_so_and_loses_no_group(tmp_path):
     [("a.txt", 1, "end in .lp or .mps"), ("no/a.lp", 1, "cannot write"), ("a.lp", 0, "above 0")],
 )
 def test_bad_input_writes_nothing(name, threshold, cause, tmp_path):
-    objective = CohesionObjective(pf.Instance.from_points([0, 1, 3]), 2, "max")
     with pytest.raises(pf.InputError, match=cause):
-        write_model(tmp_path / name, objective, threshold)
+        pf.export_model(
+            tmp_path / name, [0, 1, 3], axiom="cohesion", size=2, loss="max", below=threshold
+        )
     assert not list(tmp_path.iterdir())
 
 
 def test_an_arbitrary_loss_has_no_model(tmp_path):
-    objective = CohesionObjective(pf.Instance.from_losses(3, lambda i, group: i), 2, "average")
-    with pytest.raises(pf.InputError, match="arbitrary loss"):
-        write_model(tmp_path / "a.lp", objective, 1)
+    instance = pf.Instance.from_losses(3, lambda i, group: i)
+    with pytest.raises(pf.InputError, match="no integer model: it can only be enumerated"):
+        pf.export_model(tmp_path / "a.lp", instance, axiom="cohesion", size=2, below=1)

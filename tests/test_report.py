@@ -10,9 +10,10 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import propfair as pf
+from propfair.instances.interval import Interval
 from propfair.report.projection import flat_view
 from propfair.report.table_files import write_table
-from propfair.report.text import interval, number
+from propfair.report.text import bounds_text, number
 
 IDS = ["<script>alert(1)</script>", "=1+1", "[red]$\\bad{$\x1b[2J", "p", "q", "r"]
 
@@ -125,8 +126,8 @@ def test_a_large_coalition_gives_a_short_report():
 
 def test_printed_numbers_do_not_claim_too_much():
     assert number(1 + 1e-8) == "1.00000001"
-    assert interval(1.2345678, 1.2345678) == "[1.23456, 1.23457]"
-    assert interval(1.0, math.inf) == "[1, inf]"
+    assert bounds_text(Interval(1.2345678, 1.2345679)) == "[1.23456, 1.23457]"
+    assert bounds_text(Interval(1.0, math.inf)) == "[1, inf]"
 
 
 def test_a_dominant_column_is_pointed_out():

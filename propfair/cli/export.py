@@ -10,7 +10,6 @@ from propfair.cli.cohesive import Size, group_size
 from propfair.cli.options import Candidates, CentersFile, factor, listed
 from propfair.cli.output import check_outputs, show
 from propfair.cli.subject import Subject, default_axioms
-from propfair.report.text import count, paragraph
 
 
 def export(
@@ -50,6 +49,7 @@ def export(
     """Write the integer model of an audit as LP or MPS, for any solver."""
     check_outputs([out], [source.data, labels, centers, candidates])
     from propfair.audit.export import comment_mark, export_model
+    from propfair.report.text import count, paragraph
 
     comment_mark(out)
     axiom = listed([axiom or default_axioms(bool(labels), bool(centers), algorithm)[0]])[0]

@@ -11,7 +11,6 @@ from propfair.cli.options import Json, Out, Solver, TimeLimit, Workers
 from propfair.cli.output import NOT_PROVEN, check_outputs, notice, print_json
 from propfair.cli.progress import announce_compilation
 from propfair.errors import InputError
-from propfair.report.text import paragraph, table
 
 
 def gallery(
@@ -30,6 +29,7 @@ def gallery(
 ) -> None:
     """List the constructions, or recompute one. Exits 1 unless its claims are reproduced."""
     from propfair.gallery.constructions import GALLERY, find_construction
+    from propfair.report.text import paragraph, table
 
     if name in (None, "all") and (settings or out):
         raise InputError("--set and --out need the name of one construction")
@@ -59,6 +59,7 @@ def gallery(
 
 def _list(json: bool) -> None:
     from propfair.gallery.constructions import GALLERY
+    from propfair.report.text import table
 
     entries = GALLERY.values()
     if json:
