@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from fractions import Fraction
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import oracle
@@ -12,6 +13,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import propfair as pf
+from propfair.solvers.thresholds import maximise
 
 BATCHES, BATCH = 20, 100
 
@@ -32,9 +34,16 @@ def solve_and_check(seed, loss, quantity, **options):
     matrix, labels, k = oracle.random_case(seed)
     instance, quota = pf.Instance.from_distances(matrix), -(-len(labels) // k)
     loss_of, wanted = oracle.distance_loss(matrix, loss), expected(seed, loss)[quantity]
+    searches = []
+
+    def noted(*arguments):
+        searches.append(maximise(*arguments))
+        return searches[-1]
+
     if quantity == "cohesion":
-        result = pf.most_cohesive_cluster(instance, quota, loss=loss, **options)
-        group, found = result.members, result.attained
+        with patch(f"{pf.Cohesion.__module__}.maximise", noted):
+            result = pf.most_cohesive_cluster(instance, quota, loss=loss, **options)
+        group, found = result.members, result.interval.upper
         witnessed = max(loss_of(i, group) for i in group)
     else:
         result = getattr(pf, f"audit_{quantity}")(instance, labels, k=k, loss=loss, **options)
@@ -45,7 +54,7 @@ def solve_and_check(seed, loss, quantity, **options):
     assert same(found, wanted, instance.exact), case
     assert same(witnessed, wanted, instance.exact), case
     assert len(set(group)) == len(group) >= (quota if group else 0), case
-    return result.interval.engines
+    return (searches[0] if quantity == "cohesion" else result.found).engines
 
 
 @pytest.mark.parametrize("solver", ["bnb", "cpsat", "milp", "brute"])
@@ -117,7 +126,7 @@ def test_pruning_rules_agree_with_cpsat_on_larger_instances(seed):
     labels = cdist(points, points[:k]).argmin(axis=1)
     for audit in (pf.audit_core, pf.audit_fjr):
         checked = audit(instance, labels, k=k, loss=loss, cross_check="cpsat", time_limit=None)
-        assert checked.interval.confirmed_by == "cpsat"
+        assert checked.found.confirmed_by == "cpsat"
         unaided = audit(instance, labels, k=k, loss=loss, presolve=False)
         assert unaided.ratio == pytest.approx(checked.ratio, rel=3e-9)
 
@@ -150,9 +159,16 @@ def test_arbitrary_losses_equal_enumeration(seed):
 def test_arbitrary_losses_say_what_they_cannot_do():
     instance = pf.Instance.from_losses(40, lambda agent, group: len(group))
     with pytest.raises(pf.InputError, match="too many groups"):
-        pf.audit_core(instance, [0, 1] * 20)
-    with pytest.raises(pf.InputError, match="enumerated"):
+        pf.audit_core(instance, [0, 1] * 20, solver="brute")
+    with pytest.raises(pf.InputError, match="cpsat cannot take this loss"):
         pf.audit_core(instance, [0, 1] * 20, solver="cpsat")
+
+
+def test_too_many_groups_to_enumerate_give_a_witness_and_an_open_interval():
+    instance = pf.Instance.from_losses(40, lambda agent, group: len(group))
+    found = pf.audit_core(instance, [0] * 40, k=2)
+    assert (found.lower, found.upper, len(found.coalition)) == (2, math.inf, 20)
+    assert pf.audit_core(instance, [0, 1] * 20).verdict == "undecided"
 
 
 @pytest.mark.parametrize("odd_pair", [0, 1])

@@ -13,7 +13,7 @@ import pytest
 import propfair as pf
 from propfair.algorithms.optimise import enumeration
 from propfair.algorithms.optimise import fairest as search
-from propfair.effort import UNLIMITED
+from propfair.algorithms.optimise.clusterings import list_clusterings
 
 
 def all_labels(n, k):
@@ -95,7 +95,7 @@ def method(request, monkeypatch):
     """Each proof method alone, with no good clustering to start from."""
     monkeypatch.setattr(search, "fair_starts", lambda judge: [judge.best.labels])
     if request.param == "master":
-        monkeypatch.setattr(enumeration, "MAX_CLUSTERS", 0)
+        monkeypatch.setattr(search, "MAX_CLUSTERS", 0)
         monkeypatch.setattr(search._FairestSearch, "_search_locally", lambda self: None)
     return request.param
 
@@ -148,7 +148,7 @@ def test_arbitrary_losses_match_enumeration():
     [([1] * 6, 6, 203), ([1] * 7, 2, 64), ([10], 10, 42), ([2, 2], 4, 9), ([3, 1], 1, 1)],
 )
 def test_each_clustering_is_listed_once(counts, k, expected):
-    assert len(enumeration.list_clusterings(counts, k, UNLIMITED)) == expected
+    assert len(list_clusterings(counts, k)) == expected
 
 
 def test_local_search_reaches_the_core():

@@ -44,7 +44,7 @@ def people():
 def test_labels_keep_their_names(labels):
     clustering = as_clustering(LINE, labels)
     assert named(clustering) == list(labels)
-    assert (clustering.k, clustering.k_inferred) == (2, True)
+    assert (clustering.quota.k, clustering.k_inferred) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_the_three_readings_of_noise():
     assert named(as_clustering(LINE, labels, noise="cluster")) == labels
     assert named(as_clustering(LINE, labels, noise="singletons")) == ["noise 0", 4, 4, "noise 3"]
     dropped = as_clustering(LINE, labels, noise="drop")
-    assert (dropped.instance.ids, named(dropped), dropped.k) == ([1, 2], [4, 4], 1)
+    assert (dropped.instance.ids, named(dropped), dropped.quota.k) == ([1, 2], [4, 4], 1)
 
 
 def test_a_square_table_is_not_taken_for_points_unasked():
@@ -134,7 +134,7 @@ def test_a_pipeline_is_audited_in_the_space_of_its_last_step(people):
     clustering = as_clustering(people, model)
     np.testing.assert_allclose(clustering.instance.points, model[0].transform(people))
     assert clustering.instance.ids == [7, 3, 9, 5]
-    assert (clustering.k, clustering.k_inferred) == (2, False)
+    assert (clustering.quota.k, clustering.k_inferred) == (2, False)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_a_model_fitted_on_an_array_audits_the_frame(people):
 
 
 def test_an_algorithms_result_brings_the_k_it_was_asked_for():
-    assert as_clustering([0, 0, 0, 5], sear([0, 0, 0, 5], 4)).k == 4
+    assert as_clustering([0, 0, 0, 5], sear([0, 0, 0, 5], 4)).quota.k == 4
 
 
 def test_fractions_in_a_frame_stay_exact():

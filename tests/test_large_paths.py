@@ -35,7 +35,7 @@ def solved(instance, labels, k, loss, quantity, **options):
 def proves(result, wanted):
     if not result.optimal:
         return False
-    found = result.attained if isinstance(result, pf.Cohesion) else result.interval.lower
+    found = result.interval.upper if isinstance(result, pf.Cohesion) else result.interval.lower
     return found == wanted if result.instance.exact else math.isclose(found, wanted, rel_tol=3e-9)
 
 

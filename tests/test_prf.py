@@ -60,7 +60,7 @@ def test_engine_alone_equals_enumeration(engine, discrete):
     for seed in range(CASES[engine]):
         case = random_case(seed)
         audit = case.audit(pf.audit_prf, discrete, solver=engine, presolve=False, workers=1)
-        assert audit.interval.engines == (engine,)
+        assert audit.found.engines == (engine,)
         assert agrees(audit, oracle.prf(case, discrete)), seed
         check_witness(case, audit, discrete)
         seen.update(fair=audit.ratio == 1, finite=1 < audit.ratio < math.inf)
@@ -85,8 +85,8 @@ def test_presolve_loses_no_group(engine, discrete, no_guesses):
         case = random_case(seed, (5, 9))
         audit = case.audit(pf.audit_prf, discrete, solver=engine, workers=1)
         assert agrees(audit, oracle.prf(case, discrete)), seed
-        assert audit.interval.engines == (engine,) or audit.ratio == 1
-        reached += len(audit.interval.engines)
+        assert audit.found.engines == (engine,) or audit.ratio == 1
+        reached += len(audit.found.engines)
     assert reached > 5
 
 
@@ -107,7 +107,7 @@ def test_pruning_rules_against_cpsat_on_larger_instances(discrete, no_guesses):
         X, centers = poor_outcome(seed, 30 + 2 * seed)
         given = {"candidates": "agents+centers" if discrete else None, "workers": 1}
         audit = pf.audit_prf(X, centers, cross_check="cpsat", time_limit=None, **given)
-        assert audit.interval.confirmed_by == "cpsat"
+        assert audit.found.confirmed_by == "cpsat"
         assert pf.audit_prf(X, centers, presolve=False, **given).ratio == pytest.approx(audit.ratio)
         seats.add(audit.seats)
     assert len(seats) > 3

@@ -12,6 +12,7 @@ import propfair as pf
 from propfair.effort import Effort
 from propfair.models.clique import conflicts
 from propfair.models.clique.question import Clique
+from propfair.models.loss import find_loss
 from propfair.models.question import Status
 from propfair.models.self_supporting.question import SelfSupporting
 from propfair.solvers.engines import cpsat, milp
@@ -19,6 +20,11 @@ from propfair.solvers.integer import finished
 
 engines = pytest.mark.parametrize("engine", [cpsat, milp], ids=["cpsat", "milp"])
 kinds = pytest.mark.parametrize("kind", [Clique, SelfSupporting], ids=["max", "average"])
+
+
+def asked(kind, instance, limits, size, required=None):
+    loss = find_loss("max" if kind is Clique else "average")
+    return kind(loss, instance, instance.everyone, limits, instance.number(1), size, required)
 
 
 def losses(table, group, kind):
@@ -53,7 +59,7 @@ def random_question(kind, seed, most=7):
         stakes = np.array(limits) / instance.unit
     required = rng.choice([None, planted[0], rng.randrange(n)])
     size = rng.choice([len(planted), len(planted), rng.randint(1, n)])
-    question = kind(instance, instance.everyone, stakes, instance.number(1), size, required)
+    question = asked(kind, instance, stakes, size, required)
     return question, table, limits
 
 
@@ -99,7 +105,7 @@ def test_conflicts_past_the_cover_get_one_row_a_variable(engine, monkeypatch):
 def test_a_float_loss_that_equals_its_limit_is_cut_off(engine):
     instance = pf.Instance.from_points([0.0] * 20 + [1.0] * 20)
     for limit, status in (0.5, Status.NONE), (math.nextafter(0.5, 1), Status.FOUND):
-        question = SelfSupporting(instance, instance.everyone, np.full(40, limit), 1.0, 21)
+        question = asked(SelfSupporting, instance, np.full(40, limit), 21)
         assert finished(engine.answer(question, Effort())).status is status
 
 
@@ -110,13 +116,13 @@ def test_a_float_loss_that_equals_its_limit_is_cut_off(engine):
 def test_billions_of_tied_groups(solver, presolve, apart, loss, share):
     points = [0 * apart] * 20 + [apart] * 20
     best = pf.most_cohesive_cluster(points, 21, loss=loss, solver=solver, presolve=presolve)
-    assert best.attained == apart * share
+    assert best.interval.upper == apart * share
     assert best.optimal
 
 
 def test_cpsat_repeats_its_witness():
     instance = pf.Instance.from_points(list(itertools.product(range(5), repeat=2)))
-    question = SelfSupporting(instance, instance.everyone, np.full(25, 1.6), 1.0, 6)
+    question = asked(SelfSupporting, instance, np.full(25, 1.6), 6)
     groups = {tuple(finished(cpsat.answer(question, Effort())).group) for _ in range(5)}
     assert len(groups) == 1
 
@@ -124,5 +130,5 @@ def test_cpsat_repeats_its_witness():
 @engines
 def test_a_model_past_the_size_limit_is_unknown(engine):
     instance = pf.Instance.from_points(np.arange(3000.0))
-    question = SelfSupporting(instance, instance.everyone, np.full(3000, 9.0), 1.0, 10)
+    question = asked(SelfSupporting, instance, np.full(3000, 9.0), 10)
     assert finished(engine.answer(question, Effort())).status is Status.UNKNOWN

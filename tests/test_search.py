@@ -16,8 +16,8 @@ from propfair.effort import UNLIMITED
 from propfair.search.draft import Draft
 from propfair.search.goal import Goal
 from propfair.search.polish import polish
+from propfair.search.scorer import Scorer
 from propfair.search.shrink import shrink
-from propfair.solvers.thresholds import Objective
 from propfair.verify import verify
 
 
@@ -86,8 +86,8 @@ def test_a_seed_gives_the_same_find_on_any_number_of_workers():
 def test_polishing_raises_the_value_and_shrinking_keeps_it():
     goal = Goal("core", ("average",), 10, 2, "line")
     rough = Draft((1, 4, 4), np.array([[0], [3.3], [5.0]]), True, far=True)
-    objective = Objective(goal, rough)
-    assert objective(rough) < 1.4 < 40 / 27 < polish(objective, rough, UNLIMITED)[0]
+    scorer = Scorer(goal, rough)
+    assert scorer(rough) < 1.4 < 40 / 27 < polish(scorer, rough, UNLIMITED)[0]
 
     untidy = Draft((1, 4, 2, 2), np.array([[0], [0.3], [0.5], [0.500001]]), True, far=True)
     kept, small = shrink(goal, 40 / 27, untidy, UNLIMITED)

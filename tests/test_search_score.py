@@ -10,9 +10,15 @@ import pytest
 from oracle import distance_loss, optima
 
 from propfair import verify
+from propfair.audit.label_axiom import find_axiom
+from propfair.models.loss import find_loss
 from propfair.search.score import tabulate, value, weakest
 
 SETTINGS = [("core", ["average"]), ("core", ["max"]), ("fjr", ["average", "max"])]
+
+
+def tables_of(counts, axiom, losses, **rest):
+    return tabulate(counts, axiom=find_axiom(axiom), losses=[*map(find_loss, losses)], **rest)
 
 
 def labellings(n, k):
@@ -45,7 +51,7 @@ def test_each_clustering_has_the_ratio_of_the_definition(seed):
     for _ in range(4):
         labels = [rng.randrange(k) for _ in range(6)]
         given = np.zeros((1, k), dtype=np.int64)
-        tables = tabulate(counts, k=k, far=False, axiom=axiom, losses=losses, clusterings=given)
+        tables = tables_of(counts, k=k, far=False, axiom=axiom, losses=losses, clusterings=given)
         tables.clusterings[0, :k] = np.bincount(labels, np.repeat(tables.strides[:-1], counts), k)
         expected = min(ratio(matrix, labels, k, axiom, losses), 1e6)
         assert np.clip(value(tables, 1.0 * distances, 0.0)[0], 1, 1e6) == pytest.approx(expected)
@@ -64,7 +70,7 @@ def test_every_clustering_is_listed_once(counts, k):
         expected.add(tuple(sorted((tuple(part.tolist()) for part in parts), reverse=True)))
     assert sorted(verify.clusterings(tuple(counts), k, tuple(counts))) == sorted(expected)
     assert verify.count_clusterings(counts, k) == len(expected)
-    tables = tabulate(counts, k=k, far=False, axiom="core", losses=["max"])
+    tables = tables_of(counts, k=k, far=False, axiom="core", losses=["max"])
     rows = tables.parts[tables.clusterings[:, :k]].tolist()
     listed = [tuple(sorted((tuple(p) for p in row if any(p)), reverse=True)) for row in rows]
     assert sorted(listed) == sorted(expected)
@@ -86,5 +92,5 @@ def test_values_near_an_empty_core_match_plain_enumeration(seed):
     file |= {"distances": distances.tolist(), "counts": counts, "lower": 1}
     assert Fraction(verify.verify(file).value) == expected
     for table, far in ((distances, False), (near, True)):
-        tables = tabulate(counts[: len(table)], k=2, far=far, axiom=axiom, losses=losses)
+        tables = tables_of(counts[: len(table)], k=2, far=far, axiom=axiom, losses=losses)
         assert value(tables, 1.0 * table, 0.0)[0] == pytest.approx(expected)

@@ -128,7 +128,7 @@ def test_no_kernel_returns_an_array():
 def test_no_time_computes_no_large_table():
     points = np.random.default_rng(0).random((3000, 60))
     centers = pf.audit_prf(points, points[:100], time_limit=0)
-    assert "undecided" in str(centers) and "_distances" not in vars(centers.outcome)
+    assert "undecided" in str(centers) and "_distances" not in vars(centers.subject)
     fairest = pf.fairest_clustering(points, 5, time_limit=0)
     assert fairest.verdict == "undecided" and not fairest.instance.is_measured
     repair = pf.repair(points, np.arange(3000) % 5, time_limit=0)

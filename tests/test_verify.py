@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -20,6 +21,7 @@ import propfair as pf
 from propfair import verify as referee
 from propfair.audit.certificates import instance_certificate, write_certificate
 from propfair.cli.main import main
+from propfair.instances.interval import Interval
 from propfair.reading.files.saved import read_certificate
 from propfair.verify import Refused, Refuted, verify
 
@@ -334,16 +336,11 @@ def test_arbitrary_losses_are_saved_as_a_table(tmp_path):
 def test_a_large_audit_is_compact_and_confirms_only_its_lower_bound(metric, tmp_path):
     points = np.random.default_rng(0).random((600, 2))
     audit = pf.audit_pf(points, center_indices=range(30), metric=metric)
-    labelled = pf.instances.certificate.clustering_certificate(
-        audit.instance,
-        k=30,
-        axiom="core",
-        losses=["max"],
-        labels=np.arange(600) % 30,
-        coalition=audit.coalition,
-        lower=pf.coalition_gain(audit.instance, np.arange(600) % 30, audit.coalition, loss="max"),
-        upper=math.inf,
-    )
+    labels = np.arange(600) % 30
+    gain = pf.coalition_gain(audit.instance, labels, audit.coalition, loss="max")
+    unfinished = pf.audit_core(audit.instance, labels, loss="max", time_limit=0)
+    witness = replace(unfinished.found, group=np.array(audit.coalition))
+    labelled = replace(unfinished, found=witness, interval=Interval(gain, math.inf)).certificate()
     assert len(json.dumps(labelled)) < 400_000
     assert "lower bound only" in verify(labelled).lines[0]
     assert "Confirmed" in verify(audit.certificate()).lines[0]

@@ -265,6 +265,8 @@ class Instance:
         """For each agent, the first agent with the same coordinates or row of distances."""
         if self.loss_function is not None:
             return self.everyone
+        if self.loss_function is not None:
+            return 0
         rows = self.unit_matrix if self.space is None else self.space.coordinates
         if rows.dtype == object:
             seen: dict[Hashable, int] = {}
@@ -335,6 +337,8 @@ class Instance:
     @cached_property
     def shift(self) -> int:
         """A kernel unit is 2**shift units, so that integers of any size fit a float."""
+        if self.loss_function is not None:
+            return 0
         rows = self.unit_matrix if self.space is None else self.space.coordinates
         return max(0, int(abs(rows).max()).bit_length() - 900) if rows.dtype == object else 0
 
