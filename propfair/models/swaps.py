@@ -8,7 +8,7 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers, gains_above
 from propfair.instances.instance import Instance
 
-_STARTS, _PATIENCE, _SHORTLIST = 12, 60, 4
+_STARTS, _PATIENCE = 12, 40
 
 
 def swap_search(
@@ -28,8 +28,9 @@ def swap_search(
         """All agents, those first who now lose much and are near the group."""
         if instance.loss_function is not None:
             return np.argsort(random.exponential(size=instance.n) / wish)
-        near = instance.block(group[:: len(group) // 16 + 1], instance.everyone)
-        return np.argsort(instance.floats_below(near).mean(axis=0) / wish, kind="stable")
+        near = instance.block(group[:: len(group) // 64 + 1], instance.everyone)
+        level = np.minimum(wish, np.median(wish[group]))
+        return np.argsort(instance.floats_below(near).mean(axis=0) / level, kind="stable")
 
     anchors = [wish.argmax(), *random.choice(instance.n, _STARTS - 1, p=wish / wish.sum())]
     starts = (keenest(keenest(np.array([anchor]))[:size])[:size] for anchor in anchors)
@@ -41,14 +42,15 @@ def swap_search(
             gain, losses = judge(trial := np.sort(trial))
             idle += 1
             if gain > best:
-                best, idle, ranked = gain, 0, keenest(trial)
+                best, idle = gain, 0
                 group = trial[np.argsort(gains_above(current[trial], losses), kind="stable")]
-                outsiders = ranked[~np.isin(ranked, trial)]
             if gain > record:
                 record = gain
                 yield trial
-            # Mostly, a member who gains little makes way for a keen outsider.
-            leaving, joining, kept = random.geometric(1 / _SHORTLIST, 3) - 1
-            trial = np.append(group, outsiders[joining : joining + 1])
-            if len(trial) > size and kept < 2 * _SHORTLIST:
-                trial = np.delete(trial, leaving % len(group))
+            # Some who gain least make way for outsiders who suit the others, mostly the next worst.
+            swapped = int((size / 4 + 1) ** random.random() ** 2)
+            leaving = np.argsort(np.arange(1, len(group) + 1) * random.exponential(size=len(group)) ** 0.5)
+            ranked = keenest(group[leaving[: int((size + 1) ** random.random() ** 0.3)]])
+            outsiders = ranked[~np.isin(ranked, group)][random.geometric(0.6) - 1 :]
+            joining = outsiders[: swapped + random.choice([-1, 0, 0, 0, 1])]
+            trial = np.append(joining, group[leaving[::-1]])[: max(size, len(group) + len(joining) - swapped)]
