@@ -18,7 +18,8 @@ class Definition:
                 setattr(cls, attribute, default)
 
     def declares(self, shortcut: str) -> bool:
-        return getattr(type(self), shortcut) is not self._own[shortcut]
+        """Whether an optional method counts. An inherited one can still be called by its class."""
+        return shortcut in vars(type(self))
 
     @property
     def is_built_in(self) -> bool:

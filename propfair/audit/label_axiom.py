@@ -29,11 +29,39 @@ class LabelOptions(AuditOptions, total=False):
     noise: str | None
 
 
-class Axiom(AnyAxiom, own="exact stakes shared stakes_are_losses"):
-    """What a group must gain to have a claim against a clustering."""
+class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
+    """How a group's gain follows from its members' losses. Subclass it, and call `audit` or pass
+    an object as `axiom=`. The ratio is the largest gain of an entitled group, or 1.
 
-    exact = False  # whether the methods take and give Fractions, where the distances are exact
-    shared = False  # whether the least stake in a group counts for all its members
+    Only `gain` is needed. Groups are then enumerated, or searched locally if they are too many.
+    `stakes` adds every engine and bound that the loss has. It and the attributes below count only
+    in the class that declares them, never in a subclass.
+
+    Attributes
+    ----------
+    name, title : str
+        For results, and for reports. By default the name of the class.
+    satisfied, violated : str
+        What each verdict means. They may name {quota}, {group}, {loss} and {gain}.
+    exact : bool
+        Whether the methods take and give Fractions where the distances are exact.
+    shared : bool
+        Whether the least stake in a group counts for all its members, as in FJR.
+    at_most : str or None
+        "core" or "fjr", if no group ever gains more under this axiom than under that one.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> class Utilitarian(pf.Axiom):
+    ...     def gain(self, before, after):
+    ...         return self.factor(before.sum(), after.sum())
+    >>> Utilitarian().audit([0, 1, 10, 13], [0, 1, 0, 1]).ratio
+    11.0
+    """
+
+    exact = False
+    shared = False
     stakes_are_losses = False  # a quicker `stakes`, for a gain that does not depend on the units
 
     def gain(self, before: Numbers, after: Numbers) -> Number:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,35 @@ from propfair.registry import LOSSES, plain_name
 _ONE_PASS = 300  # agents; up to here one pass over the matrix beats a call per cluster
 
 
-class Loss(Definition, own="meaning exact best_case row question values best_cases"):
-    """How much an agent minds being in a group."""
+class Loss(Definition, own="meaning exact question values best_cases"):
+    """How much an agent minds being in a group. Subclass it, and pass an object as `loss=`.
 
-    meaning = "loss"  # completes "each member's …" in reports
-    exact = False  # whether the methods take and give Fractions, where the distances are exact
+    Only `value` is needed. Groups are then enumerated, or searched locally if they are too many.
+    `best_case` adds upper bounds at any size, and `row` adds the engines cpsat and milp. They and
+    `exact` count only in the class that declares them, never in a subclass.
+
+    Attributes
+    ----------
+    name : str
+        For results and reports. By default the name of the class.
+    meaning : str
+        Completes "each member's …" in reports.
+    exact : bool
+        Whether the methods take and give Fractions where the distances are exact. By default
+        they get floats, and gains within a relative 1e-9 are ties.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> class Total(pf.Loss):
+    ...     def value(self, distances):
+    ...         return distances.sum()
+    >>> pf.audit_core([0, 1, 10, 13], [0, 1, 0, 1], loss=Total()).ratio
+    10.0
+    """
+
+    meaning = "loss"
+    exact = False
     question: Any = None  # a compiled question that asks for losses of just this kind
 
     def value(self, distances: Numbers, /) -> Number:
@@ -49,11 +74,12 @@ class Loss(Definition, own="meaning exact best_case row question values best_cas
 
     def best_cases(self, instance: Instance, nearest: Numbers, sizes: Any, /) -> Numbers:
         """The same for `best_case`."""
-        return self._each(self.best_case, instance, np.sort(nearest))
+        best_case = self.best_case if self.declares("best_case") else partial(Loss.best_case, self)
+        return self._each(best_case, instance, np.sort(nearest))
 
     def _each(self, method: Callable[..., Any], instance: Instance, rows: Iterable[Any]) -> Numbers:
         found = (method(instance.shown(row)) for row in rows)
-        return instance.all_taken(found, f"the {method.__name__} of the loss {self}")
+        return instance.all_taken(found, f"a result of the loss {self}")
 
     def in_group(self, instance: Instance, group: Agents, effort: Effort = UNLIMITED) -> Numbers:
         """The loss of each member of `group` in it. No solver code has a part in this."""

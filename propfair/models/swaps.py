@@ -8,7 +8,7 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers, gains_above
 from propfair.instances.instance import Instance
 
-_STARTS, _PATIENCE = 12, 40
+_STARTS = 12
 
 
 def swap_search(
@@ -37,7 +37,7 @@ def swap_search(
     for trial in starts if start is None else [start]:
         best: Number = -1
         idle = 0
-        while idle < _PATIENCE:
+        while idle < 40 + min(2 * size, 160):
             effort.check()
             gain, losses = judge(trial := np.sort(trial))
             idle += 1
@@ -49,8 +49,12 @@ def swap_search(
                 yield trial
             # Some who gain least make way for outsiders who suit the others, mostly the next worst.
             swapped = int((size / 4 + 1) ** random.random() ** 2)
-            leaving = np.argsort(np.arange(1, len(group) + 1) * random.exponential(size=len(group)) ** 0.5)
+            leaving = np.argsort(
+                np.arange(1, len(group) + 1) * random.exponential(size=len(group)) ** 0.5
+            )
             ranked = keenest(group[leaving[: int((size + 1) ** random.random() ** 0.3)]])
             outsiders = ranked[~np.isin(ranked, group)][random.geometric(0.6) - 1 :]
             joining = outsiders[: swapped + random.choice([-1, 0, 0, 0, 1])]
-            trial = np.append(joining, group[leaving[::-1]])[: max(size, len(group) + len(joining) - swapped)]
+            trial = np.append(joining, group[leaving[::-1]])[
+                : max(size, len(group) + len(joining) - swapped)
+            ]
