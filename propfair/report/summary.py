@@ -7,6 +7,7 @@ from typing import NamedTuple
 from propfair.instances.arithmetic import Agents
 from propfair.instances.interval import Interval
 from propfair.reading.column_roles import listing
+from propfair.report.escaping import printable
 from propfair.report.setting import Setting
 from propfair.report.text import count, paragraph, ratio_text, table
 
@@ -64,7 +65,7 @@ class Summary:
         return "agent", "nearest center", "distance to it", "distance claimed"
 
     def __str__(self) -> str:
-        lines, rows = [self.headline, paragraph(self.meaning, "  ")], self.members
+        lines, rows = [printable(self.headline), paragraph(self.meaning, "  ")], self.members
         if not rows:
             return "\n".join(lines)
         lines.append(paragraph(self.origins_text, "  "))

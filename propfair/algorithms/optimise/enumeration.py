@@ -7,7 +7,6 @@ import numpy as np
 from propfair.algorithms.optimise.demands import Demand, demands
 from propfair.algorithms.optimise.judge import Judge, Threat
 from propfair.instances.arithmetic import Agents, Number, Numbers, float_above
-from propfair.models.loss import Loss
 
 
 class Enumeration:
@@ -54,8 +53,11 @@ class Enumeration:
             row, self.rows = self.rows[-1], self.rows[:-1]
             labels = self._labels(row)
             for tried, (loss, members, offers) in enumerate(self.threats):
+                which = self.judge.losses.index(loss)  # a user's loss may not be hashable
                 seats = zip(row[labels[members]].tolist(), home[members].tolist(), strict=True)
-                before = np.array([self.losses(loss, x)[place] for x, place in seats], offers.dtype)
+                before = np.array(
+                    [self.losses(which, x)[place] for x, place in seats], offers.dtype
+                )
                 if gain(before, offers) >= level:
                     self.threats.insert(0, self.threats.pop(tried))
                     break
@@ -63,9 +65,9 @@ class Enumeration:
                 return labels
         return None
 
-    def _losses(self, loss: Loss, cluster: int) -> dict[int, Number]:
+    def _losses(self, which: int, cluster: int) -> dict[int, Number]:
         """The loss at each location that has a member in the cluster."""
-        counts = self.counts[:, cluster]
+        loss, counts = self.judge.losses[which], self.counts[:, cluster]
         members = np.concatenate([x[:count] for x, count in zip(self.places, counts, strict=True)])
         homes = np.arange(len(counts)).repeat(counts).tolist()
         return dict(zip(homes, loss.in_group(self.instance, members).tolist(), strict=True))
