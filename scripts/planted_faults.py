@@ -16,18 +16,18 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-TESTS = "tests/test_large_paths.py"
 TIME_LIMIT = 300  # seconds for one run of pytest
 
 
 class Fault(NamedTuple):
-    """`new` in place of `old` can give a false upper bound. `tests` is an expression for -k."""
+    """`new` in place of `old` can give a false bound. `tests` is -k's expression for `suite`."""
 
     name: str
     file: str
     old: str
     new: str
     tests: str
+    suite: str = "test_large_paths.py"
 
 
 SMALL_MAX, SMALL_AVERAGE = "test_small_cases and max", "test_small_cases and average"
@@ -138,6 +138,32 @@ FAULTS = [
           "model_that"),
     Fault("models: prf needs a center more", "models/under_served/program.py",
           "[*avoided, seats], k + 1)", "[*avoided, seats], k + 2)", "prf_integer"),
+    Fault("quota: an exact share earns no seat", "instances/quota.py",
+          "-(-seats * self.population // self.k)", "seats * self.population // self.k + 1",
+          SMALL_MAX),
+    Fault("quota: each seat is rounded up alone", "instances/quota.py",
+          "-(-seats * self.population // self.k)", "seats * -(-self.population // self.k)", PRF),
+    Fault("quota: a group gets a seat too few", "instances/quota.py",
+          "return weight * self.k //", "return (weight * self.k - 1) //",
+          "recount and dc-mpjr", "test_center_checks.py"),
+    Fault("ceilings: exact gains round down", "instances/arithmetic.py",
+          "map(float_above, map(gain,", "map(float_below, map(gain,", "anchor_ceilings"),
+    Fault("ceilings: a loss of 0 is no gain", "instances/arithmetic.py",
+          "np.where(old > 0, np.fmax(", "np.where(old * new > 0, np.fmax(", "without_a_matrix"),
+    Fault("ceilings: copies ignore their stakes", "models/below_limits/ceilings.py",
+          "rank * instance.n + instance.locations", "instance.locations", "anchor_ceilings"),
+    Fault("ceilings: an anchor needs an agent more", "models/below_limits/ceilings.py",
+          "reach[distinct] >= size", "reach[distinct] > size", "anchor_ceilings"),
+    Fault("blocks: rounds skip the nearest agent", "models/below_limits/question.py",
+          "np.partition(block, size - 1)[:, :size]", "np.sort(block)[:, -size:]",
+          "without_a_matrix"),
+    Fault("clusterings: equal clusters are left out", "algorithms/optimise/clusterings.py",
+          "rows[:, cluster] >= rows", "rows[:, cluster] > rows", "listed_once", "test_fairest.py"),
+    Fault("sharing: FJR bounds the core from above", "audit/schedule.py",
+          "_with_witness(strong, weak)\n", "_with_witness(_capped(strong, weak), weak)\n",
+          "share_bounds", "test_commands.py"),
+    Fault("sharing: bounds pass between losses", "audit/schedule.py",
+          "if related and alike:", "if related:", "share_bounds", "test_commands.py"),
 ]
 # fmt: on
 
@@ -150,9 +176,11 @@ def copied(source: Path, target: Path) -> Path:
     return target
 
 
-def run_tests(tree: Path, selection: str) -> tuple[str, str]:
-    """How the tests ended, and in which test. Only a failed `assert` counts as caught."""
-    command = [sys.executable, "-m", "pytest", "-x", TESTS, "-k", selection, "--junitxml=run.xml"]
+def run_tests(tree: Path, faults: list[Fault]) -> tuple[str, str]:
+    """How the tests ended, and in which test. A crash does not count as caught."""
+    suites = sorted({f"tests/{fault.suite}" for fault in faults})
+    selection = " or ".join(f"({fault.suite} and ({fault.tests}))" for fault in faults)
+    command = [sys.executable, "-m", "pytest", "-x", *suites, "-k", selection, "--junitxml=run.xml"]
     settings = os.environ | {"PYTHONPATH": str(tree), "NUMBA_CACHE_DIR": ""}
     try:
         run = subprocess.run(
@@ -164,7 +192,8 @@ def run_tests(tree: Path, selection: str) -> tuple[str, str]:
         return ("SURVIVED", "") if run.returncode == 0 else ("ERROR", f"exit {run.returncode}")
     last = ElementTree.parse(tree / "run.xml").findall(".//testcase")[-1]
     message = last[0].attrib["message"]
-    if message.startswith(("AssertionError", "assert ")):
+    refuted = "ProofError" in message and "above the bound" in message
+    if refuted or message.startswith(("AssertionError", "assert ", "Failed: DID NOT RAISE")):
         return "caught", last.attrib["name"]
     return "ERROR", f"{last.attrib['name']}: {message.splitlines()[0]}"
 
@@ -176,7 +205,7 @@ def tried(fault: Fault, clean: Path) -> bool:
         file = tree / "propfair" / fault.file
         before, after = file.read_text(encoding="utf-8").split(fault.old)
         file.write_text(before + fault.new + after, encoding="utf-8")
-        verdict, test = run_tests(tree, fault.tests)
+        verdict, test = run_tests(tree, [fault])
     print(f"{fault.name:46} {verdict:9} {time.monotonic() - start:4.0f} s  {test}", flush=True)
     return verdict == "caught"
 
@@ -191,7 +220,7 @@ def main() -> int:
         parser.error("no fault has such a name or file")
     with TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
         clean = copied(ROOT, Path(folder))
-        verdict, test = run_tests(clean, " or ".join(f"({fault.tests})" for fault in faults))
+        verdict, test = run_tests(clean, faults)
         if verdict != "SURVIVED":
             sys.exit(f"the tests do not pass without a fault: {test or verdict}")
         caught = sum(pool.map(tried, faults, [clean] * len(faults)))

@@ -3,14 +3,16 @@
 import json
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
+import oracle
 import pandas as pd
 import pytest
 
 import propfair as pf
 from propfair.audit.deviation import Deviation
-from propfair.audit.schedule import audit_all
+from propfair.audit.schedule import audit_all, share_bounds
 from propfair.cli.main import build_app, main
 
 # The first two agents are 1 apart, but each has a far agent in its cluster.
@@ -258,6 +260,23 @@ def test_an_unfinished_core_audit_takes_the_witness_of_fjr(line):
     ]
     core, _ = audit_all(jobs, None, 60).audits
     assert (core.axiom, core.lower, core.coalition, core.verdict) == ("core", 5, [0, 1], "violated")
+
+
+@pytest.mark.parametrize("unfinished", ["core", "fjr"])
+def test_audits_that_share_bounds_keep_their_ratios_inside(unfinished):
+    for seed in range(60):
+        matrix, labels, k = oracle.random_case(seed)
+        instance, audits = pf.Instance.from_distances(matrix), []
+        for axiom, loss in product(["core", "fjr"], ["average", "max"]):
+            audit, limit = getattr(pf, f"audit_{axiom}"), 0 if axiom == unfinished else None
+            audits.append(audit(instance, labels, k=k, loss=loss, time_limit=limit))
+        for shared in share_bounds(audits):
+            ratio = oracle.optima(oracle.distance_loss(matrix, shared.loss), labels, k)[
+                shared.axiom
+            ]
+            lower, upper = shared.interval
+            slack = 1 if instance.exact else 1 + 3e-9
+            assert lower <= ratio * slack and ratio <= upper * slack, seed
 
 
 def test_help_lists_the_commands_without_importing_numpy():

@@ -13,6 +13,9 @@ from forcing import forced
 from scipy.spatial.distance import cdist
 
 import propfair as pf
+from propfair.effort import UNLIMITED
+from propfair.models.below_limits.ceilings import anchor_ceilings
+from propfair.models.loss import find_loss
 
 QUANTITIES = ("core", "fjr", "cohesion")
 LOSSES = pytest.mark.parametrize("loss", ["max", "average"])
@@ -155,6 +158,16 @@ def test_the_ceiling_of_more_agents_than_fit_in_a_block(loss):
     rows = [(x, np.sort(row[now >= x])) for row, x in zip(matrix, now, strict=True)]
     wanted = max(x / summary(row[:100]) for x, row in rows if len(row) >= 100)
     assert pf.core_ceiling(points, labels, loss=loss) == pytest.approx(wanted)
+
+
+@LOSSES
+def test_anchor_ceilings_are_never_below_the_ratio_even_by_a_rounding(loss):
+    for seed in range(300):
+        matrix, labels, k, wanted = small(seed, loss)
+        instance, measure = pf.Instance.from_distances(matrix), find_loss(loss)
+        stakes = measure.in_clusters(instance, np.unique(labels, return_inverse=True)[1], UNLIMITED)
+        bounds = anchor_ceilings(instance, stakes, -(-len(labels) // k), measure, UNLIMITED)
+        assert max(1, float(bounds.max())) >= wanted["core"], seed
 
 
 def test_copies_that_fill_several_words_and_strips():
