@@ -1,13 +1,56 @@
 """What propfair raises."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the cause."""
+    """Bad input. The message is one line that names the cause.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> try:
+    ...     pf.audit_core([0, 1, 5], [0, 1])
+    ... except pf.InputError as error:
+    ...     print(error)
+    there are 2 labels for 3 agents
+    """
 
 
 class Undecided(RuntimeError):
-    """The search stopped before it could answer. The message quotes the interval reached."""
+    """The search stopped before it could answer. The message quotes the interval reached.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_core([0, 1, 10, 13], [0, 1, 0, 1], time_limit=0)
+    >>> try:
+    ...     audit.ratio
+    ... except pf.Undecided:
+    ...     print("at least", audit.lower)
+    at least 1.0
+    """
 
 
 class ProofError(RuntimeError):
-    """Two independent checks disagree, so no result can be trusted. This is a bug in a solver."""
+    """Two independent checks disagree, so no result can be trusted. This is a bug in a solver,
+    or a shortcut that does not hold for a loss or an axiom of your own.
+
+    Examples
+    --------
+    Code that handles bad input or a time limit does not hide it.
+
+    >>> import propfair as pf
+    >>> issubclass(pf.ProofError, (pf.InputError, pf.Undecided))
+    False
+    """
+
+
+@contextmanager
+def prefixed(text: str) -> Iterator[None]:
+    """Start the message of any InputError from the block with this, such as a file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{text}{error}") from None

@@ -7,12 +7,14 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable
-from typing import TypeVar
+from functools import partial
+from typing import TypeAlias, TypeVar
 
 from propfair.errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Jobs: TypeAlias = Iterable[Callable[[], Result]]
 
 
 def run_tasks(
@@ -22,7 +24,7 @@ def run_tasks(
     workers: int | None = None,
     scheduler: str | None = None,
     apart: bool = False,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yield `function(task)` for each task, in the order in which they finish.
 
     A task carries its own seed, so results do not depend on where it ran. `tasks` is read only
@@ -33,22 +35,21 @@ def run_tasks(
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
+    jobs = (partial(function, task) for task in tasks)
     if scheduler is not None:
-        return _on_dask(function, tasks, scheduler)
+        return _on_dask(jobs, scheduler)
     if apart and workers == 1:
-        return _in_one_process(function, tasks)
-    return _on_cores(function, tasks, workers)
+        return _in_one_process(jobs)
+    return _on_cores(jobs, workers)
 
 
-def _in_one_process(
-    function: Callable[[Task], Result], tasks: Iterable[Task]
-) -> Generator[Result, None, None]:
+def _in_one_process(jobs: Jobs[Result]) -> Generator[Result]:
     from joblib.externals.loky import ProcessPoolExecutor
 
     executor = ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),))
     try:
-        for task in tasks:
-            yield executor.submit(function, task).result()
+        for job in jobs:
+            yield executor.submit(job).result()
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -64,9 +65,7 @@ def _end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_cores(
-    function: Callable[[Task], Result], tasks: Iterable[Task], workers: int | None
-) -> Generator[Result, None, None]:
+def _on_cores(jobs: Jobs[Result], workers: int | None) -> Generator[Result]:
     from joblib import Parallel, delayed
 
     parallel = Parallel(
@@ -77,7 +76,7 @@ def _on_cores(
         initializer=_end_with,
         initargs=(os.getpid(),),
     )
-    results = parallel(delayed(function)(task) for task in tasks)
+    results = parallel(delayed(job)() for job in jobs)
     try:
         for result in results:  # noqa: UP028 (`yield from` would close it outside the filter)
             yield result
@@ -86,9 +85,7 @@ def _on_cores(
             results.close()
 
 
-def _on_dask(
-    function: Callable[[Task], Result], tasks: Iterable[Task], scheduler: str
-) -> Generator[Result, None, None]:
+def _on_dask(jobs: Jobs[Result], scheduler: str) -> Generator[Result]:
     try:
         distributed = importlib.import_module("distributed")
     except ImportError as error:
@@ -99,7 +96,7 @@ def _on_dask(
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from error
 
     with client:
-        futures = (client.submit(function, task, pure=False) for task in tasks)
+        futures = (client.submit(job, pure=False) for job in jobs)
         slots = max(1, sum(client.nthreads().values()))
         running = distributed.as_completed(list(itertools.islice(futures, slots)), loop=client.loop)
         for finished in running:

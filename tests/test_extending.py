@@ -187,6 +187,28 @@ def test_the_command_takes_both(own, capsys):
     assert result["fraction"] == str(ratio(matrix, LABELS, 2, "moving-cost", "mean-square"))
 
 
+def test_the_other_commands_take_them(own, capsys):
+    Path("line.csv").write_text("x,team\n" + "".join(map("{},{}\n".format, POINTS, LABELS)))
+    loss, axiom = own
+
+    def run(line):
+        assert main([*line.split(), "--loss", "mean_square:LOSS"]) == 0
+        return capsys.readouterr().out
+
+    points, given = "line.csv --columns x --json", "--axiom moving_cost:AXIOM"
+    assert json.loads(run(f"cohesive {points} --size 3"))["fraction"] == "5/3"
+    for line in f"cluster {points} --with fairest -k 2", f"repair {points} --labels team":
+        assert axiom.audit(POINTS, json.loads(run(f"{line} {given}"))["labels"], loss=loss).holds(1)
+    written = " ".join(run(f"export line.csv --labels team {given} --out model.lp").split())
+    assert "moving-cost ratio under mean-square loss" in written
+    line = f"bounds --with greedy-capture --bound inf {given} --trials 0 --time-limit 0.1"
+    (finding,) = json.loads(run(f"{line} --workers 1 --json"))["bounds"]
+    assert (finding["name"], finding["status"]) == ("moving-cost-mean-square", "holds")
+    saved = "bounds-results/moving-cost-mean-square.json"
+    (again,) = json.loads(run(f"audit {saved} {given} --json"))["results"]
+    assert again["ratio"] == finding["worst"]
+
+
 def test_the_other_features_take_them(own):
     loss, axiom = own
     repaired = pf.repair(POINTS, LABELS, axiom=axiom, loss=loss)

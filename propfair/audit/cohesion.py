@@ -21,9 +21,10 @@ from propfair.instances.interval import Interval
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, find_loss
+from propfair.reading.column_roles import listing
 from propfair.reading.inputs import as_instance
 from propfair.report.escaping import json_ready
-from propfair.report.text import bounds_text, ratio_text
+from propfair.report.text import bounds_text, count, number, paragraph, ratio_text
 from propfair.solvers.thresholds import maximise
 
 
@@ -51,6 +52,23 @@ class Cohesion(Bounded):
         names = "size", "loss", "members", "member_ids", "confirmed_by"
         fields = json_ready({name: getattr(self, name) for name in names})
         return {"n": self.instance.n} | self._bounds_dict("value") | fields
+
+    def describe(self) -> str:
+        """The result in sentences, as `propfair cohesive` prints it."""
+        group = f"group of {self.size:,} or more agents"
+        if self.optimal:
+            proof = f"No {group} does better."
+        else:
+            proof = f"The search stopped early: no {group} is below the interval."
+        if self.confirmed_by:
+            proof += f" The {self.confirmed_by} engine confirmed the bound."
+        members, most = count(len(self.members), "agent"), number(self.upper)
+        lines = (
+            f"In this group of {members}, no {self.loss} loss is above {most}. {proof}",
+            f"Members: {listing(self.member_ids, 200)}",
+        )
+        headline = f"Most cohesive cluster, {self.loss} loss: value {ratio_text(self.interval)}"
+        return "\n".join([headline, *(paragraph(line, "  ") for line in lines)])
 
     def __repr__(self) -> str:
         value = ratio_text(self.interval)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from propfair.report.audit_figure import Scene
+    from propfair.report.projection import Scene
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -174,8 +174,7 @@ class Audit(Ratio):
 
     def scene(self) -> "Scene":
         """The clustering in two dimensions, as the pictures show it."""
-        from propfair.report.audit_figure import Scene
-        from propfair.report.projection import flat_view
+        from propfair.report.projection import Scene, flat_view
 
         subject = self.subject
         centers = subject.centers.coordinates if isinstance(subject, Placement) else None

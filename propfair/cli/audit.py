@@ -6,16 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-from typer import Option
+from typer import Exit, Option
 
 from propfair.cli import options
-from propfair.cli.budget import Budget
-from propfair.cli.options import Candidates, CentersFile, factor, listed
+from propfair.cli.options import factor, listed, or_own
 from propfair.cli.output import INTERRUPTED, NOT_PROVEN, check_outputs, notice, print_json, show
 from propfair.cli.progress import announce_compilation, working
-from propfair.cli.subject import Subject, default_axioms
-from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.registry import AXIOMS, CENTER_AXIOMS, LOSSES
 from propfair.report.figure_files import check_figure_path, save_figure
@@ -23,31 +19,20 @@ from propfair.report.table_files import check_table_path, write_table
 
 if TYPE_CHECKING:
     from propfair.audit.result import Audit
-    from propfair.models.loss import Loss
 
 _SECONDS_PER_PICTURE = 0.7
+_DEFAULTS = "Repeat it for several. By default core and fjr for labels; prf, pf and up for centers."
 
 
 def audit(
-    source: options.Source,
-    labels: options.Labels = None,
-    centers: CentersFile = None,
-    algorithm: options.With = None,
-    k: options.K = None,
+    *,
+    given: options.Given,
     axiom: Annotated[
-        list[str] | None,
-        Option(
-            metavar="A",
-            help=f"{', '.join(AXIOMS)}, or module:name. Repeat it for several. By default core and fjr for "
-            "labels, and prf, pf and up for centers.",
-        ),
+        list[str] | None, Option(metavar="A", help=f"{or_own(*AXIOMS)} {_DEFAULTS}")
     ] = None,
     loss: Annotated[
-        list[str] | None,
-        Option(metavar="L", help=f"{', '.join(LOSSES)} or module:name. Both by default."),
+        list[str] | None, Option(metavar="L", help=f"{or_own(*LOSSES)} By default average and max.")
     ] = None,
-    candidates: Candidates = None,
-    noise: options.Noise = None,
     require: Annotated[
         str | None,
         Option(metavar="ALPHA", help="Exit with 1 unless every ratio is proven at most ALPHA."),
@@ -59,71 +44,52 @@ def audit(
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write one self-contained page.")
     ] = None,
-    out: Annotated[
-        Path | None,
-        Option("--out", "-o", metavar="FILE", help="Write all coalition members as CSV or xlsx."),
-    ] = None,
+    out: options.TableOut = None,
     save: Annotated[
         Path | None,
         Option(metavar="FILE.json", help="Write a certificate of one audit, for propfair verify."),
     ] = None,
-    solver: options.Solver = "auto",
     cross_check: options.CrossCheck = False,
-    time_limit: options.TimeLimit = 60,
-    workers: options.Workers = None,
-    seed: options.Seed = 0,
+    budget: options.Budget,
+    source: options.Source,
 ) -> None:
     """Measure how far a clustering is from proportional fairness, and who is wronged."""
-    budget, alpha = Budget(time_limit), None if require is None else factor(require, "--require")
-    Effort.start(solver, None, workers)
-    check_outputs([plot, report, out, save], [source.data, labels, centers, candidates])
+    alpha = None if require is None else factor(require, "--require")
+    check_outputs([plot, report, out, save], [source.data, *given.files])
     check_figure_path(plot)
     check_table_path(out)
     from propfair.audit.any_axiom import AnyAxiom
     from propfair.audit.schedule import audit_all
-    from propfair.models.loss import find_losses
+    from propfair.cli.subject import Subject, default_axioms
+    from propfair.models.loss import Loss, find_losses
 
     announce_compilation()
-    axioms = listed(axiom) or default_axioms(bool(labels or loss), centers is not None, algorithm)
+    axioms = listed(axiom) or default_axioms(given, bool(loss))
     definitions = {name: AXIOMS.find(name, AnyAxiom) for name in axioms}
     names = listed(loss) or ["both"] * any(name not in CENTER_AXIOMS for name in axioms)
     losses = list(dict.fromkeys(one for name in names for one in find_losses(name)))
     keys = [(a, x) for a in axioms for x in ([None] if a in CENTER_AXIOMS else losses)]
     if save is not None and len(keys) > 1:
         raise InputError("--save writes one audit: choose it with --axiom and --loss")
-    subject = Subject.read(
-        source,
-        axioms,
-        labels=labels,
-        centers=centers,
-        candidates=candidates,
-        algorithm=algorithm,
-        k=k,
-        noise=noise,
-        seed=seed,
-        loss=losses[0] if losses else "average",
-        axiom=axioms[0] if len(axioms) == 1 and losses and keys[0][1] else "core",
-        solver=solver,
-        workers=workers,
-        time_limit=budget.share(2),
-    )
-    solving = {"solver": solver, "workers": workers, "cross_check": cross_check}
+    aim: dict[str, Any] = {"loss": losses[0]} if losses else {}  # of an algorithm that optimises
+    aim |= {"axiom": axioms[0]} if len(axioms) == 1 and keys[0][1] else {}
+    subject = Subject(source, given, axioms, **aim, **budget.share(2))
 
-    def run(name: str, loss: "Loss | None", **limits: Any) -> "Audit":
-        asked = subject.arguments(name) | ({"loss": loss} if loss else {})
+    def run(name: str, loss: Loss | None, **limits: Any) -> "Audit":
+        asked = subject.arguments(name) | ({"loss": loss} if loss else {}) | budget.share() | limits
         with working(f"Auditing {name}" + (f", {loss}" if loss else "")):
-            return definitions[name].audit(**asked, **solving, **limits)
+            return definitions[name].audit(**asked, cross_check=cross_check)
 
     pictures = len(keys) * ((plot is not None) + (report is not None))
     budget.set_aside(_SECONDS_PER_PICTURE * (pictures + 1) if pictures else 0)
     order = sorted(keys, key=lambda key: (str(key[1]) not in ("max", "None"), key[0] == "prf"))
-    finished = audit_all([partial(run, *key) for key in order], alpha, budget.left)
+    finished = audit_all([partial(run, *key) for key in order], alpha, budget.share()["time_limit"])
     started = dict(zip(order, finished.audits, strict=False))
     if audits := [started[key] for key in keys if key in started]:
         _print(audits, subject.dataset.name, json)
     if finished.interrupted:
         notice(f"Interrupted after starting {len(audits)} of {len(keys)} audits. No file written.")
-        raise typer.Exit(INTERRUPTED)
+        raise Exit(INTERRUPTED)
     if cross_check and not all(one.found.confirmed_by or one.upper == math.inf for one in audits):
         notice("Some bounds have no second proof: time ran out, or the model is too large.")
     _write_files(audits, subject.dataset.name, plot, report, out)
@@ -156,9 +122,7 @@ def _write_files(
 ) -> None:
     summaries = [one.summary for one in audits]
     if out is not None:
-        rows = [
-            (one.axiom, one.loss or "", *member) for one in audits for member in one.summary.members
-        ]
+        rows = [(x.axiom, x.loss or "", *member) for x in audits for member in x.summary.members]
         columns = "axiom", "loss", "id", "cluster", "loss_before", "loss_after"
         write_table(out, {title: [row[i] for row in rows] for i, title in enumerate(columns)})
     if plot is None and report is None:
@@ -179,4 +143,4 @@ def _enforce(audits: list["Audit"], alpha: Fraction, typed: str) -> None:
         fault = "is not proven to be at most" if one.decides(alpha) is None else "is above"
         notice(f"--require failed. {one.title}: the ratio {fault} {typed}.")
     if failed:
-        raise typer.Exit(NOT_PROVEN)
+        raise Exit(NOT_PROVEN)

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Option
+from typer import Exit, Option
 
-from propfair.cli.long_run import AuditLimit, Folder, Scheduler, resumable
-from propfair.cli.options import AxiomName, Json, LossNames, Seed, Solver, Workers
-from propfair.cli.output import NOT_PROVEN, notice, print_json
+from propfair.cli.long_run import Folder, Running, resumable
+from propfair.cli.options import AxiomName, Json, LossNames
+from propfair.cli.output import NOT_PROVEN, notice, print_result
 from propfair.cli.progress import announce_compilation
 
 
 def bounds(
+    *,
     algorithm: Annotated[
         str | None,
         Option("--with", metavar="ALGORITHM", help="Test this name or module:function instead."),
@@ -32,11 +32,7 @@ def bounds(
     trials: Annotated[int, Option(metavar="N", help="Instances per generator.")] = 100,
     max_n: Annotated[int, Option(metavar="N", help="The most agents of such an instance.")] = 30,
     out: Folder = Path("bounds-results"),
-    seed: Seed = 0,
-    solver: Solver = "auto",
-    time_limit: AuditLimit = 60,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    running: Running,
     json: Json = False,
 ) -> None:
     """Try each approximation bound on random and tight instances. Exits 1 unless all hold."""
@@ -54,18 +50,11 @@ def bounds(
             generators=generator or GENERATORS,
             trials=trials,
             max_n=max_n,
-            seed=seed,
-            solver=solver,
-            time_limit=time_limit,
-            workers=workers,
-            scheduler=scheduler,
+            **vars(running),
             **run,
         )
         report.save(out)
-    if json:
-        print_json(report.to_dict())
-    else:
-        print(report)
+    print_result(report, json)
     notice(f"Saved the worst instance of each bound in {out}.")
     if not report.holds:
-        raise typer.Exit(NOT_PROVEN)
+        raise Exit(NOT_PROVEN)

@@ -7,14 +7,14 @@ from typing import Annotated
 
 from typer import Option
 
-from propfair.cli.long_run import AuditLimit, Folder, Scheduler, resumable
-from propfair.cli.options import Json, Seed, Solver, Source, Workers
-from propfair.cli.output import check_outputs, notice, print_json
+from propfair.cli.long_run import Folder, Running, resumable
+from propfair.cli.options import Json, Source
+from propfair.cli.output import check_outputs, notice, print_result
 from propfair.errors import InputError
 
 
 def compare(
-    source: Source,
+    *,
     k: Annotated[str, Option("-k", "--k", metavar="K", help="Such as 10, 5..25 or 5,10,20.")],
     algorithms: Annotated[
         list[str] | None,
@@ -36,14 +36,12 @@ def compare(
         Option(metavar="COLUMN", help="Draw agents by this column, which is no feature."),
     ] = None,
     out: Folder = Path("compare-results"),
-    seed: Seed = 0,
-    solver: Solver = "auto",
-    time_limit: AuditLimit = 60,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    running: Running,
     json: Json = False,
+    source: Source,
 ) -> None:
     """Compare algorithms on exact fairness ratios and on cost, over samples and values of k."""
+    from propfair.cli.subject import load
     from propfair.report.setting import Setting
     from propfair.studies import compare as study
     from propfair.studies.comparison import FILES
@@ -53,10 +51,10 @@ def compare(
         check_outputs([out / name for name in FILES], [source.data])
     raw, chances = replace(source, standardize=False), None  # each sample is standardised instead
     if weights is not None:
-        column = replace(raw, columns=weights, ignore=None, metric=None).load().instance.points
+        column = load(replace(raw, columns=weights, ignore=None, metric=None)).instance.points
         chances = None if column is None else column.ravel()
         raw = replace(raw, ignore=",".join(filter(None, [raw.ignore, weights])))
-    instance = raw.load().instance
+    instance = load(raw).instance
     for line in Setting(instance, rescaled=source.standardize).lines:
         notice(line)
     with resumable(out, "compare") as run:
@@ -68,18 +66,11 @@ def compare(
             samples=samples,
             weights=chances,
             standardize=source.standardize,
-            seed=seed,
-            solver=solver,
-            time_limit=time_limit,
-            workers=workers,
-            scheduler=scheduler,
+            **vars(running),
             **run,
         )
         result.save(out)
-    if json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    print_result(result, json)
     notice(f"Wrote {', '.join(FILES)} in {out}.")
 
 

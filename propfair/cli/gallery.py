@@ -1,19 +1,20 @@
 """`propfair gallery`: constructions with known values."""
 
+from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from propfair.cli.options import Json, Out, Solver, TimeLimit, Workers
+from propfair.cli.options import Budget, Json, Out
 from propfair.cli.output import NOT_PROVEN, check_outputs, notice, print_json
 from propfair.cli.progress import announce_compilation
 from propfair.errors import InputError
 
 
 def gallery(
+    *,
     name: Annotated[
         str | None, Argument(metavar="[NAME]", help="The construction to recompute, or all.")
     ] = None,
@@ -22,9 +23,7 @@ def gallery(
         Option("--set", metavar="PARAMETER=VALUE", help="For a family, such as tau=8."),
     ] = None,
     out: Out = None,
-    solver: Solver = "auto",
-    time_limit: TimeLimit = 60,
-    workers: Workers = None,
+    budget: Budget,
     json: Json = False,
 ) -> None:
     """List the constructions, or recompute one. Exits 1 unless its claims are reproduced."""
@@ -34,7 +33,10 @@ def gallery(
     if name in (None, "all") and (settings or out):
         raise InputError("--set and --out need the name of one construction")
     if name is None:
-        return _list(json)
+        entries = GALLERY.values()
+        listed = [{"name": x.name, "parameters": x.parameters, "shows": x.shows} for x in entries]
+        rows = [(x.name, ", ".join(x.parameters), x.shows) for x in entries]
+        return print_json({"gallery": listed}) if json else print(table(list(listed[0]), rows))
     from propfair.gallery.checks import check_gallery
 
     announce_compilation()
@@ -43,8 +45,7 @@ def gallery(
         example = one.example(**parameters)
         if out is not None:
             _save(example, out)
-        solving: dict[str, Any] = {"solver": solver, "time_limit": time_limit, "workers": workers}
-        checks = [check.to_dict() for check in check_gallery(one.name, **solving, **parameters)]
+        checks = [x.to_dict() for x in check_gallery(one.name, **asdict(budget), **parameters)]
         about = {"n": example.instance.n, "k": example.k, **one.parameters, **parameters}
         results.append({"name": one.name, "shows": one.shows, **about, "checks": checks})
         if not json:
@@ -54,20 +55,7 @@ def gallery(
     if json:
         print_json({"gallery": results} if name == "all" else results[0])
     if any(check["status"] != "reproduced" for one in results for check in one["checks"]):
-        raise typer.Exit(NOT_PROVEN)
-
-
-def _list(json: bool) -> None:
-    from propfair.gallery.constructions import GALLERY
-    from propfair.report.text import table
-
-    entries = GALLERY.values()
-    if json:
-        listed = [{"name": x.name, "parameters": x.parameters, "shows": x.shows} for x in entries]
-        print_json({"gallery": listed})
-    else:
-        rows = [(x.name, ", ".join(x.parameters), x.shows) for x in entries]
-        print(table(("name", "parameters", "shows"), rows))
+        raise Exit(NOT_PROVEN)
 
 
 def _parameter(setting: str) -> tuple[str, Any]:

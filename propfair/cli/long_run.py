@@ -2,24 +2,31 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from propfair.cli.options import Scheduler, Seed, Solver, Workers
 from propfair.cli.output import notice
 from propfair.errors import InputError
 
 Folder = Annotated[
     Path, Option("--out", "-o", metavar="FOLDER", help="For the results, and for resuming.")
 ]
-Scheduler = Annotated[
-    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-]
-AuditLimit = Annotated[
-    float, Option("--time-limit", metavar="SECONDS", help="For each audit; inf waits.")
-]
+
+
+@dataclass(frozen=True)
+class Running:
+    """The options that every study takes."""
+
+    seed: Seed = 0
+    solver: Solver = "auto"
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="For each audit; inf waits.")] = 60
+    workers: Workers = None
+    scheduler: Scheduler = None
 
 
 @contextmanager
@@ -61,8 +68,5 @@ def _progress(name: str) -> Iterator[Callable[[int, int], None]]:
         last = done
         bar.update(task, completed=done, total=total)
 
-    if bar.disable:
+    with nullcontext() if bar.disable else bar:
         yield report
-    else:
-        with bar:
-            yield report

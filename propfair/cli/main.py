@@ -1,4 +1,4 @@
-"""The `propfair` command. A module `cli/NAME.py` with a function `NAME` is a subcommand.
+"""The `propfair` command. Each NAME in `COMMANDS` is the function NAME in `cli/NAME.py`.
 
 Exit status: 0 done; 1 not proven, or refuted; 2 bad input; 3 a solver fault;
 4 a certificate confirmed only in part; 130 interrupted; 141 a closed pipe.
@@ -7,17 +7,17 @@ Exit status: 0 done; 1 not proven, or refuted; 2 bad input; 3 a solver fault;
 import gc
 import io
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 import typer
 
-from propfair import cli
-from propfair.cli.options import with_source_options
+from propfair.cli.options import with_option_groups
 from propfair.cli.output import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED, NOT_PROVEN, notice
 from propfair.errors import InputError, ProofError, Undecided
+
+COMMANDS = "audit bounds cluster cohesive compare export gallery repair search verify"
 
 
 def build_app() -> typer.Typer:
@@ -30,11 +30,10 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_global_options)
-    for module in pkgutil.iter_modules(cli.__path__):
-        command = getattr(import_module(f"{cli.__name__}.{module.name}"), module.name, None)
-        if command is not None and module.name != "main":
-            summary = (command.__doc__ or "").split(". ")[0].splitlines()[0].rstrip(".")
-            app.command(module.name, short_help=f"{summary}.")(with_source_options(command))
+    for name in COMMANDS.split():
+        command = getattr(import_module(f"propfair.cli.{name}"), name)
+        summary = (command.__doc__ or "").split(". ")[0].splitlines()[0].rstrip(".")
+        app.command(name, short_help=f"{summary}.")(with_option_groups(command))
     return app
 
 

@@ -2,25 +2,27 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from fractions import Fraction
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from propfair import clock
+from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.registry import LABEL_AXIOMS, LOSSES, plain_name
+from propfair.registry import ENGINES, LABEL_AXIOMS, LOSSES, plain_name
 
-if TYPE_CHECKING:
-    from propfair.reading.files.datasets import Dataset
+_GRACE = 0.4  # seconds that solving still gets when starting up has used the whole limit
+
+
+def or_own(*names: str) -> str:
+    return f"{', '.join(names)}, or your own module:name."
+
 
 K = Annotated[int | None, Option("-k", "--k", metavar="K", help="The number of clusters.")]
-Labels = Annotated[
-    str | None,
-    Option("--labels", metavar="COLUMN|FILE", help="The clustering: a column of DATA, or a file."),
-]
 With = Annotated[
     str | None,
     Option(
@@ -30,53 +32,87 @@ With = Annotated[
         "greedy-capture-centers, fairest, line, or your own module:function.",
     ),
 ]
-CentersFile = Annotated[
-    Path | None,
-    Option(
-        "--centers", metavar="FILE", help="Centers in DATA's units, or ids of agents or candidates."
-    ),
-]
 Candidates = Annotated[
     str | None,
     Option(
-        "--candidates",
         metavar="FILE|agents|agents+centers",
         help="Where centers may stand. With it, PRF and UP are discrete.",
     ),
 ]
-LossName = Annotated[
-    str, Option("--loss", metavar="L", help=f"{', '.join(LOSSES)}, or your own module:name.")
-]
-LossNames = Annotated[
-    str, Option("--loss", metavar="L", help=f"{', '.join(LOSSES)}, both, or your own module:name.")
-]
-AxiomName = Annotated[
-    str, Option("--axiom", metavar="A", help=f"{', '.join(LABEL_AXIOMS)}, or your own module:name.")
-]
-Noise = Annotated[
-    str | None,
-    Option("--noise", metavar="singletons|drop|cluster", help="What the label -1 stands for."),
-]
-Seed = Annotated[int, Option("--seed", metavar="S", min=0, help="Seeds every random choice.")]
-Solver = Annotated[
-    str, Option("--solver", metavar="S", help="The engine: auto, bnb, cpsat, milp or brute.")
-]
-TimeLimit = Annotated[
-    float, Option("--time-limit", metavar="SECONDS", help="For the whole command; inf waits.")
-]
-Workers = Annotated[
-    int | None, Option("--workers", metavar="N", help="Cores to use. All of them by default.")
-]
+LossName = Annotated[str, Option(metavar="L", help=or_own(*LOSSES))]
+LossNames = Annotated[str, Option(metavar="L", help=or_own(*LOSSES, "both"))]
+AxiomName = Annotated[str, Option(metavar="A", help=or_own(*LABEL_AXIOMS))]
+Seed = Annotated[int, Option(metavar="S", min=0, help="Seeds every random choice.")]
+Solver = Annotated[str, Option(metavar="S", help=f"The engine: auto, {', '.join(ENGINES)}.")]
+TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For the whole command; inf waits.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Cores to use. All of them by default.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 CrossCheck = Annotated[
     bool, Option("--cross-check", help="Have a second engine confirm each proof.")
 ]
+Size = Annotated[int | None, Option(metavar="N", help="The least size of the group. With -k, n/k.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="The file to write.")]
+TableOut = Annotated[
+    Path | None, Option("--out", "-o", metavar="FILE", help="A row per agent: CSV, TSV or xlsx.")
+]
+
+
+@dataclass
+class Budget:
+    """The engine, the cores and one time limit for a whole command."""
+
+    solver: Solver = "auto"
+    time_limit: TimeLimit = 60
+    workers: Workers = None
+
+    def __post_init__(self) -> None:
+        self.deadline = Effort.start(self.solver, self.time_limit, self.workers).deadline
+
+    def set_aside(self, seconds: float) -> None:
+        """Keep time for writing the output. Call this once, when the input has been read."""
+        self.deadline = max(self.deadline - seconds, clock.now() + min(self.time_limit, _GRACE))
+
+    def share(self, jobs: int = 1) -> dict[str, Any]:
+        """The options for the next of this many jobs. Time that it leaves goes to the rest."""
+        left = max(0.0, self.deadline - clock.now())
+        return {"solver": self.solver, "workers": self.workers, "time_limit": left / jobs}
+
+
+@dataclass(frozen=True)
+class GivenLabels:
+    """The clustering that a command is about."""
+
+    labels: Annotated[
+        str | None,
+        Option(metavar="COLUMN|FILE", help="The clustering: a column of DATA, or a file."),
+    ] = None
+    algorithm: With = None
+    k: K = None
+    noise: Annotated[
+        str | None, Option(metavar="singletons|drop|cluster", help="What the label -1 stands for.")
+    ] = None
+    seed: Seed = 0
+
+
+@dataclass(frozen=True)
+class Given(GivenLabels):
+    """The same, or centers."""
+
+    centers: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Centers in DATA's units, or ids of agents or candidates."),
+    ] = None
+    candidates: Candidates = None
+
+    @property
+    def files(self) -> list[str | Path | None]:
+        return [self.labels, self.centers, self.candidates]
 
 
 @dataclass(frozen=True)
 class Source:
-    """DATA and how to read it. A command's parameter `source: Source` stands for all of these."""
+    """DATA and how to read it."""
 
     data: Annotated[
         str,
@@ -90,19 +126,15 @@ class Source:
         str | None, Option("--id", metavar="COLUMN", help="The column that names the agents.")
     ] = None
     columns: Annotated[
-        str | None,
-        Option("--columns", metavar="A,B,C", help="The features. All numeric columns by default."),
+        str | None, Option(metavar="A,B,C", help="The features. All numeric columns by default.")
     ] = None
-    ignore: Annotated[
-        str | None, Option("--ignore", metavar="A,B", help="Columns that are not features.")
-    ] = None
+    ignore: Annotated[str | None, Option(metavar="A,B", help="Columns to leave out.")] = None
     standardize: Annotated[
         bool, Option("--standardize", help="Scale each feature to mean 0 and variance 1.")
     ] = False
     metric: Annotated[
         str | None,
         Option(
-            "--metric",
             metavar="M",
             help="A SciPy metric, haversine, or precomputed for a matrix or list of distances. "
             "By default euclidean, or haversine for latitude and longitude.",
@@ -113,37 +145,29 @@ class Source:
         Option("--header/--no-header", help="Whether DATA's first row names its columns."),
     ] = None
     decimal: Annotated[
-        str | None,
-        Option("--decimal", metavar=".|,", help="The decimal mark, where a file leaves it open."),
+        str | None, Option(metavar=".|,", help="The decimal mark, where a file leaves it open.")
     ] = None
-    sheet: Annotated[
-        str | None, Option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook.")
-    ] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
     encoding: Annotated[
-        str | None, Option("--encoding", metavar="NAME", help="Of text files, if it is not UTF-8.")
+        str | None, Option(metavar="NAME", help="Of text files, if it is not UTF-8.")
     ] = None
 
-    def load(self, labels: str | None = None) -> "Dataset":
-        """Read the instance and, given `--labels`, one label per agent."""
-        from propfair.cli.progress import announce_compilation
-        from propfair.reading.files.datasets import load_dataset
 
-        announce_compilation()
-        return load_dataset(labels=labels, **vars(self))
-
-
-def with_source_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace the parameter `source: Source`, if there is one, by an option for each field."""
-    own = dict(inspect.signature(command, eval_str=True).parameters)
-    if "source" not in own or own.pop("source").annotation is not Source:
-        return command
-    shared = inspect.signature(Source).parameters
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace each parameter that is a dataclass, such as `Source`, by an option for each field."""
+    own = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
 
     @wraps(command)
     def expanded(**values: Any) -> None:
-        command(source=Source(**{name: values.pop(name) for name in shared}), **values)
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *shared.values())]
+    parameters: list[inspect.Parameter] = []
+    for p in own:
+        members = inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
+        parameters += [member.replace(kind=p.KEYWORD_ONLY) for member in members]
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     expanded.__annotations__ = {p.name: p.annotation for p in parameters}
     return expanded

@@ -38,6 +38,13 @@ def print_json(result: Any) -> None:
     print(json.dumps(json_ready(result), allow_nan=False))
 
 
+def print_result(result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        show(str(result))
+
+
 def check_outputs(outputs: list[Path | None], inputs: list[str | Path | None]) -> None:
     """Refuse, before any work, a file that cannot be written or that would replace an input."""
     sources = [source for source in inputs if source is not None and os.path.exists(source)]

@@ -7,28 +7,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-from typer import Option
+from typer import Exit, Option
 
-from propfair.cli.budget import Budget
-from propfair.cli.long_run import Scheduler
-from propfair.cli.options import Json, Out, Seed, TimeLimit, With, Workers
+from propfair.cli.options import Json, Out, Scheduler, Seed, TimeLimit, With, Workers
 from propfair.cli.output import INTERRUPTED, check_outputs, notice, print_json
 from propfair.cli.progress import announce_compilation
+from propfair.effort import Effort
 from propfair.errors import InputError
+from propfair.registry import LABEL_AXIOMS, LOSSES
 
 if TYPE_CHECKING:
     from propfair.search.result import Counterexample
 
 _HEARTBEAT = 10  # seconds
+_AXIOMS = f"{', '.join(LABEL_AXIOMS)}, or misreport for a lie under SEAR. core by default."
+_LOSSES = f"{', '.join(LOSSES)} or both. max by default."
 
 
 def search(
-    axiom: Annotated[
-        str | None,
-        Option(metavar="core|fjr|misreport", help="core by default. misreport: a lie under SEAR."),
-    ] = None,
-    loss: Annotated[str | None, Option(metavar="average|max|both", help="max by default.")] = None,
+    axiom: Annotated[str | None, Option(metavar="A", help=_AXIOMS)] = None,
+    loss: Annotated[str | None, Option(metavar="L", help=_LOSSES)] = None,
     n: Annotated[
         int | None, Option("-n", "--n", metavar="N", help="The most agents; 9 by default.")
     ] = None,
@@ -43,8 +41,7 @@ def search(
         float | None, Option(metavar="VALUE", help="Stop at the first find above this.")
     ] = None,
     start: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Anneal from this file; it sets the defaults."),
+        Path | None, Option(metavar="FILE", help="Anneal from this file; it sets the defaults.")
     ] = None,
     method: Annotated[
         str, Option(metavar="auto|anneal|complete", help="complete: SAT, for the max-loss core.")
@@ -67,7 +64,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search for an empty core, the worst case of an algorithm, or a profitable misreport."""
-    budget = Budget(time_limit)
+    effort = Effort.start(time_limit=time_limit)
     check_outputs([out], [start])
     try:
         lengths = None if cycles is None else [*map(int, cycles.replace("+", ",").split(","))]
@@ -86,7 +83,7 @@ def search(
             **request,
             exceeds=exceeds,
             seed=seed,
-            time_limit=budget.share(),
+            time_limit=effort.seconds_left,
             workers=workers,
             scheduler=scheduler,
             method=method,
@@ -107,7 +104,7 @@ def search(
     elif out is not None:
         notice(f"Saved in {out}." if result.best else f"Nothing was written to {out}.")
     if result.interrupted:
-        raise typer.Exit(INTERRUPTED)
+        raise Exit(INTERRUPTED)
 
 
 @contextmanager

@@ -1,131 +1,125 @@
-"""What `audit` and `export` are asked about: a clustering, or centers and candidates."""
+"""What a command is about: a clustering, centers and candidates, or the size of a group.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+This imports NumPy, so a command imports it only when it runs.
+"""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from propfair.cli.clustering import clustering_of, run
-from propfair.cli.options import Source
+from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES, Clustered, find_algorithm
+from propfair.cli.options import Given, Source
+from propfair.cli.output import notice
+from propfair.cli.progress import announce_compilation
 from propfair.errors import InputError
+from propfair.instances.counts import checked_count
+from propfair.instances.quota import Quota
+from propfair.reading.files.datasets import Dataset, load_dataset
+from propfair.reading.inputs import as_clustering
 from propfair.registry import CENTER_AXIOMS, plain_name
 
 if TYPE_CHECKING:
-    from propfair.algorithms.registry import Clustered
-    from propfair.reading.files.datasets import Dataset
     from propfair.reading.files.site_files import ListedSites
 
 
-def default_axioms(has_labels: bool, has_centers: bool, algorithm: str | None) -> list[str]:
-    from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES
+def load(source: Source, labels: str | None = None) -> Dataset:
+    announce_compilation()
+    return load_dataset(labels=labels, **vars(source))
 
-    about_centers = has_centers or plain_name(algorithm or "") in CHOOSE_AMONG_CANDIDATES
-    axioms = ["core", "fjr"] if has_labels or not about_centers else []
+
+def default_axioms(given: Given, has_loss: bool = False) -> list[str]:
+    about_centers = given.centers or plain_name(given.algorithm or "") in CHOOSE_AMONG_CANDIDATES
+    axioms = ["core", "fjr"] if given.labels or has_loss or not about_centers else []
     return axioms + (["prf", "pf", "up"] if about_centers else [])
 
 
-def listed_sites(
-    path: Path, source: Source, dataset: "Dataset", candidates: "ListedSites | None" = None
-) -> "ListedSites":
-    from propfair.reading.files.datasets import Reading
+def group_size(dataset: Dataset, size: int | None, k: int | None) -> int:
+    k = dataset.k if size is None and k is None else k
+    if (size is None) == (k is None):
+        raise InputError("give either --size, or -k for a group of n/k agents")
+    instance = dataset.instance
+    return checked_count(size, instance.n, "--size") if k is None else Quota.of(instance, k).size
+
+
+def read_candidates(name: str | None, dataset: Dataset) -> "ListedSites | None":
+    """The candidates, if they are in a file."""
+    if name is None or name in ("agents", "agents+centers"):
+        return None
     from propfair.reading.files.site_files import read_sites
 
-    reading = Reading(**{field.name: getattr(source, field.name) for field in fields(Reading)})
-    return read_sites(path, dataset, reading, candidates)
+    return read_sites(Path(name), dataset)
 
 
-def given_candidates(
-    candidates: str | None, source: Source, dataset: "Dataset"
-) -> tuple[Any, "ListedSites | None"]:
-    """The candidates as the audits take them, and their file if they have one."""
-    if candidates in (None, "agents", "agents+centers"):
-        return candidates, None
-    listed = listed_sites(Path(str(candidates)), source, dataset)
-    return listed.values, listed
+def run(dataset: Dataset, name: str, k: int | None, centers: bool, **settings: Any) -> Clustered:
+    """With `centers`, the algorithm must give some."""
+    found = find_algorithm(name, limit_all=True, **settings)
+    k = dataset.k if k is None else k
+    if k is None:
+        raise InputError(f"--with {name} needs the number of clusters: give -k")
+    outcome = found(dataset.instance, k)
+    if outcome.remark:
+        notice(outcome.remark)
+    if centers and outcome.centers is None and outcome.center_indices is None:
+        raise InputError(f"{name} gives no centers: use kmeans, kmedoids or sear")
+    return outcome
 
 
-@dataclass(frozen=True, eq=False)
 class Subject:
-    """What a command examines, as keyword arguments for the audits."""
+    """The data, and what is given with it for these axioms. `settings` go to the algorithm."""
 
-    dataset: "Dataset"
-    clustering: dict[str, Any]
-    centers: dict[str, Any]
-
-    @classmethod
-    def read(
-        cls,
-        source: Source,
-        axioms: Sequence[str],
-        *,
-        labels: str | None,
-        centers: Path | None,
-        candidates: str | None,
-        algorithm: str | None,
-        k: int | None,
-        noise: str | None,
-        **settings: Any,
-    ) -> "Subject":
-        """`settings` go to the algorithm."""
-        if algorithm is not None and (labels is not None or centers is not None):
-            raise InputError("give either --with, or --labels or --centers, not both")
+    def __init__(self, source: Source, given: Given, axioms: list[str], **settings: Any) -> None:
+        if given.algorithm is not None and (given.labels, given.centers) != (None, None):
+            other = "--centers" if given.labels is None else "--labels"
+            raise InputError(f"give either {other} or --with, not both")
         about_centers = [axiom for axiom in axioms if axiom in CENTER_AXIOMS]
-        if about_centers and centers is None and algorithm is None:
+        if about_centers and given.centers is None and given.algorithm is None:
             raise InputError(f"{about_centers[0]} is about centers: give --centers or --with")
-        if candidates is not None and not about_centers:
+        if given.candidates is not None and not about_centers:
             raise InputError("--candidates is for axioms about centers, such as --axiom prf")
-        dataset = source.load(labels)
-        k = dataset.k if k is None else k
-        (offered, offered_file), outcome = given_candidates(candidates, source, dataset), None
-        if algorithm is not None:
-            listed = None if isinstance(offered, str) else offered
-            outcome = run(dataset, algorithm, k, candidates=listed, **settings)
-        placed: dict[str, Any] = {}
-        if centers is not None:
-            sites = listed_sites(centers, source, dataset, offered_file)
-            by_index = sites.agents is not None and (offered is None or isinstance(offered, str))
-            placed = {"center_indices": sites.agents} if by_index else {"centers": sites.values}
-        elif outcome is not None and about_centers:
-            placed = _centers_of(outcome, str(algorithm), offered, dataset)
-        placed |= {"X": dataset.instance, "k": k}
-        if offered is not None:
-            placed["candidates"] = offered
+        self.dataset = dataset = load(source, given.labels)
+        labels, k = dataset.labels, dataset.k if given.k is None else given.k
+        self.placed: dict[str, Any] = {"X": dataset.instance, "k": k}
+        listed = read_candidates(given.candidates, dataset)
+        if given.candidates is not None:
+            self.placed["candidates"] = listed.values if listed else given.candidates
+        if given.algorithm is not None:
+            settings |= {"seed": given.seed, "candidates": listed and listed.values}
+            outcome = run(dataset, given.algorithm, k, bool(about_centers), **settings)
+            labels = outcome.labels
+            self.placed |= _centers_of(outcome, dataset, by_index=not listed)
+        elif given.centers is not None:
+            from propfair.reading.files.site_files import read_sites
+
+            sites = read_sites(given.centers, dataset, listed)
+            if sites.agents is None or listed:
+                self.placed["centers"] = sites.values
+            else:
+                self.placed["center_indices"] = sites.agents
         if len(about_centers) == len(axioms):
-            return cls(dataset, {}, placed)
-        if centers is not None and labels is None:
-            return cls(dataset, {"X": _nearest_center_clustering(placed)}, placed)
-        return cls(dataset, {"X": clustering_of(dataset, outcome, k, noise)}, placed)
+            return
+        if given.centers is not None and given.labels is None:
+            from propfair.reading.centers import as_placement
+
+            nearest = as_placement(**self.placed)
+            labels, k = nearest.labels, nearest.k
+        if labels is None:
+            raise InputError("give a clustering: --labels COLUMN|FILE, or --with ALGORITHM and -k")
+        self.clustering = as_clustering(dataset.instance, labels, k=k, noise=given.noise)
 
     def arguments(self, axiom: str) -> dict[str, Any]:
+        """What an audit of this axiom takes."""
         if axiom not in CENTER_AXIOMS:
-            return self.clustering
-        definition = CENTER_AXIOMS.module(axiom).AXIOM
-        if (
-            definition.candidates
-            and definition.centers_are_candidates
-            and "centers" in self.centers
-        ):
-            return {"candidates": "agents+centers"} | self.centers
-        return self.centers
+            return {"X": self.clustering}
+        found = CENTER_AXIOMS.module(axiom).AXIOM
+        if found.candidates and found.centers_are_candidates and "centers" in self.placed:
+            return {"candidates": "agents+centers"} | self.placed
+        return self.placed
 
 
-def _centers_of(
-    outcome: "Clustered", algorithm: str, offered: Any, dataset: "Dataset"
-) -> dict[str, Any]:
+def _centers_of(outcome: Clustered, dataset: Dataset, by_index: bool) -> dict[str, Any]:
+    if outcome.center_indices is None or outcome.centers is not None:
+        return {"centers": outcome.centers}
+    if by_index:
+        return {"center_indices": outcome.center_indices}
     from propfair.reading.files.site_files import sites_at
 
-    if outcome.centers is not None:
-        return {"centers": outcome.centers}
-    if outcome.center_indices is None:
-        raise InputError(f"{algorithm} gives no centers: use kmeans, kmedoids or sear")
-    if offered is None or isinstance(offered, str):
-        return {"center_indices": outcome.center_indices}
     return {"centers": sites_at(dataset.instance, outcome.center_indices.tolist())}
-
-
-def _nearest_center_clustering(placed: dict[str, Any]) -> Any:
-    from propfair.reading.centers import as_placement
-    from propfair.reading.inputs import as_clustering
-
-    outcome = as_placement(**placed)
-    return as_clustering(placed["X"], outcome.labels, k=outcome.k)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from propfair.cli.output import notice
 from propfair.errors import InputError
@@ -35,12 +34,12 @@ def verify(
         raise InputError(f"{file}: {error}") from None
     except referee.Refuted as error:
         print(printable(f"Refuted: {error}."))
-        raise typer.Exit(referee.REFUTED) from None
+        raise Exit(referee.REFUTED) from None
     for line in result.lines:
         print(printable(f"% {line}" if latex else line))
     if latex:
         print(_latex(certificate))
-    raise typer.Exit(result.status)
+    raise Exit(result.status)
 
 
 def _print_blocked(

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations, product
 from typing import Any, TypeAlias
 
@@ -14,20 +13,37 @@ from propfair.algorithms.costs import clustering_costs
 from propfair.algorithms.optimise.fairest import fairest_clustering
 from propfair.algorithms.sear import sear
 from propfair.audit.any_axiom import AnyAxiom
+from propfair.audit.ball import smallest_agent_ball
 from propfair.audit.certificates import instance_certificate
+from propfair.audit.cohesion import most_cohesive_cluster
 from propfair.effort import Effort
-from propfair.gallery.ball_factor import ball_factor
 from propfair.gallery.constructions import Claim, Example, gallery_instance
 from propfair.instances.arithmetic import Number
+from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval, combined
 from propfair.instances.quota import Quota
 from propfair.interrupts import stoppable
-from propfair.models.loss import find_losses
+from propfair.models.loss import find_loss, find_losses
 from propfair.registry import AXIOMS
 from propfair.report.text import bounds_text
 
-Limits: TypeAlias = dict[str, Any]  # solver, time_limit and workers
 Computed: TypeAlias = Interval | list[Number]
+
+_NORMS = {"k-means": 2, "k-median": 1, "k-center": math.inf}  # of the distances to the centers
+_QUANTITIES = {  # each subject of a claim, in words
+    "value": "least {ratio}",
+    "ball": "ball over optimum under {loss} loss",
+    "greedy-capture": "GreedyCapture's {ratio}",
+    "labels": "{ratio}",
+    "centers": "{ratio}",
+    "optimal labels": "optimal {detail}: {ratio}",
+    "any centers": "least {ratio}",
+    "optimal centers": "optimal {detail}: least {ratio}",
+    "sear": "SEAR's {ratio}, with a further candidate",
+    "sear at the agents": "SEAR's {ratio}",
+    "sear opens": "SEAR opens",
+    "sear opens after a lie": "SEAR opens, if the last agent reports {detail}",
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +55,7 @@ class ClaimCheck:
     def quantity(self) -> str:
         losses = find_losses(self.claim.loss) if self.claim.loss else ()
         ratio = self.claim.axiom and AXIOMS.find(self.claim.axiom, AnyAxiom).ratio_name(losses)
-        return MEASURES[self.claim.subject][0].format(ratio=ratio, loss=self.claim.loss)
+        return _QUANTITIES[self.claim.subject].format(ratio=ratio, **vars(self.claim))
 
     @property
     def status(self) -> str:
@@ -54,18 +70,16 @@ class ClaimCheck:
         return "reproduced" if proven else "undecided" if possible else "differs"
 
     def to_dict(self) -> dict[str, str]:
-        claimed = self.claim.value
         return {
             "quantity": self.quantity,
-            "claimed": "above " * self.claim.above + _text(claimed),
+            "claimed": "above " * self.claim.above + _text(self.claim.value),
             "computed": _text(self.computed),
             "status": self.status,
         }
 
     def __repr__(self) -> str:
-        return "{quantity}: claimed {claimed}, computed {computed} ({status})".format(
-            **self.to_dict()
-        )
+        form = "{quantity}: claimed {claimed}, computed {computed} ({status})"
+        return form.format(**self.to_dict())
 
 
 def _text(value: Any) -> str:
@@ -83,13 +97,35 @@ def check_gallery(
     workers: int | None = None,
     **parameters: Any,
 ) -> list[ClaimCheck]:
-    """Each claim of a construction, beside what the solvers make of it."""
+    """Each claim of a construction, beside what the solvers make of it.
+
+    Parameters
+    ----------
+    name : str
+        Of a construction, as for `gallery_instance`.
+    solver, time_limit, workers
+        As for `audit_core`. The time limit is for all claims together.
+    **parameters
+        Those of a family, such as `tau`.
+
+    Returns
+    -------
+    list of ClaimCheck
+        Each has its `claim`, the `quantity` in words, what was `computed`, and a `status`:
+        "reproduced", "differs" or "undecided".
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.check_gallery("theorem-3", tau=4)[0]
+    GreedyCapture's core ratio under average loss: claimed 5, computed 5 (reproduced)
+    """
     effort = Effort.start(solver, time_limit, workers)
     example, checks = gallery_instance(name, **parameters), []
     for claim in example.claims:
         engine = "auto" if claim.loss == "arbitrary" else solver  # only enumeration applies
         solving = {"solver": engine, "time_limit": effort.seconds_left, "workers": workers}
-        checks.append(ClaimCheck(claim, MEASURES[claim.subject][1](example, claim, solving)))
+        checks.append(ClaimCheck(claim, _computed(example, claim, solving)))
     return checks
 
 
@@ -107,107 +143,76 @@ def example_certificate(example: Example) -> dict[str, Any]:
         candidates = example.candidates or "agents"
         return audit(instance, example.centers, candidates=candidates, k=k).certificate()
     if claim.subject != "value":
-        return instance_certificate(example.instance, k=example.k)
+        return instance_certificate(instance, k=k)
     losses = [loss.name for loss in find_losses(claim.loss)]
     value: Any = claim.value
-    return instance_certificate(
-        example.instance, k=example.k, axiom=claim.axiom, losses=losses, value=value
+    return instance_certificate(instance, k=k, axiom=claim.axiom, losses=losses, value=value)
+
+
+def _computed(example: Example, claim: Claim, solving: dict[str, Any]) -> Computed:
+    instance, k = example.instance, example.k
+
+    def audit(*given: Any, **more: Any) -> Interval:
+        """`given` is labels or centers, as the claim's axiom takes."""
+        if claim.loss:
+            more["loss"] = claim.loss
+        elif example.candidates is not None:
+            more.setdefault("candidates", example.candidates)
+        found = AXIOMS.find(claim.axiom, AnyAxiom).audit(instance, *given, k=k, **more, **solving)
+        return found.interval
+
+    match claim.subject:
+        case "value":
+            asked = {"axiom": claim.axiom, "loss": claim.loss, **solving}
+            return fairest_clustering(instance, k, **asked).interval
+        case "ball":
+            return ball_factor(instance, Quota.of(instance, k).size, claim.loss, **solving)
+        case "greedy-capture":
+            return audit(greedy_capture(instance, k))
+        case "labels" | "centers":
+            return audit(example.labels if claim.loss else example.centers)
+        case "optimal labels":
+            return combined(min, map(audit, _optimal_labels(instance, k, claim.detail)))
+        case "any centers" | "optimal centers":
+            choices = _choices_of_centers(instance, k, claim.detail)
+            return combined(min, (audit(center_indices=chosen) for chosen in choices))
+        case "sear":
+            return audit(sear(instance, k).points)
+        case "sear at the agents":
+            return audit(sear(instance, k).points, candidates="agents")
+    points = np.asarray(instance.points).ravel().tolist()  # where SEAR opens centers on a line
+    points[-1] = points[-1] if claim.detail is None else claim.detail
+    return [points[agent] for agent in sear(points, k).indices]
+
+
+def ball_factor(instance: Instance, size: int, loss: str, **solving: Any) -> Interval:
+    """The ball's largest loss, over the least that any group of `size` or more can have."""
+    ball = np.array(smallest_agent_ball(instance, size))
+    value = max(find_loss(loss).in_group(instance, ball).tolist()) * instance.unit
+    return Interval(value, value).over(
+        most_cohesive_cluster(instance, size, loss=loss, **solving).interval
     )
 
 
-def _audit(example: Example, claim: Claim, solving: Limits, *given: Any, **more: Any) -> Interval:
-    """`given` is labels or centers, as the claim's axiom takes."""
-    audit = AXIOMS.find(claim.axiom, AnyAxiom).audit
-    if claim.loss:
-        more["loss"] = claim.loss
-    elif example.candidates is not None:
-        more.setdefault("candidates", example.candidates)
-    return audit(example.instance, *given, k=example.k, **more, **solving).interval
-
-
-def _cheapest(options: Iterable[Any], cost: Callable[[Any], float]) -> list[Any]:
-    priced = [(cost(option), option) for option in options]
-    least = min(price for price, _ in priced)
-    return [option for price, option in priced if math.isclose(price, least)]
-
-
-def _value(example: Example, claim: Claim, solving: Limits) -> Interval:
-    asked = {"axiom": claim.axiom, "loss": claim.loss, **solving}
-    return fairest_clustering(example.instance, example.k, **asked).interval
-
-
-def _ball(example: Example, claim: Claim, solving: Limits) -> Interval:
-    size = Quota.of(example.instance, example.k).size
-    return ball_factor(example.instance, size, claim.loss, **solving)
-
-
-def _greedy_capture(example: Example, claim: Claim, solving: Limits) -> Interval:
-    return _audit(example, claim, solving, greedy_capture(example.instance, example.k))
-
-
-def _given(example: Example, claim: Claim, solving: Limits) -> Interval:
-    return _audit(example, claim, solving, example.labels if claim.loss else example.centers)
-
-
-def _optimal_clusterings(cost: str, example: Example, claim: Claim, solving: Limits) -> Interval:
-    instance = example.instance
-
+def _optimal_labels(instance: Instance, k: int, cost: str) -> list[Any]:
     def price(labels: Any) -> float:
         if cost != "k-center":
             return clustering_costs(instance, labels)[cost]
         reach = np.where(labels[:, None] == labels, instance.unit_matrix, 0).max(axis=1)
         return max(reach[labels == label].min() for label in set(labels))
 
-    everything = map(np.array, product(range(example.k), repeat=instance.n))
-    return combined(
-        min, (_audit(example, claim, solving, best) for best in _cheapest(everything, price))
-    )
+    return _cheapest(map(np.array, product(range(k), repeat=instance.n)), price)
 
 
-def _outcomes(power: float | None, example: Example, claim: Claim, solving: Limits) -> Interval:
-    """Over all choices of centers, or those of least norm. The candidates are then the agents."""
-    distances = example.instance.unit_matrix
-    outcomes = list(map(list, combinations(range(example.instance.n), example.k)))
-    if power is not None:
-        outcomes = _cheapest(outcomes, lambda x: float(np.linalg.norm(distances[x].min(0), power)))
-    return combined(
-        min, (_audit(example, claim, solving, center_indices=chosen) for chosen in outcomes)
-    )
+def _choices_of_centers(instance: Instance, k: int, cost: str | None) -> list[list[int]]:
+    """All choices of k agents, or those of least cost."""
+    choices, distances = list(map(list, combinations(range(instance.n), k))), instance.unit_matrix
+    if cost is None:
+        return choices
+    return _cheapest(choices, lambda x: float(np.linalg.norm(distances[x].min(0), _NORMS[cost])))
 
 
-def _sear(example: Example, claim: Claim, solving: Limits, **candidates: str) -> Interval:
-    centers = sear(example.instance, example.k).points
-    return _audit(example, claim, solving, centers, **candidates)
-
-
-def _sear_opens(last: int | None, example: Example, *_: object) -> list[Number]:
-    assert example.instance.points is not None
-    points = example.instance.points.ravel().tolist()
-    points[-1] = points[-1] if last is None else last
-    return [points[agent] for agent in sear(points, example.k).indices]
-
-
-# For each subject of a claim, its description and how it is computed.
-MEASURES: dict[str, tuple[str, Callable[[Example, Claim, Limits], Computed]]] = {
-    "value": ("least {ratio}", _value),
-    "ball": ("ball over optimum under {loss} loss", _ball),
-    "greedy-capture": ("GreedyCapture's {ratio}", _greedy_capture),
-    "labels": ("{ratio}", _given),
-    "centers": ("{ratio}", _given),
-    **{
-        f"optimal {cost}": (f"optimal {cost}: {{ratio}}", partial(_optimal_clusterings, cost))
-        for cost in ("k-means", "k-medoids", "k-center")
-    },
-    "any centers": ("least {ratio}", partial(_outcomes, None)),
-    **{
-        f"optimal {cost} centers": (f"optimal {cost}: least {{ratio}}", partial(_outcomes, power))
-        for cost, power in (("k-means", 2), ("k-median", 1), ("k-center", math.inf))
-    },
-    "sear": ("SEAR's {ratio}, with a further candidate", _sear),
-    "sear, candidates at the agents": ("SEAR's {ratio}", partial(_sear, candidates="agents")),
-    "sear opens": ("SEAR opens", partial(_sear_opens, None)),
-    "sear opens, if the last agent reports 14": (
-        "SEAR opens, if the last agent reports 14",
-        partial(_sear_opens, 14),
-    ),
-}
+def _cheapest(options: Iterable[Any], cost: Callable[[Any], float]) -> list[Any]:
+    priced = [(cost(option), option) for option in options]
+    least = min(price for price, _ in priced)
+    return [option for price, option in priced if math.isclose(price, least)]

@@ -1,4 +1,4 @@
-"""Constructions with known values. This is only data: `studies.gallery` recomputes each claim.
+"""Constructions with known values. This is only data: checks.py recomputes each claim.
 
 The theorems are those of Caragiannis, Micha and Shah (NeurIPS 2024). The instances were rebuilt or
 found for this project, so the papers are not the source of these numbers.
@@ -9,13 +9,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number
+from propfair.instances.counts import check_whole
 from propfair.instances.instance import Instance
 
 FAR = 10**7
@@ -24,11 +25,12 @@ MAX_TAU = 200
 
 @dataclass(frozen=True)
 class Claim:
-    subject: str  # what is measured, as a key of `studies.gallery.MEASURES`
+    subject: str  # what is measured, as checks.py names it
     value: Number | tuple[Number, ...]
     axiom: str = ""
     loss: str = ""
     above: bool = False  # the claim is only that `value` is exceeded
+    detail: Any = None  # the cost that is optimal, or the place that the last agent reports
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,28 @@ def find_construction(name: str) -> Construction:
 
 
 def gallery_instance(name: str, **parameters: Any) -> Example:
-    """The construction of this name, with its k and its claims."""
+    """The construction of this name, with its k and its claims.
+
+    Parameters
+    ----------
+    name : str
+        Such as "theorem-2" or "empty-core-line". `propfair gallery` lists them all.
+    **parameters
+        Those of a family, such as `tau`, the quota.
+
+    Returns
+    -------
+    Example
+        It has `instance`, `k` and `claims` and, where a claim is about them, `labels`, `centers`
+        and `candidates`.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> example = pf.gallery_instance("empty-core-line")
+    >>> example.instance.n, example.k, example.claims[0].value
+    (12, 2, Fraction(15, 11))
+    """
     return find_construction(name).example(**parameters)
 
 
@@ -99,12 +122,6 @@ def _located(pairs: Sequence[Number], counts: Sequence[int], far: bool) -> Insta
     return Instance.from_distances(distances)
 
 
-def _check_whole(name: str, value: object, least: int, most: int, step: int = 1) -> None:
-    if not isinstance(value, Integral) or value not in range(least, most + 1, step):
-        kind = "an even" if step == 2 else "a whole"
-        raise InputError(f"{name} must be {kind} number from {least} to {most}, not {value}")
-
-
 def _cyclic_loss(agent: int, group: frozenset[int]) -> Number:
     if len(group) == 1 or (agent < 3 and group == {agent, (agent + 1) % 3}):
         return 0
@@ -121,7 +138,7 @@ def _theorem_1() -> Example:
 @_entry
 def _theorem_2(tau: int = 4, x: Number | None = None) -> Example:
     """The average-loss core can be empty, by a factor that rises toward (1+√3)/2."""
-    _check_whole("tau", tau, 3, MAX_TAU)
+    check_whole("tau", tau, 3, MAX_TAU)
     if x is None:
         # The side at which the two best clusterings tie, to two places.
         balanced = (math.sqrt(3 * tau**2 - 3 * tau + 1) - tau + 1) / 2
@@ -137,7 +154,7 @@ def _theorem_2(tau: int = 4, x: Number | None = None) -> Example:
 @_entry
 def _theorem_3(tau: int = 5) -> Example:
     """GreedyCapture's core factors, 2τ−3 and 2, are tight."""
-    _check_whole("tau", tau, 3, MAX_TAU)
+    check_whole("tau", tau, 3, MAX_TAU)
     claims = [
         Claim("greedy-capture", 2 * tau - 3, "core", "average"),
         Claim("greedy-capture", 2, "core", "max"),
@@ -149,7 +166,7 @@ def _theorem_3(tau: int = 5) -> Example:
 @_entry
 def _corollary_1(tau: int = 6) -> Example:
     """GreedyCapture's average-loss FJR factor of 4 is tight."""
-    _check_whole("tau", tau, 4, MAX_TAU, step=2)
+    check_whole("tau", tau, 4, MAX_TAU, step=2)
     instance = _line((0, 1), (-1, tau - 2), (1, tau // 2), (2, tau // 2), (FAR, 1))
     return Example(instance, 2, [Claim("greedy-capture", 4 - Fraction(6, tau), "fjr", "average")])
 
@@ -157,7 +174,7 @@ def _corollary_1(tau: int = 6) -> Example:
 @_entry
 def _lemma_1(tau: int = 6) -> Example:
     """SmallestAgentBall's factors, 4 and 2, are tight."""
-    _check_whole("tau", tau, 4, MAX_TAU, step=2)
+    check_whole("tau", tau, 4, MAX_TAU, step=2)
     instance = _line((0, 1), (-1, tau - 2), (1, 1), (100, tau // 2), (101, tau // 2))
     claims = [Claim("ball", 4 - Fraction(6, tau), loss="average"), Claim("ball", 2, loss="max")]
     return Example(instance, 2, claims)
@@ -170,8 +187,8 @@ def _theorem_6(vertices: int = 12, size: int = 4, seed: int = 0) -> Example:
 
     from propfair.gallery.gadgets import clique_gadget
 
-    _check_whole("vertices", vertices, 1, 60)
-    _check_whole("seed", seed, 0, 2**32)
+    check_whole("vertices", vertices, 1, 60)
+    check_whole("seed", seed, 0, 2**32)
     graph = nx.gnp_random_graph(vertices, 0.5, seed=seed)
     gadget = clique_gadget(graph, size)
     value = 2 if max(map(len, nx.find_cliques(graph))) >= size else 1
@@ -190,7 +207,7 @@ def _empty_core_line() -> Example:
 def _kmeans_unfair() -> Example:
     """Optimal k-means, k-medoids and k-center clusterings can be unboundedly unfair."""
     claims = [
-        Claim(f"optimal {cost}", math.inf, axiom, loss)
+        Claim("optimal labels", math.inf, axiom, loss, detail=cost)
         for cost in ("k-means", "k-medoids", "k-center")
         for axiom in ("core", "fjr")
         for loss in ("average", "max")
@@ -257,7 +274,7 @@ def _three_circles() -> Example:
     circles = [(0, 1), (10, 1), (1000, 100)]
     points = [(x + radius * dx, radius * dy) for x, radius in circles for dx, dy in compass]
     costs = ("k-means", "k-median", "k-center")
-    claims = [Claim(f"optimal {cost} centers", 1, "prf", above=True) for cost in costs]
+    claims = [Claim("optimal centers", 1, "prf", above=True, detail=cost) for cost in costs]
     return Example(Instance.from_points(points), 3, claims, candidates=points)
 
 
@@ -268,7 +285,7 @@ def _sear_factor_3() -> Example:
     claims = [
         Claim("sear opens", (4, -8, 7)),
         Claim("sear", 3, "pf"),
-        Claim("sear, candidates at the agents", 2, "pf"),
+        Claim("sear at the agents", 2, "pf"),
     ]
     return Example(Instance.from_points(points), 3, claims, candidates=[[x] for x in (*points, 0)])
 
@@ -284,5 +301,5 @@ def _equal_shares() -> Example:
 @_entry
 def _sear_manipulation() -> Example:
     """The agent at 10 moves SEAR's center from 4 to 7 by reporting 14."""
-    claims = [Claim("sear opens", (4,)), Claim("sear opens, if the last agent reports 14", (7,))]
+    claims = [Claim("sear opens", (4,)), Claim("sear opens after a lie", (7,), detail=14)]
     return Example(Instance.from_points([0, 4, 7, 10]), 1, claims)

@@ -21,14 +21,33 @@ _EDGE = re.compile(r"e\s+(\d+)\s+(\d+)", re.ASCII)
 
 @dataclass(frozen=True, eq=False)
 class Gadget:
-    """A clustering whose max-loss core and FJR ratios are 2 if the graph has the clique, else 1."""
+    """A clustering whose max-loss core and FJR ratios are 2 if the graph has the clique, else 1.
 
-    instance: Instance  # the vertices come first, in the graph's order
+    Attributes
+    ----------
+    instance : Instance
+        The vertices come first, in the graph's order, and then their dummies.
+    labels : ndarray
+        Each vertex is in a cluster with its own dummies.
+    vertices : list
+        The graph's names for the first agents.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> import networkx as nx
+    >>> gadget = pf.clique_gadget(nx.Graph(["ab", "bc", "ca", "cd"]), 3)
+    >>> gadget.clique(pf.audit_core(gadget.instance, gadget.labels, loss="max").coalition)
+    ['a', 'b', 'c']
+    """
+
+    instance: Instance
     labels: Agents
     vertices: list[Hashable]
 
     @property
     def k(self) -> int:
+        """The number of clusters, which is that of the vertices."""
         return len(self.vertices)
 
     def clique(self, coalition: Iterable[int]) -> list[Hashable]:
@@ -45,6 +64,26 @@ def clique_gadget(graph: Any, size: int) -> Gadget:
 
     Edges have distance 1 and all other pairs 2. Each vertex is clustered with `size` − 1 dummies
     of its own, so everyone loses 2, and only a clique can lose less.
+
+    Parameters
+    ----------
+    graph : networkx.Graph, str or path
+        An undirected graph, or a file in the DIMACS text format.
+    size : int
+        Of the clique, from 2 up.
+
+    Returns
+    -------
+    Gadget
+        The clustering to audit under max loss.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> import networkx as nx
+    >>> gadget = pf.clique_gadget(nx.cycle_graph(5), 3)  # it has no triangle
+    >>> pf.audit_core(gadget.instance, gadget.labels, loss="max").ratio
+    1.0
     """
     if isinstance(graph, str | os.PathLike):
         graph = read_dimacs(graph)

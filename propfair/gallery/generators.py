@@ -59,7 +59,29 @@ GENERATORS: dict[str, Callable[[int, Generator], Instance]] = {
 
 
 def generate(family: str, n: int, seed: int | Generator = 0) -> Instance:
-    """`n` agents from one of the `GENERATORS`."""
+    """A seeded random instance, whose distances are a metric.
+
+    Parameters
+    ----------
+    family : {"uniform", "mixture", "line", "graph", "grid"}
+        The unit cube, Gaussian blobs with outliers, whole numbers on a line, shortest paths in a
+        graph, or a small grid that is full of ties.
+    n : int
+        The number of agents.
+    seed : int or numpy.random.Generator
+        The same number gives the same instance.
+
+    Returns
+    -------
+    Instance
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> line = pf.generate("line", 8, seed=1)
+    >>> line.points.shape, line.exact
+    ((8, 1), True)
+    """
     if family not in GENERATORS:
         raise InputError(f"unknown generator {family!r}: choose {', '.join(GENERATORS)}")
     random = seed if isinstance(seed, Generator) else np.random.default_rng(checked_seed(seed))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -13,6 +13,8 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Floats, Numbers
 
 Texts: TypeAlias = Sequence[str] | NDArray[Any]
+Columns: TypeAlias = Sequence[Texts] | NDArray[Any]
+Place: TypeAlias = Callable[[int, int], str]  # names the cell at a row and column, in an error
 
 _MISSING = re.compile(r"|[-–—?.]+|n/?a|<na>|nan|null|none|missing|[-+]?inf(inity)?|#\S+[!?a]", re.I)
 _SPACES = "' ’"  # which, like the other decimal mark, may stand between thousands
@@ -39,9 +41,8 @@ def name_key(name: object) -> str:
 def _without_zero_decimals(text: str) -> str:
     """A whole number that was saved as a float, such as 12.0 or 1.2e+01, as its digits."""
     if text[-1:].isdigit() and _SAVED_AS_FLOAT.fullmatch(text):
-        return (
-            str(value.numerator) if (value := Fraction(text.replace(",", "."))) % 1 == 0 else text
-        )
+        value = Fraction(text.replace(",", "."))
+        return text if value % 1 else str(value)
     return text
 
 
@@ -81,12 +82,9 @@ def as_names(texts: Texts) -> list[Hashable]:
 
 
 def parse_numbers(
-    columns: Sequence[Texts] | NDArray[Any],
-    place: Callable[[int, int], str],
-    decimal: str | None = None,
-    comma_likely: bool = False,
+    columns: Columns, place: Place, decimal: str | None = None, comma_likely: bool = False
 ) -> Numbers:
-    """The table with these columns. `place(row, column)` names a cell in an error.
+    """The table with these columns.
 
     Whole numbers stay exact. `comma_likely` says that the file comes from a locale in which 1.234
     may be a thousand and more.
@@ -120,13 +118,11 @@ def _floats(texts: Texts) -> Floats | None:
     return values if np.isfinite(values).all() and "_" not in "".join(texts) else None
 
 
-def _rewritten(
-    columns: Sequence[Texts] | NDArray[Any], place: Callable[[int, int], str], decimal: str | None
-) -> list[list[str]]:
+def _rewritten(columns: Columns, place: Place, decimal: str | None) -> list[list[str]]:
     """Every cell as Python writes numbers. One decimal mark holds for the whole table."""
     plain = [[_TRUTH.get(text.lower()) or _plain(text) for text in column] for column in columns]
     marked = [text for column in plain for text in column if "," in text or "." in text]
-    mark = decimal or max(".,", key=lambda mark: _votes(marked, mark))
+    mark = decimal or max(".,", key=lambda x: sum(bool(_NUMBER[x].fullmatch(t)) for t in marked))
     other = "," if mark == "." else "."
     if not decimal:
         grouped = [text for text in marked if other in text and _NUMBER[mark].fullmatch(text)]
@@ -140,10 +136,6 @@ def _rewritten(
     return [[text.translate(digits) for text in column] for column in plain]
 
 
-def _votes(texts: Iterable[str], mark: str) -> int:
-    return sum(bool(_NUMBER[mark].fullmatch(text)) for text in texts)
-
-
 def _fault(text: str, mark: str) -> str:
     if not text:
         return "the value is missing"
@@ -152,9 +144,7 @@ def _fault(text: str, mark: str) -> str:
     return f"{text[:40]!r} is not a finite number"
 
 
-def _ambiguous(
-    columns: Sequence[Texts] | NDArray[Any], text: str, place: Callable[[int, int], str]
-) -> InputError:
+def _ambiguous(columns: Columns, text: str, place: Place) -> InputError:
     column = next(column for column, texts in enumerate(columns) if text in texts)
     return InputError(
         f"{place(list(columns[column]).index(text), column)}: {text!r} has either a decimal mark "
@@ -162,8 +152,8 @@ def _ambiguous(
     )
 
 
-def as_labels(texts: Texts, place: Callable[[int], str]) -> list[Hashable]:
-    """Labels typed in a file. Those that differ only in case, spacing or a full stop are one."""
+def as_labels(texts: Texts, place: Callable[[int], str]) -> tuple[list[Hashable], tuple[str, ...]]:
+    """Labels typed in a file, and notes. Case, spacing and a full stop do not tell them apart."""
     spelling: dict[str, str] = {}
     same: dict[str, str] = {}
     for text in dict.fromkeys(texts):
@@ -173,12 +163,6 @@ def as_labels(texts: Texts, place: Callable[[int], str]) -> list[Hashable]:
         key = name_key(text).removesuffix(".")
         same[text] = spelling.setdefault(key, "-1" if key == "-1" else text)
     names = dict(zip(same, as_names(list(same.values())), strict=True))
-    return [names[text] for text in texts]
-
-
-def merged_spellings(texts: Texts, labels: Sequence[Hashable]) -> tuple[str, ...]:
-    """A note, if `as_labels` took different words for one label."""
-    for text, label in zip(texts, labels, strict=True):
-        if isinstance(label, str) and text != label:
-            return (f"Labels such as {text!r} and {label!r} are taken for one cluster.",)
-    return ()
+    merged = [(text, x) for text, x in names.items() if isinstance(x, str) and text != x]
+    notes = [f"Labels such as {a!r} and {b!r} are taken for one cluster." for a, b in merged[:1]]
+    return [names[text] for text in texts], (*notes,)

@@ -78,13 +78,8 @@ def as_placement(
     opened = sites["centers"]
     if _named(candidates) == "agents+centers":
         offered = opened.at(np.concatenate([agents.places, opened.places]))
-    return Placement(
-        instance,
-        opened,
-        offered,
-        Quota.of(instance, _checked_k(k, instance.n, len(opened))),
-        k is None,
-    )
+    quota = Quota.of(instance, _checked_k(k, instance.n, len(opened)))
+    return Placement(instance, opened, offered, quota, k is None)
 
 
 def _named(candidates: Any) -> str | None:
@@ -139,13 +134,12 @@ def _fitted_centers(model: Any, instance: Instance) -> tuple[Any, Any]:
 
 
 def _refuse_flat_integers(centers: Any) -> None:
-    if np.iterable(centers) and not is_frame(centers):
-        entries = list(centers)
-        if entries and all(isinstance(entry, Integral) for entry in entries):
-            raise InputError(
-                "a flat list of integers as centers is ambiguous: pass positions as "
-                "center_indices=, or coordinates with a row per center, such as [[0], [5]]"
-            )
+    entries = list(centers) if np.iterable(centers) and not is_frame(centers) else []
+    if entries and all(isinstance(entry, Integral) for entry in entries):
+        raise InputError(
+            "a flat list of integers as centers is ambiguous: pass positions as "
+            "center_indices=, or coordinates with a row per center, such as [[0], [5]]"
+        )
 
 
 def _checked_indices(indices: Any, count: int, what: str) -> Agents:
@@ -153,11 +147,8 @@ def _checked_indices(indices: Any, count: int, what: str) -> Agents:
     if not entries:
         raise InputError(f"center_indices must list at least one of the {what}, not {indices!r}")
     for entry in entries:
-        if (
-            isinstance(entry, bool)
-            or not isinstance(entry, Integral)
-            or not 0 <= int(entry) < count
-        ):
+        is_whole = isinstance(entry, Integral) and not isinstance(entry, bool)
+        if not (is_whole and 0 <= entry < count):
             raise InputError(
                 f"center_indices must be positions of {what}, from 0 to {count - 1}, not {entry}"
             )

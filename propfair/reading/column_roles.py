@@ -26,11 +26,8 @@ _TELLING_ROWS = 8  # rows; in fewer, a column may match a pattern by chance
 
 @dataclass(frozen=True)
 class Roles:
-    """Positions of columns."""
-
-    id: int | None
     ids: list[Hashable] | None
-    features: list[int]
+    features: list[int]  # positions of columns
     notes: tuple[str, ...]
 
 
@@ -142,7 +139,7 @@ def assign_roles(
     features = chosen or [place for place in free if kinds[place] == "feature"]
     if not features:
         raise InputError(f"no column holds numeric features: the columns are {listing(names)}")
-    return Roles(id_place, ids, features, tuple(notes))
+    return Roles(ids, features, tuple(notes))
 
 
 def _kind(name: Hashable, column: Any) -> str:
@@ -168,8 +165,7 @@ def _kind(name: Hashable, column: Any) -> str:
         if all(map(str.isdecimal, texts)) and any(len(x) > 2 and x[0] == "0" for x in texts):
             return "text"  # codes, such as 00501
         if not any(re.search(r"[.,]\d*[1-9]", text) for text in texts):
-            numbers = [float(text) if text.isdecimal() else np.nan for text in texts]
-            whole = np.array(numbers)
+            whole = np.array([float(text) if text.isdecimal() else np.nan for text in texts])
     if whole is None:
         return "feature"
     if names_labels(name):

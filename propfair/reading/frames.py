@@ -82,15 +82,12 @@ def site_coordinates(frame: Any, columns: Sequence[str], what: str) -> Any:
     return frame
 
 
-def feature_values(
-    frame: Any, source: str = "", decimal: str | None = None, comma_likely: bool = False
-) -> Numbers:
+def feature_values(frame: Any) -> Numbers:
     """Every cell as a number. An error names the first bad cell by the frame's index and column."""
 
     def place(row: int, column: int) -> str:
-        return f"{source}{', ' if source else ''}row {frame.index[row]}, column {names[column]}"
+        return f"row {frame.index[row]}, column {frame.columns[column]}"
 
-    names = list(frame.columns)
     kinds = {dtype.kind for dtype in frame.dtypes}
     if kinds <= set("biuf"):
         if kinds <= set("biu") and not frame.isna().any(axis=None):
@@ -102,10 +99,9 @@ def feature_values(
         row, column = np.argwhere(~np.isfinite(values))[0]
         cause = "missing (NaN)" if np.isnan(values[row, column]) else "infinite"
         raise InputError(f"{place(row, column)}: the value is {cause}")
-    if not source and all(isinstance(cell, Rational) for cell in frame.to_numpy().flat):
+    if all(isinstance(cell, Rational) for cell in frame.to_numpy().flat):
         return frame.to_numpy(dtype=object)
-    columns = frame.to_numpy().T if source else [texts_of(column) for _, column in frame.items()]
-    return parse_numbers(columns, place, decimal, comma_likely)
+    return parse_numbers([texts_of(column) for _, column in frame.items()], place)
 
 
 def named_distances(

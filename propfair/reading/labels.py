@@ -55,10 +55,7 @@ def encode(array: Any) -> tuple[Agents, list[Hashable]]:
     if array.dtype.kind == "i" and array.min() >= 0 and array.max() <= 2 * len(array):
         used = np.bincount(array) > 0
         return (used.cumsum() - 1)[array], [*used.nonzero()[0].tolist()]
-    return _encode_objects(array.tolist())
-
-
-def _encode_objects(values: list[Any]) -> tuple[Agents, list[Hashable]]:
+    values = array.tolist()
     try:
         names = list(dict.fromkeys(values))
     except TypeError:

@@ -2,8 +2,7 @@
 
 import io
 import sys
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,22 +15,13 @@ from matplotlib.ticker import MaxNLocator
 from propfair.instances.arithmetic import Agents
 from propfair.report.escaping import printable
 from propfair.report.figure_files import drawing
-from propfair.report.projection import View
+from propfair.report.projection import Scene
 from propfair.report.summary import Summary
 
 _NAMED_MEMBERS = 30
 _NAMED_CLUSTERS = 12
 _MOST_DOTS = 5000  # more take seconds to draw, and show nothing more
 _BEFORE, _AFTER = "#9a9a9a", "#0b4f8a"
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """The clustering that audits are drawn on."""
-
-    view: View
-    labels: Agents
-    names: Sequence[Hashable]
 
 
 class Picture(Figure):

@@ -1,42 +1,31 @@
 """Means against k, one panel per measure and one curve per algorithm."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
+from matplotlib import ticker
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from propfair.report.figure_files import drawing
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#009E73", "#56B4E9", "#CC79A7", "#D55E00", "#E69F00", "#000000")
 _MARKERS = "osDPXv*h"
 
-
-class Point(NamedTuple):
-    panel: str
-    curve: str
-    k: int
-    lower: float  # below `upper` only if some result timed out
-    upper: float
-    band_low: float | None
-    band_high: float | None
+# For each panel and curve, rows of k, the bounds on the mean, and the ends of its band.
+Curves: TypeAlias = Mapping[tuple[str, str], Sequence[Sequence[float | None]]]
 
 
-def draw_curves(points: Sequence[Point], title: str, ratios: bool) -> "Figure":
-    from matplotlib import ticker
-    from matplotlib.figure import Figure
-    from matplotlib.lines import Line2D
-
-    panels = list(dict.fromkeys(point.panel for point in points))
-    curves = dict.fromkeys(point.curve for point in points)
+def draw_curves(curves: Curves, title: str, ratios: bool) -> Figure:
+    panels, names = map(dict.fromkeys, zip(*curves, strict=True))
+    tables = {key: np.array(rows, dtype=np.float64) for key, rows in curves.items()}
     styles: dict[str, dict[str, Any]] = {
         curve: {"color": colour, "marker": marker, "markersize": 3.5, "linewidth": 1.2}
-        for curve, colour, marker in zip(curves, cycle(_COLOURS), cycle(_MARKERS))
+        for curve, colour, marker in zip(names, cycle(_COLOURS), cycle(_MARKERS))
     }
     rows = 2 if ratios else 1
     with drawing():
@@ -45,8 +34,8 @@ def draw_curves(points: Sequence[Point], title: str, ratios: bool) -> "Figure":
         grid = figure.subplots(rows, math.ceil(len(panels) / rows), squeeze=False).T.ravel()
         for axes, panel in zip(grid, panels, strict=False):
             for curve, style in styles.items():
-                if own := [point[2:] for point in points if point[:2] == (panel, curve)]:
-                    _draw_curve(axes, np.array(own, dtype=np.float64), style)
+                if (panel, curve) in tables:
+                    _draw_curve(axes, tables[panel, curve], style)
             axes.set(title=panel, xlabel="k", ylabel="ratio" if ratios else "cost")
             axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
             axes.grid(alpha=0.25)
@@ -57,9 +46,10 @@ def draw_curves(points: Sequence[Point], title: str, ratios: bool) -> "Figure":
         for axes in grid[len(panels) :]:
             axes.set_axis_off()
         keys = [Line2D([], [], label=f" {name}", **style) for name, style in styles.items()]
-        if any(point.lower < point.upper for point in points):
+        lower, upper = np.concatenate([*tables.values()]).T[1:3]
+        if (lower < upper).any():
             keys.append(Line2D([], [], color="grey", marker="|", ls="", ms=12, label=" timed out"))
-        if any(point.upper == math.inf for point in points):
+        if np.isinf(upper).any():
             keys.append(Line2D([], [], color="grey", marker="^", ls="", label=" ∞ or unbounded"))
         figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 8))
     return figure
@@ -67,8 +57,6 @@ def draw_curves(points: Sequence[Point], title: str, ratios: bool) -> "Figure":
 
 def _ratio_axis(axes: Any) -> None:
     """Logarithmic, so that ratios near 1 stay apart beside large ones."""
-    from matplotlib import ticker
-
     top = max(1.05, axes.dataLim.y1)
     axes.set(yscale="log", ylim=(top**-0.04, top**1.04))
     if top < 4:

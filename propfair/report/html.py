@@ -3,18 +3,16 @@
 import base64
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from propfair.atomic import write_text
 from propfair.report.escaping import printable
+from propfair.report.projection import Scene
 from propfair.report.setting import Setting
 from propfair.report.summary import Summary
 from propfair.report.text import number
-
-if TYPE_CHECKING:
-    from propfair.report.audit_figure import Scene
 
 _NOTEBOOK_ROWS = 200
 
@@ -34,18 +32,16 @@ def _render(template: str, setting: Setting, **values: Any) -> str:
 def write_page(
     path: str | PathLike[str],
     name: str,
-    scenes: Sequence["Scene"],
+    scenes: Sequence[Scene],
     setting: Setting,
     results: Sequence[Summary],
 ) -> None:
     from propfair.report.audit_figure import audit_figure
 
-    images = [
-        audit_figure([scene], [result], titled=False).png(130)
-        for scene, result in zip(scenes, results, strict=True)
-    ]
-    encoded = [base64.b64encode(image).decode() for image in images]
-    page = _render("page.html", setting, name=name, results=results, images=encoded)
+    pairs = zip(scenes, results, strict=True)
+    figures = (audit_figure([scene], [result], titled=False) for scene, result in pairs)
+    images = [base64.b64encode(figure.png(130)).decode() for figure in figures]
+    page = _render("page.html", setting, name=name, results=results, images=images)
     write_text(path, page)
 
 

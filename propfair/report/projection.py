@@ -1,5 +1,6 @@
 """A 2-D view of an instance, made without a full table of distances."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,15 @@ class View:
     axes: tuple[str, str]
     centers: Floats | None = None
     to_scale: bool = True  # whether a step along either axis is the same distance
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The clustering that audits are drawn on."""
+
+    view: View
+    labels: Agents
+    names: Sequence[Hashable]
 
 
 def flat_view(instance: Instance, labels: Agents, centers: Numbers | None = None) -> View:

@@ -25,26 +25,20 @@ class Setting:
 
     @cached_property
     def notes(self) -> list[str]:
-        remedy = "--standardize, or a StandardScaler"
-        notes = [
-            *self.instance.notes,
-            *(() if self.rescaled else dominant_column(self.instance, remedy)),
-        ]
+        notes = list(self.instance.notes)
+        if not self.rescaled:
+            notes += dominant_column(self.instance, "--standardize, or a StandardScaler")
         if self.quota and self.clusters and self.clusters < self.quota.k:
             notes.append(f"Only {self.clusters:,} of the k = {self.quota.k:,} clusters are used.")
         return notes
 
     def to_dict(self) -> dict[str, Any]:
         instance, quota = self.instance, self.quota
-        about_k = (
-            {"k": quota.k, "k_inferred": self.k_inferred, "quota": quota.size} if quota else {}
-        )
-        data = {
-            "columns": list(instance.columns),
-            "metric": instance.metric,
-            "exact": instance.exact,
-        }
-        return {"n": instance.n, **about_k, **data, "notes": self.notes}
+        about: dict[str, Any] = {"n": instance.n}
+        if quota:
+            about |= {"k": quota.k, "k_inferred": self.k_inferred, "quota": quota.size}
+        about |= {"columns": list(instance.columns), "metric": instance.metric}
+        return about | {"exact": instance.exact, "notes": self.notes}
 
     @property
     def lines(self) -> list[str]:

@@ -12,7 +12,7 @@ from propfair.models.loss import find_loss
 from propfair.search.draft import Draft
 from propfair.search.goal import Goal
 from propfair.search.score import tabulate, value
-from propfair.verify import count_clusterings, enumerable
+from propfair.verify.enumeration import count_clusterings, enumerable
 
 ENOUGH = 1000.0  # a ratio that may grow without bound is pushed no further than this
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from propfair.gallery.constructions import gallery_instance
 from propfair.gallery.generators import GENERATORS, generate
 from propfair.instances.arithmetic import TOLERANCE, Number, as_threshold, nearest_float
 from propfair.instances.clustering import Clustering
-from propfair.instances.counts import checked_seed
+from propfair.instances.counts import check_whole, checked_seed
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
 from propfair.interrupts import stoppable
@@ -83,9 +82,42 @@ def check_bounds(
 ) -> BoundsReport:
     """Test the published bounds, or that `algorithm(instance, k)` keeps a ratio within `bound`.
 
-    `bound` is a number or a function of n and k. Each generator gives `trials` instances of up to
-    `max_n` agents. `only` selects published bounds by the start of their names. `time_limit` is
-    for each audit.
+    Parameters
+    ----------
+    algorithm : str or callable, optional
+        A name, "module:function", or a function that gives a label for each agent.
+    bound : number or callable, optional
+        The ratio that `algorithm` must keep within, or a function of n and k that gives it.
+    axiom, loss
+        The ratio that `bound` is on. Each is a name, "module:name" or an object. The loss may be
+        "both", for average and max.
+    only : str or iterable of str
+        Selects published bounds by the start of their names.
+    generators : iterable of str
+        Families of `generate`. The tight constructions of the gallery are always tried too.
+    trials, max_n : int
+        Each generator gives `trials` instances of up to `max_n` agents.
+    seed : int
+        Seeds every random choice.
+    solver, time_limit, workers
+        As for `audit_core`. The time limit is for each audit, and each worker runs one at a time.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the work.
+    journal : str or path, optional
+        A file that keeps each finished task, so that the same call resumes.
+    progress : callable, optional
+        Gets the number of finished tasks, and the number of all.
+
+    Returns
+    -------
+    BoundsReport
+        The worst instance for each bound, and whether the bound held on all.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.check_bounds("greedy-capture", 2, loss="max", trials=1, workers=1).holds
+    True
     """
     Effort.start(solver, time_limit, workers)
     if (algorithm is None) != (bound is None):
@@ -94,20 +126,14 @@ def check_bounds(
         bounds, version = _published([only] if isinstance(only, str) else list(only)), ""
     else:
         bounds = _own(algorithm, bound, find_axiom(axiom), find_losses(loss))
-        version = (
-            "".join(map(algorithm_version, (algorithm, bound, axiom, loss))) if journal else ""
-        )
+        own = (algorithm, bound, axiom, loss)
+        version = "".join(map(algorithm_version, own)) if journal else ""
     solving = {"solver": solver, "time_limit": time_limit, "workers": 1}
     names = [one.name for one in bounds]
     cases = _cases(generators, trials, max_n, seed)
     tasks = {fingerprint(case, names, version, solving): case for case in cases}
     results = run_journaled(
-        partial(_run, bounds, solving),
-        tasks,
-        journal=journal,
-        progress=progress,
-        workers=workers,
-        scheduler=scheduler,
+        partial(_run, bounds, solving), tasks, journal, progress, workers, scheduler
     )
     findings = []
     for one in bounds:
@@ -133,22 +159,18 @@ def _own(algorithm: Any, limit: Any, axiom: Axiom, losses: list[Loss]) -> list[B
         as_threshold(limit, exact=False)
     text = "f(n, k)" if callable(limit) else ""
     name = getattr(algorithm, "__name__", str(algorithm))
-    return [
-        Bound(
-            f"{axiom}-{one}",
-            f"{name}: {axiom.ratio_name([one])}",
-            partial(algorithm_ratio, algorithm, axiom, one),
-            limit,
-            text,
-        )
-        for one in losses
-    ]
+    bounds = []
+    for loss in losses:
+        quantity = f"{name}: {axiom.ratio_name([loss])}"
+        measure = partial(algorithm_ratio, algorithm, axiom, loss)
+        built_in = axiom.is_built_in and loss.is_built_in
+        bounds.append(Bound(f"{axiom}-{loss}", quantity, measure, limit, text, built_in))
+    return bounds
 
 
 def _cases(generators: Iterable[str], trials: int, max_n: int, seed: int) -> list[_Case]:
-    for name, value, least, most in (("trials", trials, 0, 10**5), ("max_n", max_n, 4, 300)):
-        if not isinstance(value, Integral) or not least <= value <= most:
-            raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}")
+    check_whole("trials", trials, 0, 10**5)
+    check_whole("max_n", max_n, 4, 300)
     cases = [_Case(*tight) for tight in TIGHT]
     for family in [generators] if isinstance(generators, str) else generators:
         generate(family, 1)
@@ -200,10 +222,11 @@ def _sighting(bound: Bound, observation: Observation, trial: Trial, case: _Case)
 def _certificate(
     bound: Bound, cases: dict[str, _Case], solving: dict[str, Any], seen: Sighting
 ) -> dict[str, Any]:
-    """The audit behind a sighting, or just its instance if there was none."""
+    """The audit behind a sighting, or else its instance, with any labels."""
     trial = cases[seen.case].trial(solving)
     trial.labels = seen.labels
     with suppress(Undecided):
-        if (observation := bound.measure(trial)) and observation.audit is not None:
-            return observation.audit.certificate()
-    return instance_certificate(trial.instance, k=trial.k)
+        if bound.built_in and (found := bound.measure(trial)) and found.audit is not None:
+            return found.audit.certificate()
+    labels = {"labels": seen.labels} if seen.labels else {}
+    return instance_certificate(trial.instance, k=trial.k) | labels

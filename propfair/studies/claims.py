@@ -14,7 +14,7 @@ from propfair.algorithms.sear import sear
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.ceiling import core_ceiling
 from propfair.audit.greedy_fjr import approximate_fjr
-from propfair.gallery.ball_factor import ball_factor
+from propfair.gallery.checks import ball_factor
 from propfair.instances.arithmetic import Agents, Number
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval, combined
@@ -63,6 +63,7 @@ class Bound:
     measure: Callable[[Trial], Observation | None]  # None where the claim does not apply
     limit: Number | Callable[[int, int], Number]  # a function takes n and k
     limit_text: str = ""
+    built_in: bool = True  # its axiom and loss, so that the checker knows them
 
 
 def algorithm_ratio(algorithm: Any, axiom: Any, loss: Any, trial: Trial) -> Observation | None:
@@ -81,11 +82,8 @@ def _theorem_4(loss: str, trial: Trial) -> Observation:
     audit = trial.audit("greedy-capture", "fjr", loss)
     labels = audit.subject.labels
     rounds = [np.flatnonzero(labels >= label) for label in range(len(labels) // trial.quota)]
-    factors = [
-        ball_factor(trial.instance.subset(remaining), trial.quota, loss, **trial.solving)
-        for remaining in rounds
-    ]
-    worst = combined(max, factors)
+    remaining = map(trial.instance.subset, rounds)
+    worst = combined(max, (ball_factor(x, trial.quota, loss, **trial.solving) for x in remaining))
     return Observation(audit.interval.over(worst), audit)
 
 

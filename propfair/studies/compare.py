@@ -1,10 +1,11 @@
 """Clustering algorithms side by side, on exact fairness ratios and on cost."""
 
 import math
+import operator
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import joblib
@@ -18,7 +19,7 @@ from propfair.audit.schedule import share_bounds
 from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
 from propfair.instances.arithmetic import Floats, numeric_array
-from propfair.instances.counts import checked_count, checked_seed
+from propfair.instances.counts import check_whole, checked_count, checked_seed
 from propfair.instances.great_circle import ANGLE_UNITS
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
@@ -29,26 +30,11 @@ from propfair.registry import LABEL_AXIOMS, LOSSES
 from propfair.studies.comparison import Comparison, Measurement
 from propfair.studies.journal import Progress, algorithm_version, fingerprint, run_journaled
 
-ALGORITHMS = (
-    "greedy-capture",
-    "greedy-cohesive-average",
-    "greedy-cohesive-max",
-    "sear",
-    "kmeans",
-    "kmedoids",
-)
+_COHESIVE = ("greedy-cohesive-average", "greedy-cohesive-max")
+ALGORITHMS = ("greedy-capture", *_COHESIVE, "sear", "kmeans", "kmedoids")
 _WHOLE_UP_TO, _SAMPLE_SIZE, _SAMPLES = 500, 100, 40
 
 _Reading = tuple[str, str, float, float, bool]  # measure, loss, lower, upper, whether they met
-
-
-@dataclass(frozen=True)
-class _Task:
-    instance: Instance
-    k: int
-    seed: int
-    algorithm: Any
-    solving: dict[str, Any]
 
 
 def compare(
@@ -71,10 +57,44 @@ def compare(
 ) -> Comparison:
     """Run each algorithm for each k on each sample, and audit what it returns.
 
-    A sample is `size` agents, drawn without replacement and standardised on its own.
-    `weights` is a number per agent, or a column of X, which is then no feature.
-    By default up to 500 agents are used whole, once, and more give 40 samples of 100.
-    `time_limit` is for each audit; one that runs out stays an interval.
+    Parameters
+    ----------
+    X, metric
+        The data and how to measure it, as for `audit_core`.
+    k : int or iterable of int
+        The numbers of clusters.
+    algorithms : iterable or mapping, optional
+        Names, "module:function" or functions `algorithm(instance, k)`, or a dict of them by title.
+        By default GreedyCapture, GreedyCohesive under each loss, SEAR, k-means and k-medoids.
+    size, samples : int, optional
+        A sample is `size` agents, drawn without replacement. By default up to 500 agents are used
+        whole, once, and more give 40 samples of 100.
+    weights : array-like or str, optional
+        Each agent's chance to be drawn, or a column of X, which is then no feature.
+    standardize : bool
+        Scale the features of each sample on its own.
+    seed : int
+        Seeds every random choice.
+    solver, time_limit, workers
+        As for `audit_core`. The time limit is for each audit, and each worker runs one at a time.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the work.
+    journal : str or path, optional
+        A file that keeps each finished task, so that the same call resumes.
+    progress : callable, optional
+        Gets the number of finished tasks, and the number of all.
+
+    Returns
+    -------
+    Comparison
+        The ratios and costs. An audit that runs out of time stays an interval.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> result = pf.compare([0, 1, 2, 10, 11, 12], 2, algorithms=["greedy-capture"])
+    >>> {row.upper for row in result.measurements if row.measure == "core"}
+    {1.0}
     """
     Effort.start(solver, time_limit, workers)
     X = as_data(X, metric)
@@ -92,8 +112,7 @@ def compare(
     size = checked_count(size, instance.n, "the sample size")
     if samples is None:
         samples = _SAMPLES if size < instance.n else 1
-    if not isinstance(samples, Integral) or not 1 <= samples <= 10_000:
-        raise InputError(f"samples must be a whole number from 1 to 10,000, not {samples!r}")
+    check_whole("samples", samples, 1, 10_000)
     counts = sorted({checked_count(one, size) for one in (k if isinstance(k, Iterable) else [k])})
     named = _named(algorithms, instance)
     if not counts or not named:
@@ -102,8 +121,8 @@ def compare(
     solving = {"solver": solver, "time_limit": time_limit, "workers": 1}
     chances = _chances(weights, instance.n, size)
 
-    tasks: dict[str, _Task] = {}
-    places = []
+    tasks = {}
+    places: list[tuple[Any, ...]] = []
     for sample in range(samples):
         random = np.random.default_rng([checked_seed(seed), sample])
         drawn = instance.subset(np.sort(random.choice(instance.n, size, False, chances)))
@@ -114,11 +133,9 @@ def compare(
         for count in counts:
             for name, algorithm in named.items():
                 key = fingerprint(data, count, own_seed, name, versions[name], solving)
-                tasks[key] = _Task(drawn, count, own_seed, algorithm, solving)
+                tasks[key] = partial(_measure, drawn, count, own_seed, algorithm, solving)
                 places.append((key, sample, count, name))
-    results = run_journaled(
-        _measure, tasks, journal=journal, progress=progress, workers=workers, scheduler=scheduler
-    )
+    results = run_journaled(operator.call, tasks, journal, progress, workers, scheduler)
     rows = [Measurement(*place, *reading) for key, *place in places for reading in results[key]]
     return Comparison(rows, size, samples)
 
@@ -140,7 +157,7 @@ def _named(algorithms: Any, instance: Instance) -> dict[str, Any]:
 
 def _found(algorithm: Any, seed: int, solving: dict[str, Any]) -> Algorithm:
     loss = "average"
-    if algorithm in ALGORITHMS[1:3]:
+    if algorithm in _COHESIVE:
         algorithm, loss = algorithm.rsplit("-", 1)
     return find_algorithm(algorithm, seed=seed, loss=loss, **solving)
 
@@ -157,14 +174,14 @@ def _chances(weights: Any, n: int, size: int) -> Floats | None:
 
 
 @stoppable
-def _measure(task: _Task) -> list[_Reading]:
-    instance = replace(task.instance)  # so that its table of distances goes with the task
+def _measure(drawn: Instance, k: int, seed: int, algorithm: Any, solving: Any) -> list[_Reading]:
+    instance = replace(drawn)  # so that its table of distances goes with the task
     try:  # on a copy, in case the algorithm writes to its distances
-        outcome = _found(task.algorithm, task.seed, task.solving)(instance, task.k)
+        outcome = _found(algorithm, seed, solving)(instance, k)
     except Undecided:
         ratios = [(a, x, 1.0, math.inf, False) for a in LABEL_AXIOMS for x in LOSSES]
         return ratios + [(cost, "", 0.0, math.inf, False) for cost in COSTS]
-    options: dict[str, Any] = {"k": task.k, **task.solving}
+    options: dict[str, Any] = {"k": k, **solving}
     axioms, readings = map(find_axiom, LABEL_AXIOMS), []
     audits = [a.audit(instance, outcome.labels, loss=x, **options) for a in axioms for x in LOSSES]
     if outcome.centers is not None or outcome.center_indices is not None:

@@ -15,7 +15,6 @@ from scipy.special import stdtrit
 from propfair.algorithms.costs import COSTS
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.registry import AXIOMS
-from propfair.report.comparison_figure import Point, draw_curves
 from propfair.report.figure_files import save_figure
 from propfair.report.table_files import write_table
 from propfair.report.text import table
@@ -57,12 +56,31 @@ class Mean(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
+    """What `compare` measured. It prints as a table of means, with 95% intervals.
+
+    Attributes
+    ----------
+    measurements : list of Measurement
+        One for each `sample`, `k`, `algorithm`, `measure` and `loss`, with `lower`, `upper` and
+        `optimal`. A measure is an axiom or a cost.
+    size, samples : int
+        The agents in a sample, and the number of samples.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> result = pf.compare([0, 1, 2, 10, 11, 12], 2, algorithms=["greedy-capture"])
+    >>> result.size, result.samples, result.means[0].measure, result.means[0].worst
+    (6, 1, 'core', 1.0)
+    """
+
     measurements: list[Measurement]
     size: int
     samples: int
 
     @cached_property
     def means(self) -> list[Mean]:
+        """Over the samples, for each k, algorithm, measure and loss."""
         groups = defaultdict(list)
         for row in self.measurements:
             groups[row.k, row.algorithm, row.measure, row.loss].append(row)
@@ -81,17 +99,19 @@ class Comparison:
         return pd.DataFrame(_columns(self.means, "mean"))
 
     def to_dict(self) -> dict[str, Any]:
+        """The size, the number of samples and the means."""
         summary = [mean._asdict() for mean in self.means]
         return {"size": self.size, "samples": self.samples, "summary": summary}
 
     def plot(self, costs: bool = False) -> "Figure":
         """The mean ratios against k, or the mean costs."""
-        points = [
-            Point(_title(mean), mean.algorithm, mean.k, *mean[4:8])
-            for mean in self.means
-            if (mean.measure in COSTS) == costs
-        ]
-        return draw_curves(points, self._design, ratios=not costs)
+        from propfair.report.comparison_figure import draw_curves
+
+        curves = defaultdict(list)
+        for mean in self.means:
+            if (mean.measure in COSTS) == costs:
+                curves[_title(mean), mean.algorithm].append((mean.k, *mean[4:8]))
+        return draw_curves(curves, self._design, ratios=not costs)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write results.csv, summary.csv, ratios.png and costs.png."""
@@ -103,7 +123,8 @@ class Comparison:
         save_figure(self.plot(costs=True), costs)
 
     def __repr__(self) -> str:
-        titles = list(dict.fromkeys(map(_title, sorted(self.means, key=_is_cost))))
+        ratios_first = sorted(self.means, key=lambda mean: mean.measure in COSTS)
+        titles = list(dict.fromkeys(map(_title, ratios_first)))
         cells: dict[tuple[int, str], dict[str, str]] = defaultdict(dict)
         for mean in self.means:
             cells[mean.k, mean.algorithm][_title(mean)] = _cell(mean)
@@ -152,17 +173,13 @@ def _columns(rows: Sequence[Measurement] | Sequence[Mean], known: str) -> dict[s
     return dict(columns)
 
 
-def _is_cost(mean: Mean) -> bool:
-    return mean.measure in COSTS
-
-
 def _title(mean: Mean) -> str:
     name = (mean.measure in AXIOMS and AXIOMS.find(mean.measure, AnyAxiom).title) or mean.measure
     return f"{name}, {mean.loss}" if mean.loss else name
 
 
 def _cell(mean: Mean) -> str:
-    style = ".4g" if _is_cost(mean) else ".3f"
+    style = ".4g" if mean.measure in COSTS else ".3f"
     if mean.lower < mean.upper:
         return f"[{mean.lower:{style}}, {mean.upper:{style}}]"
     if mean.infinite:

@@ -72,6 +72,22 @@ def _severity(seen: Sighting) -> tuple[int, float, float]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BoundsReport:
+    """What `check_bounds` found. It prints as a table, and is true if every bound holds.
+
+    Attributes
+    ----------
+    findings : list of Finding
+        One for each bound, which `report[name]` also gives. Its `status` is "holds", "broken" or
+        "undecided", and `worst` is the instance that came nearest to the bound or went past it.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> report = pf.check_bounds("greedy-capture", 1.5, loss="max", trials=0, workers=1)
+    >>> report["core-max"].status, report["core-max"].worst.lower
+    ('broken', 2.0)
+    """
+
     findings: list[Finding]
 
     @property
@@ -86,9 +102,11 @@ class BoundsReport:
         return {finding.name: finding for finding in self.findings}[name]
 
     def to_dict(self) -> dict[str, Any]:
+        """The result in JSON's types."""
         return json_ready({"holds": self.holds, "bounds": [one.to_dict() for one in self.findings]})
 
     def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each bound."""
         import pandas as pd
 
         return pd.DataFrame([finding.to_dict() for finding in self.findings]).set_index("name")

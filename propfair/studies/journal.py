@@ -47,7 +47,6 @@ def _source(module: Any) -> str:
 def run_journaled(
     function: Callable[[Task], Any],
     tasks: Mapping[str, Task],
-    *,
     journal: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
     workers: int | None = None,

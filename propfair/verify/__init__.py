@@ -6,20 +6,6 @@ center_axioms.py, and population.py says when a group is entitled.
 """
 
 from .checker import REFUTED, Confirmation, main, verify
-from .enumeration import clusterings, count_clusterings, enumerable
-from .errors import Refused, Refuted
-from .reading import number, read
+from .reading import Refused, Refuted, number, read
 
-__all__ = [
-    "REFUTED",
-    "Confirmation",
-    "Refused",
-    "Refuted",
-    "clusterings",
-    "count_clusterings",
-    "enumerable",
-    "main",
-    "number",
-    "read",
-    "verify",
-]
+__all__ = ["REFUTED", "Confirmation", "Refused", "Refuted", "main", "number", "read", "verify"]

@@ -6,9 +6,8 @@ from functools import cache
 
 from .cluster_axioms import ClusterSubmission, Pairs
 from .enumeration import groups
-from .errors import Refuted
 from .population import Counts
-from .reading import INF, Number
+from .reading import INF, Number, Refuted
 
 Members = list[tuple[int, int, Number]]  # a location's index, the members there, and their loss
 Move = tuple[str, Counts, Members]  # a group leaves, under the loss of this name

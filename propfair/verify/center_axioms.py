@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from .losses import gain
 from .population import Group, size
-from .ratios import gain
 from .reading import INF, Number
 from .siting import Site, Siting
 

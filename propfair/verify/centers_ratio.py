@@ -4,12 +4,10 @@ from collections import Counter
 
 from .center_axioms import CENTER_AXIOMS, CenterRule
 from .enumeration import MAX_STEPS, count_groups, groups
-from .errors import require
 from .population import Group, size
-from .reading import File, Number
+from .reading import File, Number, require
 from .siting import Siting
-from .submission import Evidence
-from .watcher import Watcher
+from .submission import Evidence, Watcher
 
 KEYS = ["axiom", "centers", "candidates", "coalition"]
 

@@ -4,13 +4,12 @@ import sys
 from typing import Any, NamedTuple
 
 from . import centers_ratio, clustering_ratio, instance_value, misreport
-from .errors import Refused, Refuted, require
 from .geometry import TOLERANCE
-from .reading import INF, File, ignored_keys, read
-from .submission import Evidence
-from .watcher import Progress, Show, Watcher
+from .reading import INF, File, Refused, Refuted, ignored_keys, read, require
+from .submission import Evidence, Progress, Show, Watcher
 
 CONFIRMED, REFUTED, REFUSED, PARTLY_CONFIRMED, INTERRUPTED = 0, 1, 2, 4, 130
+MALFORMED = (ArithmeticError, AttributeError, IndexError, RecursionError, TypeError, ValueError)
 
 KEYS = ["format", "claim", "k", "value", "lower", "upper", "counts", "distances", "points"]
 KINDS = {  # each kind's check, and the keys that it adds
@@ -38,14 +37,7 @@ def verify(file: Any, show: Show | None = None, progress: Progress | None = None
         raise Refused(f"the certificate lacks {missing}") from None
     except Refused:
         raise
-    except (
-        ArithmeticError,
-        AttributeError,
-        IndexError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except MALFORMED as error:
         raise Refused(f"the certificate is malformed: {error}") from None
 
 

@@ -1,11 +1,8 @@
 """The core and FJR. From the members' old and new losses, each picks the pairs that must fall."""
 
-from .errors import require
-from .losses import LOSSES
-from .ratios import gain
-from .reading import File, Number
-from .submission import Submission
-from .watcher import Watcher
+from .losses import LOSSES, gain
+from .reading import File, Number, require
+from .submission import Submission, Watcher
 
 Pairs = list[tuple[Number, Number]]
 

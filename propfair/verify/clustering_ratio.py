@@ -9,10 +9,8 @@ from typing import Any
 from .blocking import least_ratio
 from .cluster_axioms import ClusterSubmission
 from .enumeration import enumerable
-from .errors import Refuted, require
-from .reading import File, Number
-from .submission import Evidence
-from .watcher import Watcher
+from .reading import File, Number, Refuted, require
+from .submission import Evidence, Watcher
 
 KEYS = ["axiom", "losses", "table", "labels", "coalition"]
 
@@ -21,7 +19,7 @@ def check(file: File, watcher: Watcher) -> Evidence:
     given = ClusterSubmission(file, watcher)
     agents, geometry = given.agents, given.geometry
     if file["claim"] == "algorithm-ratio":
-        geometry.check_metric(watcher)
+        given.check_metric()
     else:
         geometry.check_distances()
 

@@ -3,12 +3,10 @@
 import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
-from itertools import chain, product
+from itertools import chain
 from typing import Any
 
-from .errors import Refuted, require
-from .reading import INF, File, Number, number, numbers
-from .watcher import Watcher
+from .reading import INF, File, Number, Refuted, number, numbers, require
 
 TOLERANCE = 1e-8  # relative, wherever floats are used
 METRICS: dict[Any, Callable[[list[Number]], Number]] = {  # from the gaps in each coordinate
@@ -68,20 +66,6 @@ class Geometry:
             same = all(row[b] == known[b][a] for b in known)
             require(same, f"row {a} differs from column {a}", Refuted)
         require(all(min(site) >= 0 for site in self.sites), "a distance is negative", Refuted)
-
-    def check_metric(self, watcher: Watcher) -> None:
-        """The same, and the triangle inequality, which points under a norm always satisfy."""
-        self.check_distances()
-        if self.table or self.metric in ("cityblock", "chebyshev", "euclidean"):
-            return
-        size, d, slack = len(self.rows), self.distance, 1 + TOLERANCE if self.floats else 1
-        require(size <= 300, "too many rows to check each triangle")
-        for a, b, c in watcher.counted(product(range(size), repeat=3), "triangles", size**3):
-            if d(a, c) > (d(a, b) + d(b, c)) * slack:
-                raise Refuted(
-                    f"the triangle inequality fails: d({a},{c}) = {d(a, c)} is more than "
-                    f"d({a},{b}) + d({b},{c}) = {d(a, b)} + {d(b, c)}"
-                )
 
 
 def metric_of(file: File, width: int) -> str:

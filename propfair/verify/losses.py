@@ -1,4 +1,4 @@
-"""The loss of a member at location `a` in a group."""
+"""The loss of a member at location `a` in a group, and what it gains when that falls."""
 
 import math
 from collections.abc import Callable
@@ -7,9 +7,18 @@ from typing import NamedTuple
 
 from .geometry import Geometry
 from .population import Group, size
-from .reading import Number
+from .reading import INF, Number
 
 SCALE = math.lcm(*range(1, 65))  # cancels in every gain, and makes most averages fast integers
+
+
+def gain(old: Number, new: Number) -> Number:
+    """The factor by which a loss falls, or 1 if it does not."""
+    if old <= new:
+        return Fraction(1)
+    if new == 0 or old == INF:
+        return INF
+    return old / new if float in (type(old), type(new)) else Fraction(old, new)
 
 
 def max_loss(geometry: Geometry, a: int, group: Group) -> Number:

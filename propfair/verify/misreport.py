@@ -1,10 +1,8 @@
 """The claim "misreport": how much nearer to a center of SEAR an agent gets by lying."""
 
-from .errors import require
-from .ratios import gain
-from .reading import File, whole
-from .submission import Evidence, Submission
-from .watcher import Watcher
+from .losses import gain
+from .reading import File, require, whole
+from .submission import Evidence, Submission, Watcher
 
 KEYS = ["agent", "report"]
 
@@ -13,7 +11,7 @@ def check(file: File, watcher: Watcher) -> Evidence:
     given = Submission(file, watcher, squares=True)
     n, truthful = given.agents.n, given.agents.homes
     require(n <= 64, "the instance is too large to run SEAR on")
-    given.geometry.check_metric(watcher)
+    given.check_metric()
     liar, reported = whole(file["agent"], "agent", 0, n - 1), list(truthful)
     reported[liar] = whole(file["report"], "report", 0, len(given.geometry.rows) - 1)
     honest, lying = (

@@ -4,9 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable
 
-from .errors import Refuted, require
 from .geometry import Geometry
-from .reading import INF, File, whole
+from .reading import INF, File, Refuted, require, whole
 
 Group = dict[int, int]  # how many members it has at each location where it has any
 Counts = tuple[int, ...]  # the same, at each of `Population.locations` in turn

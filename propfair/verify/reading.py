@@ -1,4 +1,7 @@
-"""Strict reading of JSON, keys and numbers. Integers and "p/q" strings are exact."""
+"""The two ways in which a check fails, and strict reading of JSON, keys and numbers.
+
+Integers and "p/q" strings are exact.
+"""
 
 import json
 import math
@@ -8,11 +11,22 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from .errors import Refused, require
-
 File = dict[str, Any]
 Number = Any  # an int, a Fraction or a float
 INF = math.inf
+
+
+class Refused(ValueError):
+    """The file is malformed or too large: nothing is confirmed and nothing refuted."""
+
+
+class Refuted(Exception):
+    """The claim is false."""
+
+
+def require(condition: object, problem: str, error: type[Exception] = Refused) -> None:
+    if not condition:
+        raise error(problem)
 
 
 def read(path: str | Path) -> Any:

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from .errors import Refuted, require
 from .population import Group
-from .reading import INF, File, Number, numbers, whole
-from .submission import Submission
-from .watcher import Watcher
+from .reading import INF, File, Number, Refuted, numbers, require, whole
+from .submission import Submission, Watcher
 
 Site = Callable[[int], Number]  # gives the distance to a location
 

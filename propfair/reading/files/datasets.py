@@ -1,44 +1,24 @@
 """From a file or the name of a data set to an instance and its labels."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from propfair.errors import InputError
-from propfair.instances.arithmetic import Floats, Numbers, numeric_array
+from propfair.errors import InputError, prefixed
+from propfair.instances.arithmetic import Agents, Floats, Numbers, numeric_array
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import metric_name
 from propfair.instances.standardising import standardised
-from propfair.reading.cells import as_labels, merged_spellings, name_key
+from propfair.reading.cells import as_labels, name_key
 from propfair.reading.column_roles import assign_roles, find_column, texts_of
 from propfair.reading.files.bundled import BUNDLED, load_bundled
-from propfair.reading.files.npy_files import read_array
-from propfair.reading.files.saved import read_certificate
-from propfair.reading.frames import feature_values
+from propfair.reading.files.saved import read_array, read_certificate
 from propfair.reading.inputs import as_instance
 from propfair.reading.pair_tables import refuse_pair_table
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    name: str
-    instance: Instance
-    labels: Any = None  # one per agent
-    k: int | None = None  # of a saved instance
-    raw_points: Numbers | None = None  # before they were standardised
-    scaling: tuple[Floats, Floats] | None = None  # each column's mean and deviation
-    other_ids: Mapping[str, list[str]] = field(default_factory=dict)  # columns that are no feature
-    ordered: bool = True  # whether the file says which agent comes first
-
-    def rescaled(self, points: Numbers) -> Numbers:
-        """Points in the file's units, such as centers, in the units of the instance."""
-        if self.scaling is None:
-            return points
-        return (points.astype(np.float64) - self.scaling[0]) / self.scaling[1]
 
 
 @dataclass(frozen=True)
@@ -55,6 +35,66 @@ class Reading:
     encoding: str | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What `load_dataset` read: the agents and, if there are any, their labels.
+
+    Attributes
+    ----------
+    name : str
+        Of the file or the data set.
+    instance : Instance
+        The agents, with their ids, columns and notes on how the file was read.
+    labels : sequence or None
+        One for each agent.
+    k : int or None
+        The number of clusters of a saved instance.
+    raw_points : ndarray or None
+        The coordinates before they were standardised.
+    scaling : tuple of ndarray, or None
+        Each column's mean and deviation, if they were standardised.
+    other_ids : mapping
+        The texts of each column that is no feature, by which other files can name agents.
+    ordered : bool
+        Whether the file says which agent comes first. A list of pairs may not.
+    reading : Reading
+        The options with which it was read.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> iris = pf.load_dataset("iris", labels="target", standardize=True)
+    >>> iris.labels[0], iris.raw_points[0].tolist()
+    ('setosa', [5.1, 3.5, 1.4, 0.2])
+    """
+
+    name: str
+    instance: Instance
+    labels: Any = None
+    k: int | None = None
+    raw_points: Numbers | None = None
+    scaling: tuple[Floats, Floats] | None = None
+    other_ids: Mapping[str, list[str]] = field(default_factory=dict)
+    ordered: bool = True
+    reading: Reading = field(default_factory=Reading)
+
+    def rescaled(self, points: Numbers) -> Numbers:
+        """Points in the file's units, such as centers, in the units of the instance."""
+        if self.scaling is None:
+            return points
+        return (points.astype(np.float64) - self.scaling[0]) / self.scaling[1]
+
+    def in_file_units(self, points: Floats | None, agents: Agents | None = None) -> Numbers | None:
+        """The coordinates of these agents, or else these points, as the file would have them."""
+        if self.raw_points is None:
+            return None
+        if agents is not None:
+            return self.raw_points[agents]
+        if points is None or self.scaling is None:
+            return points
+        return points * self.scaling[1] + self.scaling[0]
+
+
 def load_dataset(
     data: str | os.PathLike[str],
     *,
@@ -64,19 +104,60 @@ def load_dataset(
 ) -> Dataset:
     """Read a CSV, TSV, xlsx, Parquet, ARFF, npy or saved JSON file, or a data set by name.
 
-    `labels` is a column or another file. `id_column`, `columns`, `ignore`, `metric`, `header`,
-    `decimal`, `sheet` and `encoding` are the command's options of the same names.
+    Parameters
+    ----------
+    data : str or path
+        A file, or one of iris, wine, diabetes, breast-cancer and digits.
+    labels : str or path, optional
+        The column that holds the labels, or a file of them.
+    standardize : bool
+        Scale each feature to mean 0 and variance 1.
+    **options
+        Any of the following, which the commands also take.
+    id_column : str, optional
+        The column that names the agents. By default it is found from the names and the values.
+    columns, ignore : str or sequence of str, optional
+        The features, or the columns that are none. By default each numeric column that holds no
+        ids or labels is a feature.
+    metric : str, optional
+        A SciPy metric, "haversine", or "precomputed" for a matrix or a list of distances.
+    header : bool, optional
+        Whether the first row names the columns, where the file leaves that open.
+    decimal : {".", ","}, optional
+        The decimal mark, where the file leaves it open.
+    sheet : str, optional
+        The sheet of a workbook. By default the first visible one with a table.
+    encoding : str, optional
+        Of text files, if it is not UTF-8.
+
+    Returns
+    -------
+    Dataset
+        Its `instance` and `labels` go to any audit.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged or could be read in two ways. The message names the place.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> from pathlib import Path
+    >>> _ = Path("people.csv").write_text("name,x,team\\nAda,0,a\\nBo,1,a\\nCy,9,b\\n")
+    >>> people = pf.load_dataset("people.csv", labels="team")
+    >>> list(people.instance.ids), people.labels
+    (['Ada', 'Bo', 'Cy'], ['a', 'a', 'b'])
     """
     reading, path = Reading(**options), Path(data)
     if reading.metric is not None:
         reading = replace(reading, metric=metric_name(reading.metric))
+    has_columns = reading.metric != "precomputed" and path.suffix.lower() != ".json"
+    if not has_columns and (reading.columns is not None or reading.ignore is not None):
+        raise InputError("--columns and --ignore apply to points, not to distances")
     wanted = None if labels is None else os.fspath(labels)
-    read: Callable[[Path, Reading, str | None], Dataset]
-    if not path.exists() or path.is_dir():
-        read = _bundled
-    else:
-        read = {".npy": _array, ".json": _saved}.get(path.suffix.lower(), _table)
-    dataset = read(path, reading, wanted)
+    read = {".npy": _array, ".json": _saved}.get(path.suffix.lower(), _table)
+    dataset = (read if _is_file(path) else _bundled)(path, reading, wanted)
     if wanted is not None and _is_file(wanted) and dataset.labels is None:
         from propfair.reading.files.label_files import read_labels
 
@@ -87,14 +168,14 @@ def load_dataset(
         dataset = replace(dataset, instance=instance, labels=found)
     elif wanted is not None and dataset.labels is None:
         raise InputError(f"the labels {wanted!r} are neither a file nor a column of {dataset.name}")
-    dataset = replace(dataset, raw_points=dataset.instance.points)
+    dataset = replace(dataset, raw_points=dataset.instance.points, reading=reading)
     if not standardize:
         return dataset
     scaled, mean, deviation = standardised(dataset.instance)
     return replace(dataset, instance=scaled, scaling=(mean, deviation))
 
 
-def _is_file(name: str) -> bool:
+def _is_file(name: str | Path) -> bool:
     return os.path.exists(name) and not os.path.isdir(name)
 
 
@@ -117,7 +198,6 @@ def _selected(points: Numbers, names: Sequence[str], reading: Reading) -> Instan
     if reading.id_column is not None:
         raise InputError(f"there is no id column {reading.id_column!r}: the data are only numbers")
     if reading.metric == "precomputed":
-        _refuse_point_options(reading)
         return as_instance(points, "precomputed")
     chosen = [find_column(names, name) for name in _names(reading.columns, names)]
     ignored = {find_column(names, name) for name in _names(reading.ignore, names)}
@@ -125,11 +205,6 @@ def _selected(points: Numbers, names: Sequence[str], reading: Reading) -> Instan
     return Instance.from_points(
         points[:, kept], metric=reading.metric, columns=[names[i] for i in kept]
     )
-
-
-def _refuse_point_options(reading: Reading) -> None:
-    if reading.columns is not None or reading.ignore is not None:
-        raise InputError("--columns and --ignore apply to points, not to distances")
 
 
 def _bundled(path: Path, reading: Reading, labels: str | None) -> Dataset:
@@ -145,13 +220,12 @@ def _bundled(path: Path, reading: Reading, labels: str | None) -> Dataset:
     return Dataset(name, _selected(points, columns, reading), classes)
 
 
-def _array(path: Path, reading: Reading, _: str | None) -> Dataset:
+def _array(path: Path, reading: Reading, labels: str | None) -> Dataset:
     array = read_array(path)
     if reading.metric == "precomputed":
         return Dataset(path.name, _selected(array, (), reading))
-    array = numeric_array(
-        array[:, None] if array.ndim == 1 else array, f"the points in {path.name}"
-    )
+    array = array[:, None] if array.ndim == 1 else array
+    array = numeric_array(array, f"the points in {path.name}")
     if array.ndim != 2:
         raise InputError(f"{path.name} must have a row per agent, but its shape is {array.shape}")
     if reading.metric is None and reading.columns is None:
@@ -161,68 +235,55 @@ def _array(path: Path, reading: Reading, _: str | None) -> Dataset:
 
 
 def _saved(path: Path, reading: Reading, labels: str | None) -> Dataset:
-    _refuse_point_options(reading)
     saved = read_certificate(path)
     instance = as_instance(saved.instance, reading.metric)
     return Dataset(path.name, instance, saved.labels if labels is None else None, saved.k)
 
 
 def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
-    from propfair.reading.files import matrix_sheets as squares
+    from propfair.reading.files import matrix_sheets
     from propfair.reading.files.sheets import read_sheet
-    from propfair.reading.files.table_extent import as_table, refuse_totals
+    from propfair.reading.files.table_extent import as_table, refuse_totals, table_values
 
     sheet = read_sheet(
         path, sheet=reading.sheet, decimal=reading.decimal, encoding=reading.encoding
     )
     if reading.metric == "precomputed":
-        _refuse_point_options(reading)
-        square, classes = squares.without_column(sheet, labels)
-        instance, ordered = squares.sheet_distances(square, reading.decimal)
+        square, classes = matrix_sheets.without_column(sheet, labels)
+        instance, ordered = matrix_sheets.sheet_distances(square)
         return Dataset(path.name, instance, classes, ordered=ordered)
     unsure = reading.metric is None and reading.columns is None  # that the rows are points
     if unsure:
-        squares.refuse_matrix(squares.without_column(sheet, labels)[0], reading.decimal)
+        matrix_sheets.refuse_matrix(matrix_sheets.without_column(sheet, labels)[0])
     expected = [*_names(reading.columns), *_names(reading.ignore), reading.id_column, labels]
     frame, sheet = as_table(sheet, reading.header, [name for name in expected if name])
     names = list(frame.columns)
     ignore, found = _names(reading.ignore, names), None
     if labels is not None and (not _is_file(labels) or name_key(labels) in map(name_key, names)):
-        try:
+        with prefixed(f"the labels {labels!r} are not a file, and "):
             texts = texts_of(frame.iloc[:, find_column(names, labels)])
-        except InputError as error:
-            raise InputError(f"the labels {labels!r} are not a file, and {error}") from None
-        found = as_labels(
-            texts, lambda row: f"{path.name}, row {frame.index[row]}, column {labels}"
+        found, notes = as_labels(
+            texts, lambda at: f"{path.name}, row {frame.index[at]}, column {labels}"
         )
         ignore.append(labels)
-        sheet = replace(sheet, notes=sheet.notes + merged_spellings(texts, found))
-    try:
+        sheet = replace(sheet, notes=sheet.notes + notes)
+    with prefixed(f"{path.name}: "):
         columns = _names(reading.columns, names)
         typed = frame.astype(dict.fromkeys(sheet.categories, "category"))
         roles = assign_roles(typed, id_column=reading.id_column, columns=columns, ignore=ignore)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
     features = frame.iloc[:, roles.features]
-    points = feature_values(features, path.name, reading.decimal, sheet.separator == ";")
+    points = table_values(features, sheet)
     refuse_totals(points, sheet)
     if unsure:
         refuse_pair_table(points, roles.ids, None if names[0] == 1 else list(features.columns))
         unused = ["", *(names[find_column(names, name)] for name in ignore)]
         _refuse_pair_list(frame.drop(columns=unused, errors="ignore"), points.shape[1])
-    instance = Instance.from_points(
-        points,
-        metric=reading.metric,
-        ids=roles.ids,
-        columns=[str(name) for name in features.columns],
-    )
+    columns = [str(name) for name in features.columns]
+    instance = Instance.from_points(points, metric=reading.metric, ids=roles.ids, columns=columns)
+    instance = replace(instance, notes=(*sheet.notes, *roles.notes, *instance.notes))
     others = set(range(len(names))).difference(roles.features)
-    return Dataset(
-        path.name,
-        replace(instance, notes=(*sheet.notes, *roles.notes, *instance.notes)),
-        found,
-        other_ids={name_key(names[place]): frame.iloc[:, place].tolist() for place in others},
-    )
+    other_ids = {name_key(names[place]): frame.iloc[:, place].tolist() for place in others}
+    return Dataset(path.name, instance, found, other_ids=other_ids)
 
 
 def _refuse_pair_list(frame: Any, features: int) -> None:

@@ -8,17 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from propfair.errors import InputError
-from propfair.reading.cells import (
-    Texts,
-    as_labels,
-    as_names,
-    is_number,
-    merged_spellings,
-    name_key,
-)
+from propfair.errors import InputError, prefixed
+from propfair.reading.cells import Texts, as_labels, as_names, is_number, name_key
 from propfair.reading.column_roles import listing, names_an_id, names_labels
-from propfair.reading.files.npy_files import read_array
+from propfair.reading.files.saved import read_array
 from propfair.reading.files.sheets import Sheet, read_sheet
 from propfair.reading.labels import match_ids
 
@@ -46,8 +39,8 @@ def read_labels(
         return by_position(np.array(read_array(path))), ()
     sheet = read_sheet(path, encoding=encoding)
     if len(sheet.cells) == 1 and sheet.cells.shape[1] == len(ids) > 2:
-        labels = as_labels(sheet.cells[0], lambda column: f"{path.name}, column {column + 1}")
-        return by_position(labels), ()
+        labels, notes = as_labels(sheet.cells[0], lambda at: f"{path.name}, column {at + 1}")
+        return by_position(labels), notes
     sheet = sheet if sheet.typed else sheet.below(_top(sheet, len(ids)))
     known = {name_key(name) for name in ids}
     start = int(sheet.typed or _has_header(sheet, len(ids), known))
@@ -56,14 +49,12 @@ def read_labels(
     if len(body) == 0:
         raise InputError(f"{path.name} has a header but no labels")
     key, column = _columns(sheet.name, names, body, known, other_ids)
-    labels = as_labels(body[:, column], lambda row: f"{path.name}, row {sheet.rows[start + row]}")
-    notes = sheet.notes + merged_spellings(body[:, column], labels)
+    labels, merged = sheet.labels(column, start)
+    notes = sheet.notes + merged
     if len(names) > 2:
         notes += (f"The labels are the column {names[column]} of {path.name}.",)
-    try:
+    with prefixed(f"{path.name}: "):
         order = None if key is None else _order(names[key], body[:, key], ids, other_ids)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
     if order is not None:
         return [labels[place] for place in order], notes
     if len(labels) != len(ids):
@@ -115,9 +106,8 @@ def _has_header(sheet: Sheet, n: int, known: set[str]) -> bool:
                 "delete it or rename it to cluster",
             )
         return False
-    if not _is_unique(sheet.cells, 0) or (
-        len(first) > 1 and known & set(map(name_key, first[words]))
-    ):
+    names_agents = len(first) > 1 and known & set(map(name_key, first[words]))
+    if names_agents or not _is_unique(sheet.cells, 0):
         return False
     named = any(_is_heading(text) or names_an_id(text) for text in first[words])
     above_numbers = any(all(map(is_number, rest[:5, column])) for column in words)
@@ -140,9 +130,8 @@ def _columns(
     columns = range(len(names))
     if len(names) == 1:
         return None, 0
-    headed = [c for c in columns if names_labels(names[c])] or [
-        c for c in columns if _is_heading(names[c])
-    ]
+    headed = [c for c in columns if names_labels(names[c])]
+    headed = headed or [c for c in columns if _is_heading(names[c])]
     exact = [c for c in headed if name_key(names[c]) in ("cluster", "label", "labels")]
     headed = exact if len(exact) == 1 else headed
 

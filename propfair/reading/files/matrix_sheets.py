@@ -11,16 +11,7 @@ import numpy as np
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
 from propfair.instances.instance import Instance
-from propfair.reading.cells import (
-    Texts,
-    as_labels,
-    as_names,
-    holds_numbers,
-    is_missing,
-    is_number,
-    name_key,
-    parse_numbers,
-)
+from propfair.reading.cells import Texts, as_names, holds_numbers, is_missing, is_number, name_key
 from propfair.reading.column_roles import listing
 from propfair.reading.files.sheets import Sheet
 from propfair.reading.frames import named_distances
@@ -95,23 +86,23 @@ def _margins(sheet: Sheet) -> tuple[int, int] | None:
     return (1, 1) if titled and _could_be_names(names) and _is_zero(cells[1, 1]) else (0, 0)
 
 
-def refuse_matrix(sheet: Sheet, decimal: str | None) -> None:
+def refuse_matrix(sheet: Sheet) -> None:
     """For a sheet without a metric, in which a matrix may have margins and blanks."""
     try:
-        matrix = _square(sheet, decimal)
+        matrix = _square(sheet)
     except InputError:
         return
     refuse_pair_table(matrix.values, matrix.rows, matrix.columns)
 
 
-def sheet_distances(sheet: Sheet, decimal: str | None) -> tuple[Instance, bool]:
+def sheet_distances(sheet: Sheet) -> tuple[Instance, bool]:
     """The instance, and whether the file gives its agents an order."""
     table = without_title(sheet)
     if table.cells.shape[1] == 4 and table.cells[0, 0] in ("", "index") and len(table.cells) > 5:
         table = replace(table, cells=table.cells[:, 1:])  # the index that pandas writes
     height, width = table.cells.shape
     listed = width == 3 and (height > 4 or names_ends(list(table.cells[0])))
-    matrix = _pairs(table, decimal) if listed else _square(sheet, decimal)
+    matrix = _pairs(table) if listed else _square(sheet)
     try:
         instance = named_distances(matrix.values, matrix.rows, matrix.columns)
     except InputError as error:
@@ -124,7 +115,7 @@ def sheet_distances(sheet: Sheet, decimal: str | None) -> tuple[Instance, bool]:
     return replace(instance, notes=matrix.notes), matrix.ordered
 
 
-def _pairs(sheet: Sheet, decimal: str | None) -> _Matrix:
+def _pairs(sheet: Sheet) -> _Matrix:
     """A row for each pair: two agents and their distance. It may come again the other way round."""
     start = int(sheet.typed or not (holds_numbers(sheet.cells[0, 2:]) or sheet.cells[0, 2] == ""))
     ends = as_names(sheet.cells[start:, :2].ravel())
@@ -147,9 +138,9 @@ def _pairs(sheet: Sheet, decimal: str | None) -> _Matrix:
         raise InputError(f"{sheet.name} has a header but no rows of data")
 
     def place(line: int, _: int = 0) -> str:
-        return f"{sheet.name}, row {sheet.rows[start + line]}"
+        return sheet.place(start + line)
 
-    listed = parse_numbers([sheet.cells[start:, 2]], place, decimal, sheet.separator == ";")
+    listed = sheet.numbers([sheet.cells[start:, 2]], place)
     source, (first, second) = np.full((len(ids), len(ids)), -1), np.array(list(lines)).T
     source[second, first] = source[first, second] = np.arange(len(lines))
     values = np.append(listed, 0)[source]
@@ -157,7 +148,7 @@ def _pairs(sheet: Sheet, decimal: str | None) -> _Matrix:
     return _Matrix(values, ids, ids, lambda i, j: place(source[i, j]), sheet.notes, ordered)
 
 
-def _square(sheet: Sheet, decimal: str | None) -> _Matrix:
+def _square(sheet: Sheet) -> _Matrix:
     sheet = _names_first(without_title(sheet))
     cells, margins = sheet.cells, _margins(sheet)
     if margins is None:
@@ -182,10 +173,9 @@ def _square(sheet: Sheet, decimal: str | None) -> _Matrix:
 
     def place(row: int, column: int) -> str:
         name = columns[column] if columns else column + left + 1
-        return f"{sheet.name}, row {sheet.rows[row + top]}, column {name}"
+        return f"{sheet.place(row + top)}, column {name}"
 
-    distances = parse_numbers(block.T, place, decimal, sheet.separator == ";")
-    return _Matrix(distances, rows, columns, place, sheet.notes)
+    return _Matrix(sheet.numbers(block.T, place), rows, columns, place, sheet.notes)
 
 
 def _complete(block: np.ndarray) -> None:
@@ -209,5 +199,4 @@ def without_column(sheet: Sheet, name: str | None) -> tuple[Sheet, list[Hashable
     rest = replace(table, cells=np.delete(table.cells, column, axis=1))
     if not rest.cells.size or _margins(rest) is None:
         return sheet, None
-    texts = table.cells[1:, column]
-    return rest, as_labels(texts, lambda row: f"{sheet.name}, row {table.rows[row + 1]}")
+    return rest, table.labels(column, 1)[0]

@@ -1,4 +1,7 @@
-"""The instance in a certificate. docs/certificates.md has the format."""
+"""What a program saved: an array in a .npy file, or the instance in a certificate.
+
+docs/certificates.md has the format of certificates.
+"""
 
 import json
 import math
@@ -14,12 +17,20 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.instances.arithmetic import numeric_array
+from propfair.instances.arithmetic import Numbers, numeric_array
 from propfair.instances.instance import MAX_MATRIX, MAX_POINTS, Instance
 
 Certificate: TypeAlias = dict[str, Any]
 
 FORMAT = 1
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def read_array(path: Path) -> Numbers:
+    try:
+        return np.asarray(np.lib.format.open_memmap(path, mode="r"))  # no pickle is ever loaded
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path.name} is not a readable .npy array: {error}") from None
 
 
 def group_key(group: Iterable[int]) -> str:
@@ -69,14 +80,7 @@ def read_certificate(path: str | os.PathLike[str]) -> Saved:
         instance = _instance(fields)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except _MALFORMED as error:
         raise InputError(f"{path} is malformed: {error}") from None
     return Saved(instance, fields.get("k"), fields.get("labels"), fields)
 

@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.errors import InputError
+from propfair.instances.arithmetic import Numbers
+from propfair.reading.cells import Columns, Place, as_labels, parse_numbers
 from propfair.reading.files.delimited import split_text
 
 MAX_CELLS = 26_000_000  # a 5,000 × 5,000 matrix with names; larger ones go in .npy files
@@ -39,21 +41,29 @@ class Sheet:
     lengths: Sequence[int] = ()  # how many cells each row of a text file has, blank ones included
     typed: bool = False  # the format itself says that the first row is the header
     categories: tuple[str, ...] = ()  # and that these columns are no quantities
+    decimal: str | None = None  # the mark, if the user named it
 
     def below(self, row: int) -> "Sheet":
         """The sheet from this position down, with a note on what was above it."""
         if row == 0:
             return self
-        cells = self.cells[row:]
-        first = next(text for text in self.cells[0] if text)
+        cells, first = self.cells[row:], next(text for text in self.cells[0] if text)
         note = f"Skipped the text above row {self.rows[row]} of {self.name}: {first[:40]!r}."
-        filled = (cells != "").any(axis=0)
-        return replace(
-            self, cells=cells[:, filled], rows=self.rows[row:], notes=(*self.notes, note)
-        )
+        cells = cells[:, (cells != "").any(axis=0)]
+        return replace(self, cells=cells, rows=self.rows[row:], notes=(*self.notes, note))
+
+    def numbers(self, columns: Columns, place: Place) -> Numbers:
+        return parse_numbers(columns, place, self.decimal, comma_likely=self.separator == ";")
+
+    def labels(self, column: int, start: int) -> tuple[list[Hashable], tuple[str, ...]]:
+        """The labels in a column from this position down, and notes."""
+        return as_labels(self.cells[start:, column], lambda row: self.place(start + row))
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {self.rows[row]}"
 
     def error(self, row: int, cause: str) -> InputError:
-        return InputError(f"{self.name}, row {self.rows[row]}: {cause}")
+        return InputError(f"{self.place(row)}: {cause}")
 
 
 def read_sheet(
@@ -82,9 +92,8 @@ def read_sheet(
     rows = filled.any(axis=1)
     if not rows.any():
         raise InputError(f"{path.name} is empty")
-    return replace(
-        whole, cells=whole.cells[np.ix_(rows, filled.any(axis=0))], rows=whole.rows[rows]
-    )
+    cells = whole.cells[np.ix_(rows, filled.any(axis=0))]
+    return replace(whole, cells=cells, rows=whole.rows[rows], decimal=decimal)
 
 
 def _check_size(path: Path, rows: int = 0, columns: int = 0, size: int = 0) -> None:

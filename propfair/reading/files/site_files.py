@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from propfair.errors import InputError
+from propfair.errors import InputError, prefixed
 from propfair.instances.arithmetic import Numbers, numeric_array
 from propfair.instances.instance import Instance
 from propfair.reading.cells import as_names, holds_numbers, is_number, name_key
 from propfair.reading.column_roles import assign_roles, find_column, listing, names_an_id
-from propfair.reading.files.datasets import Dataset, Reading
-from propfair.reading.files.npy_files import read_array
+from propfair.reading.files.datasets import Dataset
+from propfair.reading.files.saved import read_array
 from propfair.reading.files.sheets import Sheet, read_sheet
-from propfair.reading.files.table_extent import as_table
-from propfair.reading.frames import feature_values
+from propfair.reading.files.table_extent import as_table, table_values
 from propfair.reading.labels import match_ids
 
 
@@ -29,26 +28,22 @@ class ListedSites:
     ids: Mapping[str, Sequence[Hashable]] = field(default_factory=dict)  # by their heading
 
 
-def read_sites(
-    path: Path, dataset: Dataset, reading: Reading, candidates: ListedSites | None = None
-) -> ListedSites:
+def read_sites(path: Path, dataset: Dataset, candidates: ListedSites | None = None) -> ListedSites:
     """The ids in a file are those of agents or of `candidates`."""
     if path.suffix.lower() == ".npy":
         values = numeric_array(read_array(path), f"the numbers in {path.name}")
         return ListedSites(_checked(values, dataset, path))
+    instance, reading = dataset.instance, dataset.reading
     sheet = read_sheet(path, decimal=reading.decimal, encoding=reading.encoding)
     if candidates is not None and candidates.agents is not None:
         candidates = None  # they go by the agents' ids
     if (named := _listed_ids(sheet, dataset, candidates)) is not None:
-        try:
+        with prefixed(f"{path.name}: "):
             return _named_sites(*named, dataset, candidates)
-        except InputError as error:
-            raise InputError(f"{path.name}: {error}") from None
-    instance = dataset.instance
-    frame, sheet = as_table(sheet, None, [name for name in instance.columns if not name.isdigit()])
+    wanted = [name for name in instance.columns if not name.isdigit()]
+    frame, sheet = as_table(sheet, None, wanted)
     names, whole = list(frame.columns), frame
     present = {name_key(name) for name in names if isinstance(name, str)}
-    wanted = [name for name in instance.columns if not name.isdigit()]
     absent = [name for name in wanted if name_key(name) not in present]
     if wanted and len(absent) < len(wanted):
         if absent:
@@ -59,7 +54,7 @@ def read_sites(
         if instance.points is None and roles.ids and not isinstance(instance.ids, range):
             frame = frame.iloc[match_ids(instance.ids, roles.ids)]
         frame = frame.iloc[:, roles.features]
-    values = feature_values(frame, path.name, reading.decimal, sheet.separator == ";")
+    values = table_values(frame, sheet)
     ids: dict[str, Sequence[Hashable]] = {}
     if instance.points is not None:
         rest = whole.drop(columns=frame.columns).items()

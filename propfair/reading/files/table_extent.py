@@ -41,18 +41,26 @@ def as_table(
                 f"{cells[row, column][:40]!r} is in a column that the header does not name: "
                 "look for a stray separator or an unquoted decimal comma",
             )
-    if any(_SUMMARY.fullmatch(name_key(text)) for text in cells[-1]) and _stands_alone(cells):
+    if any(map(_ends_in_summary, cells.T)):
         raise sheet.error(-1, "this looks like a row of totals, not an agent: delete it")
     start = int(header)
     if header and _is_wordy(sheet, 1):
         column = _numeric_columns(sheet)[0]
         raise InputError(
-            f"{sheet.name}, row {sheet.rows[1]}, column {names[column]}: {cells[1, column][:40]!r} "
+            f"{sheet.place(1)}, column {names[column]}: {cells[1, column][:40]!r} "
             "is not a number: keep one row of names, with no title or units next to it"
         )
     if gaps := int((np.diff(sheet.rows[start:]) - 1).sum()):
         sheet = replace(sheet, notes=(*sheet.notes, f"Blank rows skipped in {sheet.name}: {gaps}."))
     return pd.DataFrame(cells[start:], sheet.rows[start:], list(names), dtype=object), sheet
+
+
+def table_values(frame: pd.DataFrame, sheet: Sheet) -> Numbers:
+    """Some rows and columns of the table, as numbers."""
+    rows, names = frame.index, frame.columns
+    return sheet.numbers(
+        frame.to_numpy().T, lambda i, j: f"{sheet.name}, row {rows[i]}, column {names[j]}"
+    )
 
 
 def _refuse_spare_names(sheet: Sheet) -> None:
@@ -67,12 +75,9 @@ def _refuse_spare_names(sheet: Sheet) -> None:
         )
 
 
-def _stands_alone(cells: np.ndarray) -> bool:
-    """Whether the last row's word for a summary is not just a value that its column often has."""
-    return any(
-        _SUMMARY.fullmatch(name_key(column[-1])) and column[-1] not in column[:-1]
-        for column in cells.T
-    )
+def _ends_in_summary(column: np.ndarray) -> bool:
+    """Whether the last cell is a word for a summary, and not just a value that the column has."""
+    return bool(_SUMMARY.fullmatch(name_key(column[-1]))) and column[-1] not in column[:-1]
 
 
 def _numeric_columns(sheet: Sheet) -> list[int]:
@@ -89,25 +94,13 @@ def _is_wordy(sheet: Sheet, row: int) -> bool:
 def _top(sheet: Sheet) -> int:
     """The position of the table's first row, header included. No row of data is skipped."""
     cells, numeric = sheet.cells, _numeric_columns(sheet)
-    lone_line = len(cells) > 2 and sheet.rows[1] > sheet.rows[0] + 1
-    if (
-        lone_line
-        and not is_number(cells[0, 0])
-        and len(numeric) > 1
-        and _is_wordy(sheet, 1)
-        and not _is_wordy(sheet, 2)
-    ):
+    lone_line = len(cells) > 2 and sheet.rows[1] > sheet.rows[0] + 1 and not is_number(cells[0, 0])
+    if lone_line and len(numeric) > 1 and _is_wordy(sheet, 1) and not _is_wordy(sheet, 2):
         return 1  # a title with separators in it
     filled = (cells != "").sum(axis=1)
     width = int(np.median(filled[len(cells) // 2 :]))
-    first = next(
-        (
-            row
-            for row in range(len(cells))
-            if any(map(is_number, cells[row, numeric])) and not _is_caption(sheet, row, width)
-        ),
-        0,
-    )
+    numeric_rows = (row for row, texts in enumerate(cells) if any(map(is_number, texts[numeric])))
+    first = next((row for row in numeric_rows if not _is_caption(sheet, row, width)), 0)
     if first == 0:
         return 0
     above = first - 1
