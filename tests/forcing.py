@@ -113,7 +113,7 @@ PATHS = {
         {"models.clique.conflicts:_COVER_TERMS": 0},
         {
             "pairs left": (
-                "models.clique.program:forbid_pairs",
+                "models.clique.question:forbid_pairs",
                 lambda m, *_: m.rows[-1].when is not None,
             )
         },
@@ -202,7 +202,7 @@ PATHS = {
     ),
     "flow pauses": Path(
         {"models.seat_flow:_WORK": 1},
-        {"resumed": ("models.seat_flow:_grow", lambda ranks, limits, k, count, *_: count > 1)},
+        {"resumed": ("models.seat_flow:_grow", lambda *arguments: arguments[4] > 1)},
     ),
 }
 

@@ -49,7 +49,7 @@ def test_the_recount_confirms_a_true_bound_and_refutes_a_false_one(name, monkeyp
             false = min(Fraction(truth) * Fraction(999, 1000), 50) if truth < math.inf else 1
             false = Fraction(false) if audit.instance.exact else float(false)
             with monkeypatch.context() as patch, pytest.raises(pf.ProofError, match="recount"):
-                patch.setattr("propfair.audit.scan._Scan.run", lambda _, x=false: x)
+                patch.setattr("propfair.audit.scan.ScannedAxiom._run", lambda _, x=false: x)
                 case.audit(function, discrete, cross_check=True)
 
 

@@ -93,7 +93,7 @@ def check(matrix, k, axiom, loss, **options):
 @pytest.fixture(params=["enumeration", "master"])
 def method(request, monkeypatch):
     """Each proof method alone, with no good clustering to start from."""
-    monkeypatch.setattr(search, "fair_starts", lambda judge: [judge.best.labels])
+    monkeypatch.setattr(search.Judge, "fair_starts", lambda judge: [judge.best.labels])
     if request.param == "master":
         monkeypatch.setattr(search, "MAX_CLUSTERS", 0)
         monkeypatch.setattr(search._FairestSearch, "_search_locally", lambda self: None)

@@ -92,7 +92,6 @@ def test_a_model_may_gain_rows_between_solves(engine):
     seen = []
     while values := finished(engine.solve(model, Effort())).values:
         seen.append(values)
-        model.hint = dict(enumerate(values))
         model.at_most(bits, sum(values) - 1, [1 if value else -1 for value in values])
     assert sorted(seen) == [[0, 1, 1], [1, 0, 1], [1, 1, 0], [1, 1, 1]]
 

@@ -85,8 +85,7 @@ def kmedoids(
 ) -> tuple[Agents, Agents]:
     """Labels and medoids by PAM: build greedily, then make the best swap until none helps."""
     agents = instance.everyone
-    if instance.n > max(_PAM_CANDIDATES, k):
-        size = max(_PAM_CANDIDATES, k)
+    if instance.n > (size := max(_PAM_CANDIDATES, k)):
         agents = np.sort(np.random.default_rng(seed).choice(instance.n, size, replace=False))
     distances = instance.float_block(agents, effort)
     medoids = np.sort(agents[_swapped(distances, _built(distances, k, effort), effort)])

@@ -27,8 +27,30 @@ def greedy_capture(
 ) -> Agents:
     """Labels from taking the smallest ball of ⌈n/k⌉ remaining agents, again and again.
 
-    On a metric its FJR ratio is at most 2 (max loss) or 4 (average loss). It may use fewer than
-    k clusters, so pass `k` on to an audit.
+    This is GreedyCapture (Caragiannis, Micha and Shah 2024). On a metric its FJR ratio is at most
+    2 (max loss) or 4 (average loss). It may use fewer than k clusters, so pass `k` on to an audit.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, graph or Instance
+        The agents, as for `audit_core`.
+    k : int
+        The most clusters. A group of ⌈n/k⌉ agents is entitled to one.
+    metric
+        As for `audit_core`.
+    time_limit : float, optional
+        Seconds, after which it raises Undecided. By default it runs to the end.
+
+    Returns
+    -------
+    ndarray of int
+        Each agent's cluster, numbered from 0 in the order in which they were taken.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.greedy_capture([0, 1, 10, 13], 2).tolist()
+    [0, 0, 1, 1]
     """
     effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric)
     size = Quota.of(instance, k).size

@@ -25,18 +25,41 @@ def greedy_capture_centers(
 ) -> Centers:
     """At most k centers, with a PF ratio of at most 1+√2 on a metric. They may violate UP.
 
-    Balls grow around the candidates, or else the agents. One opens when it holds ⌈n/k⌉ uncaptured
-    agents, and goes on growing. At each radius open balls capture first, then balls open in
-    index order.
+    This is Greedy Capture (Chen, Fain, Lyu and Munagala). Balls grow around the candidates. One
+    opens when it holds ⌈n/k⌉ uncaptured agents, and goes on growing. At each radius open balls
+    capture first, then balls open in index order.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, graph or Instance
+        The agents, as for `audit_core`.
+    k : int
+        The most centers.
+    candidates : array-like or str, optional
+        Where a center may stand: coordinates, or "precomputed" if X has the distances from agents
+        to candidates. By default at the agents.
+    metric
+        As for `audit_core`.
+    time_limit : float, optional
+        Seconds, after which it raises Undecided. By default it runs to the end.
+
+    Returns
+    -------
+    Centers
+        The centers in the order in which they opened.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.greedy_capture_centers([0, 1, 10, 13], 2).indices.tolist()
+    [0, 2]
     """
     effort, sites = Effort.start(time_limit=time_limit), as_candidates(X, candidates, metric)
     everyone = agents = sites.instance.everyone
-    quota = Quota.of(sites.instance, k)
-    size = quota.size
-    balls, opened = GrowingBalls(sites, effort), []
+    quota, balls, opened = Quota.of(sites.instance, k), GrowingBalls(sites, effort), []
     captured_at = np.full(len(agents), math.inf, dtype=sites.dtype)
-    while len(agents) >= size:
-        filling = partial(_opening_radii, captured_at=captured_at[agents], size=size)
+    while len(agents) >= quota.size:
+        filling = partial(_opening_radii, captured_at=captured_at[agents], size=quota.size)
         radius, full = balls.next_full(agents, filling)
         if not len(full):
             break

@@ -18,6 +18,22 @@ def clustering_costs(
 
     Within-cluster distance is Σ d(i,j) / |C|. k-means is Σ d(i,j)² / |C|, which for Euclidean
     points is scikit-learn's inertia. k-medoids is the least Σ d(i,m) over the members m.
+
+    Parameters
+    ----------
+    X, labels, metric, noise
+        The agents and their clustering, as for `audit_core`.
+
+    Returns
+    -------
+    dict
+        The costs, under the keys "within-cluster", "k-means" and "k-medoids".
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.clustering_costs([0, 1, 10, 13], [0, 0, 1, 1])
+    {'within-cluster': 2.0, 'k-means': 5.0, 'k-medoids': 4.0}
     """
     clustering = as_clustering(X, labels, metric=metric, noise=noise)
     instance = clustering.instance

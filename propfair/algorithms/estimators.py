@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from propfair.algorithms.capture import greedy_capture
 from propfair.algorithms.cohesive import greedy_cohesive
 from propfair.algorithms.sear import sear
+from propfair.audit.any_axiom import SolverOptions
 from propfair.instances.arithmetic import Agents
 from propfair.instances.counts import checked_count
 from propfair.instances.gate import admitted
@@ -68,8 +69,30 @@ class _FairClusterer(ClusterMixin, BaseEstimator):
 class GreedyCapture(_FairClusterer):
     """Takes the tightest ball of ⌈n/k⌉ agents as a cluster, until no agent is left.
 
-    On a metric its max-loss core ratio is at most 2, and its average-loss FJR ratio at most 4.
-    Fitting sets `labels_`, and `n_clusters_` to the number of clusters used.
+    This is `greedy_capture` as a scikit-learn estimator. On a metric its max-loss core ratio is at
+    most 2, and its average-loss FJR ratio at most 4.
+
+    Parameters
+    ----------
+    n_clusters : int, default 8
+        k, the most clusters. A group of ⌈n/k⌉ agents is entitled to one.
+    metric : str or callable, optional
+        As for `audit_core`. With "precomputed", X has the distances.
+
+    Attributes
+    ----------
+    labels_ : ndarray of int
+        The cluster of each agent.
+    n_clusters_ : int
+        The number of clusters in use. A warning says when that is below `n_clusters`.
+    metric_ : str or callable
+        The distance that was used.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.GreedyCapture(2).fit_predict([[0], [1], [10], [13]]).tolist()
+    [0, 0, 1, 1]
     """
 
     def __init__(self, n_clusters: int = 8, *, metric: Metric | None = None) -> None:
@@ -83,7 +106,33 @@ class GreedyCapture(_FairClusterer):
 class GreedyCohesive(_FairClusterer):
     """Takes the most cohesive group as a cluster, until no agent is left. This satisfies FJR.
 
-    Fitting sets `labels_` and `n_clusters_`. It raises Undecided at the time limit.
+    This is `greedy_cohesive` as a scikit-learn estimator. It raises Undecided at the time limit.
+
+    Parameters
+    ----------
+    n_clusters : int, default 8
+        k, the most clusters. A group of ⌈n/k⌉ agents is entitled to one.
+    loss : str or Loss, default "average"
+        "average", "max", or a `Loss` of your own.
+    metric : str or callable, optional
+        As for `audit_core`. With "precomputed", X has the distances.
+    solver, time_limit, workers
+        The engine, the seconds (60 by default) and the cores, as for `audit_core`.
+
+    Attributes
+    ----------
+    labels_ : ndarray of int
+        The cluster of each agent.
+    n_clusters_ : int
+        The number of clusters in use. A warning says when that is below `n_clusters`.
+    metric_ : str or callable
+        The distance that was used.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.GreedyCohesive(2).fit_predict([[0], [1], [10], [13]]).tolist()
+    [0, 0, 1, 1]
     """
 
     def __init__(
@@ -104,21 +153,42 @@ class GreedyCohesive(_FairClusterer):
         self.workers = workers
 
     def _labels(self, instance: Instance, k: int) -> Agents:
-        return greedy_cohesive(
-            instance,
-            k,
-            loss=self.loss,
-            solver=self.solver,
-            time_limit=self.time_limit,
-            workers=self.workers,
-        )
+        solving: Any = {name: getattr(self, name) for name in SolverOptions.__annotations__}
+        return greedy_cohesive(instance, k, loss=self.loss, **solving)
 
 
 class SEAR(_FairClusterer):
-    """Chooses k of the agents as centers that satisfy PRF.
+    """Chooses k of the agents as centers that satisfy PRF. Two centers may share a location.
 
-    Fitting sets `labels_` (the nearest center), `n_clusters_`, `center_indices_` and, unless the
-    metric is "precomputed", `cluster_centers_`. Two centers may share a location.
+    This is `sear` as a scikit-learn estimator.
+
+    Parameters
+    ----------
+    n_clusters : int, default 8
+        k, the number of centers.
+    split : {"nearest", "equal"}, default "nearest"
+        Who in a ball pays for its center, as for `sear`.
+    metric : str or callable, optional
+        As for `audit_core`. With "precomputed", X has the distances.
+
+    Attributes
+    ----------
+    center_indices_ : ndarray of int
+        The agents at which the centers stand.
+    cluster_centers_ : ndarray
+        Their coordinates, unless the metric is "precomputed".
+    labels_ : ndarray of int
+        Each agent's nearest center.
+    n_clusters_ : int
+        The number of clusters in use. A warning says when that is below `n_clusters`.
+    metric_ : str or callable
+        The distance that was used.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.SEAR(2).fit([[0], [1], [10], [13]]).predict([[2], [9]]).tolist()
+    [0, 1]
     """
 
     def __init__(

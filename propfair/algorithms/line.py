@@ -17,7 +17,28 @@ def is_line(instance: Instance) -> bool:
 
 
 def line_clustering(X: Any, k: int) -> Agents:
-    """Keep removing the ⌈n/k⌉ consecutive remaining agents of least diameter, leftmost first."""
+    """A clustering in the max-loss core, for agents on a line.
+
+    It keeps removing the ⌈n/k⌉ consecutive remaining agents of least diameter, leftmost first.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame or Instance
+        Points with a single coordinate.
+    k : int
+        The most clusters. A group of ⌈n/k⌉ agents is entitled to one.
+
+    Returns
+    -------
+    ndarray of int
+        Each agent's cluster, numbered from 0 in the order in which they were taken.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.line_clustering([0, 1, 10, 13], 2).tolist()
+    [0, 0, 1, 1]
+    """
     instance = as_instance(X)
     size = Quota.of(instance, k).size
     if instance.space is None or not is_line(instance):

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.centers import Centers
 from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
 from propfair.interrupts import at_once, stoppable
@@ -34,10 +35,24 @@ class Clustered:
 Algorithm: TypeAlias = Callable[[Instance, int], Clustered]
 
 _LEAST_SECONDS = 0.4  # so that small data is clustered even if starting up has used the limit
+_CUT_SHORT = "The time limit stopped the clustering early: a longer run may give other labels."
+_RULES = {  # each is imported when it runs, which keeps the command's start short
+    "kmeans": "baselines:kmeans",
+    "kmedoids": "baselines:kmedoids",
+    "greedy-capture": "capture:greedy_capture",
+    "greedy-cohesive": "cohesive:greedy_cohesive",
+    "sear": "sear:sear",
+    "greedy-capture-centers": "center_capture:greedy_capture_centers",
+    "fairest": "optimise.fairest:fairest_clustering",
+    "line": "line:line_clustering",
+}
+NAMES = tuple(_RULES)
+CHOOSE_AMONG_CANDIDATES = ("sear", "greedy-capture-centers")
 
 
-@dataclass(frozen=True)
-class _Settings:
+@dataclass(frozen=True, eq=False)
+class _BuiltIn:
+    name: str
     seed: int
     loss: Any
     axiom: Any
@@ -45,63 +60,36 @@ class _Settings:
     solving: dict[str, Any]  # solver, time_limit and workers
     time_limit: float | None  # for the polynomial algorithms
 
+    def __call__(self, instance: Instance, k: int) -> Clustered:
+        function = resolve_name(f"propfair.algorithms.{_RULES[self.name]}")
+        rule = partial(function, instance, checked_count(k, instance.n))
+        match self.name:
+            case "kmeans" | "kmedoids":
+                labels, centers = rule(self.seed, effort := Effort.start("auto", self.time_limit))
+                placed = {"centers" if self.name == "kmeans" else "center_indices": centers}
+                return Clustered(labels, **placed, remark="" if effort.seconds_left else _CUT_SHORT)
+            case "greedy-capture":
+                return Clustered(rule(time_limit=self.time_limit))
+            case "greedy-cohesive":
+                return Clustered(rule(loss=self.loss, **self.solving))
+            case "sear" | "greedy-capture-centers":
+                return self._placed(rule(candidates=self.candidates, time_limit=self.time_limit))
+            case "fairest":
+                return self._fairest(rule)
+        return Clustered(rule())
 
-def _loaded(module: str, name: str) -> Any:
-    """Each algorithm is imported when it runs, which keeps the command's start short."""
-    return getattr(import_module(f"propfair.algorithms.{module}"), name)
+    def _placed(self, chosen: Centers) -> Clustered:
+        if not chosen.discrete:
+            return Clustered(chosen.labels, center_indices=chosen.indices)
+        if chosen.points is None:
+            return Clustered(chosen.labels, self.candidates[:, chosen.indices])
+        return Clustered(chosen.labels, chosen.points)
 
-
-def _baseline(name: str, instance: Instance, k: int, settings: _Settings) -> Clustered:
-    effort = Effort.start(time_limit=settings.time_limit)
-    labels, centers = _loaded("baselines", name)(instance, k, settings.seed, effort)
-    remark = "The time limit stopped the clustering early: a longer run may give other labels."
-    placed = {"centers" if name == "kmeans" else "center_indices": centers}
-    return Clustered(labels, **placed, remark="" if effort.seconds_left else remark)
-
-
-def _greedy_capture(instance: Instance, k: int, settings: _Settings) -> Clustered:
-    return Clustered(
-        _loaded("capture", "greedy_capture")(instance, k, time_limit=settings.time_limit)
-    )
-
-
-def _greedy_cohesive(instance: Instance, k: int, settings: _Settings) -> Clustered:
-    rule = _loaded("cohesive", "greedy_cohesive")
-    return Clustered(rule(instance, k, loss=settings.loss, **settings.solving))
-
-
-def _opened(module: str, name: str, instance: Instance, k: int, settings: _Settings) -> Clustered:
-    rule = _loaded(module, name)
-    chosen = rule(instance, k, candidates=settings.candidates, time_limit=settings.time_limit)
-    if not chosen.discrete:
-        return Clustered(chosen.labels, center_indices=chosen.indices)
-    if chosen.points is None:
-        return Clustered(chosen.labels, settings.candidates[:, chosen.indices])
-    return Clustered(chosen.labels, chosen.points)
-
-
-@stoppable
-def _fairest(instance: Instance, k: int, settings: _Settings) -> Clustered:
-    asked = {"axiom": settings.axiom, "loss": settings.loss, "seed": settings.seed}
-    found = _loaded("optimise.fairest", "fairest_clustering")(
-        instance, k, **asked, **settings.solving
-    )
-    remark = f"The least {found.axiom} ratio of any clustering is {ratio_text(found.interval)}."
-    return Clustered(found.labels, remark=remark)
-
-
-_BUILT_IN: dict[str, Callable[[Instance, int, _Settings], Clustered]] = {
-    "kmeans": partial(_baseline, "kmeans"),
-    "kmedoids": partial(_baseline, "kmedoids"),
-    "greedy-capture": _greedy_capture,
-    "greedy-cohesive": _greedy_cohesive,
-    "sear": partial(_opened, "sear", "sear"),
-    "greedy-capture-centers": partial(_opened, "center_capture", "greedy_capture_centers"),
-    "fairest": _fairest,
-    "line": lambda instance, k, _: Clustered(_loaded("line", "line_clustering")(instance, k)),
-}
-NAMES = tuple(_BUILT_IN)
-CHOOSE_AMONG_CANDIDATES = ("sear", "greedy-capture-centers")
+    @stoppable
+    def _fairest(self, rule: Callable[..., Any]) -> Clustered:
+        found = rule(axiom=self.axiom, loss=self.loss, seed=self.seed, **self.solving)
+        remark = f"The least {found.axiom} ratio of any clustering is {ratio_text(found.interval)}."
+        return Clustered(found.labels, remark=remark)
 
 
 def find_algorithm(
@@ -119,13 +107,11 @@ def find_algorithm(
     `loss`, `axiom`, `candidates` and the solving options go to the algorithms that take them. The
     polynomial ones run to the end, unless `limit_all`. The result can be pickled.
     """
-    if callable(name):
-        return partial(_run_own, name)
-    if ":" in name:
+    if callable(name) or ":" in name:
         _own_function(name)
         return partial(_run_own, name)
     known = plain_name(name)
-    if known not in _BUILT_IN:
+    if known not in _RULES:
         raise InputError(
             f"unknown algorithm {name!r}: choose {', '.join(NAMES)}, or give module:function"
         )
@@ -134,16 +120,12 @@ def find_algorithm(
             registry.path(given)  # a slip is named even if this algorithm does not use it
     limit = solving.get("time_limit") if limit_all else None
     limit = None if limit is None else max(limit, _LEAST_SECONDS)
-    return partial(_run_built_in, known, _Settings(seed, loss, axiom, candidates, solving, limit))
-
-
-def _run_built_in(name: str, settings: _Settings, instance: Instance, k: int) -> Clustered:
-    return _BUILT_IN[name](instance, checked_count(k, instance.n), settings)
+    return _BuiltIn(known, seed, loss, axiom, candidates, solving, limit)
 
 
 def _run_own(own: str | Callable[[Instance, int], Any], instance: Instance, k: int) -> Clustered:
     with at_once():  # on a copy, since it may write to the instance
-        result = (own if callable(own) else _own_function(own))(deepcopy(instance), k)
+        result = _own_function(own)(deepcopy(instance), k)
     if isinstance(result, Clustered):
         return result
     try:
@@ -153,7 +135,7 @@ def _run_own(own: str | Callable[[Instance, int], Any], instance: Instance, k: i
         raise InputError(f"{name} did not return a clustering: {error}") from None
 
 
-def _own_function(name: str) -> Callable[[Instance, int], Any]:
-    if not callable(function := imported(name)):
+def _own_function(name: Any) -> Callable[[Instance, int], Any]:
+    if not callable(function := name if callable(name) else imported(name)):
         raise InputError(f"{name} is not a function algorithm(instance, k)")
     return function

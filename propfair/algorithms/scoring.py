@@ -17,10 +17,32 @@ from propfair.registry import AXIOMS
 def fairness_scorer(
     k: int, *, axiom: str | Axiom = "core", loss: str | Loss = "average", **options: Any
 ) -> Callable[..., float]:
-    """`scorer(estimator, X, y=None)`: minus the proven upper bound on the ratio, so -1 is best.
+    """A scorer with which scikit-learn's model selection ranks clusterings by fairness.
 
-    k is fixed, or a model could score well just by asking for fewer clusters. `options` go to the
-    audit: `time_limit`, `metric`, `noise` and so on.
+    Parameters
+    ----------
+    k : int
+        It sets the quota. It is fixed, or a model could score well just by asking for fewer
+        clusters.
+    axiom : str or Axiom, default "core"
+        The name of any axiom, about labels or about centers, or an `Axiom` of your own.
+    loss : str or Loss, default "average"
+        "average", "max", or a `Loss` of your own.
+    **options
+        For the audit: `time_limit`, `metric`, `noise` and so on, as for `audit_core`.
+
+    Returns
+    -------
+    callable
+        `scorer(estimator, X, y=None)` gives minus the proven upper bound on the ratio, so -1 is
+        best.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> X = [[0], [1], [10], [13]]
+    >>> pf.fairness_scorer(2)(pf.SEAR(2).fit(X), X)
+    -1.0
     """
     definition, measure = AXIOMS.find(axiom, AnyAxiom), find_loss(loss)
     if isinstance(definition, Axiom):

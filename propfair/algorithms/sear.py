@@ -27,11 +27,38 @@ def sear(
     metric: Metric | None = None,
     time_limit: float | None = None,
 ) -> Centers:
-    """k centers that satisfy PRF, for any distances. Without candidates, they stand at agents.
+    """k centers that satisfy PRF, for any distances (Aziz, Lee, Morota Chu and Vollen).
 
-    Each agent has weight 1. Balls grow around the candidates, and the first that holds weight
-    n/k is chosen: the heaviest on ties, then the lowest index. Its agents pay n/k, either the
-    "nearest" first (the lowest index on ties) or in "equal" shares. Weights are exact.
+    Each agent has weight 1. Balls grow around the candidates, and the first that holds weight n/k
+    is chosen: the heaviest on ties, then the lowest index. Its agents pay n/k. Weights are exact.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, graph or Instance
+        The agents, as for `audit_core`.
+    k : int
+        The number of centers.
+    candidates : array-like or str, optional
+        Where a center may stand: coordinates, or "precomputed" if X has the distances from agents
+        to candidates. By default at the agents.
+    split : {"nearest", "equal"}, default "nearest"
+        Who in a ball pays: the nearest first (the lowest index on ties), or all in equal shares.
+    metric
+        As for `audit_core`.
+    time_limit : float, optional
+        Seconds, after which it raises Undecided. By default it runs to the end.
+
+    Returns
+    -------
+    Centers
+        The centers in the order in which they were chosen.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> centers = pf.sear([0, 1, 10, 13], 2)
+    >>> centers.indices.tolist(), pf.audit_prf([0, 1, 10, 13], centers).ratio
+    ([0, 2], 1.0)
     """
     if split not in SPLITS:
         raise InputError(f"unknown split {split!r}: choose {' or '.join(SPLITS)}")

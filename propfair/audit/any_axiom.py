@@ -15,27 +15,37 @@ class AnyAxiom(Definition, own="title satisfied violated at_most"):
     satisfied = "No group of {quota} or more agents gains by leaving."
     violated = "{group} would gain {gain} by leaving."
     at_most: str | None = None  # an axiom about labels whose ratio is never below this one's
+    marks_discrete = False  # whether titles say so when the audit was over candidates
+    needs_all_distances = False  # to check a witness, and not just those of its members
 
     def audit(self, *arguments: Any, **options: Any) -> Any:
         raise NotImplementedError
 
     @property
     def heading(self) -> str:
+        """The title, or else the name as a heading."""
         return self.title or self.name[:1].upper() + self.name[1:].replace("-", " ")
 
     def ratio_name(self, losses: Sequence[Loss] = ()) -> str:
+        """What reports call the ratio, such as "FJR ratio under max loss"."""
         under = "both losses" if len(losses) > 1 else "".join(f"{loss} loss" for loss in losses)
         return f"{self.title or self.name} ratio" + (under and f" under {under}")
 
 
-class AuditOptions(TypedDict, total=False):
-    """The options of every exact audit, as `audit_core` describes them."""
+class SolverOptions(TypedDict, total=False):
+    """The options of whatever calls an engine, as `audit_core` describes them."""
 
-    k: int | None
-    alpha: Number | None
-    metric: Metric | None
     solver: str
     time_limit: float | None
     workers: int | None
+
+
+class ProofOptions(SolverOptions, total=False):
     cross_check: bool | str
     presolve: bool
+
+
+class AuditOptions(ProofOptions, total=False):
+    k: int | None
+    alpha: Number | None
+    metric: Metric | None

@@ -44,8 +44,31 @@ def smallest_agent_ball(
 ) -> list[int]:
     """The `size` nearest agents (itself first) of the agent whose farthest among them is nearest.
 
-    Ties go to the lowest index. On a metric, its largest loss is at most 2 (max loss) or 4
-    (average loss) times that of the most cohesive cluster.
+    This is SmallestAgentBall (Caragiannis, Micha and Shah 2024). Ties go to the lowest index. On a
+    metric, its largest loss is at most 2 (max loss) or 4 (average loss) times that of the most
+    cohesive cluster.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, graph or Instance
+        The agents, as for `audit_core`.
+    size : int
+        The number of members.
+    metric
+        As for `audit_core`.
+    time_limit : float, optional
+        Seconds, after which it raises Undecided. By default it runs to the end.
+
+    Returns
+    -------
+    list of int
+        The positions of the members.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.smallest_agent_ball([0, 1, 10, 13], 2)
+    [0, 1]
     """
     effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric)
     balls = Balls(instance, checked_count(size, instance.n, "size"), effort)

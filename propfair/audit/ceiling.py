@@ -23,8 +23,30 @@ def core_ceiling(
     noise: str | None = None,
     time_limit: float | None = None,
 ) -> float:
-    """u ≥ core ratio: a group's member with the least current loss can do no better than with
-    its nearest agents among those who now lose as much. Under max loss on a metric, u ≤ 2 × ratio.
+    """An upper bound u on the core ratio, in polynomial time and for any distances.
+
+    A group's member with the least current loss can do no better than with its nearest agents
+    among those who now lose as much. Under max loss on a metric, u ≤ 2 × ratio.
+
+    Parameters
+    ----------
+    X, labels, clusters, k, metric, noise
+        The agents and their clustering, as for `audit_core`.
+    loss : str or Loss, default "average"
+        "average", "max", or a `Loss` of your own.
+    time_limit : float, optional
+        Seconds, after which it raises Undecided. By default it runs to the end.
+
+    Returns
+    -------
+    float
+        The bound, rounded up.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.core_ceiling([0, 1, 10, 13], [0, 1, 0, 1], loss="max")
+    10.0
     """
     effort = Effort.start(time_limit=time_limit)
     clustering = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)

@@ -14,6 +14,8 @@ from propfair.models.linear import Program
 from propfair.reading.centers import as_placement
 from propfair.solvers.thresholds import Maximum
 
+Solved = tuple[Maximum, Witness]
+
 DENIED_SEATS = (
     "A group of {group} is owed {seats} within distance {radius}, but has {serving} that near. "
     "{reach}"
@@ -24,14 +26,16 @@ class CenterOptions(AuditOptions, total=False):
     center_indices: Any
 
 
+class SiteOptions(CenterOptions, total=False):
+    candidates: Any
+
+
 class CenterAxiom(AnyAxiom):
     candidates: str | None = None  # by default
     takes_candidates = True
     centers_are_candidates = False  # whether the axiom is only about centers chosen among them
 
-    def solve(
-        self, placement: Placement, effort: Effort, target: Number | None
-    ) -> tuple[Maximum, Witness]:
+    def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:
         """Bounds on the ratio, narrowed until they close or fall to one side of `target`."""
         raise NotImplementedError
 
@@ -57,6 +61,6 @@ class CenterAxiom(AnyAxiom):
             X, centers, candidates=offered, center_indices=center_indices, k=k, metric=metric
         )
         if self.centers_are_candidates:
-            placement.check_chosen()
+            placement.chosen()
         found = self.solve(placement, effort, as_target(alpha, placement.instance.exact))
         return CenterAudit.of(self, placement, *found)

@@ -1,8 +1,8 @@
 """What an audit of centers returns."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,45 +10,65 @@ from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.result import Audit
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.placement import Placement
-from propfair.report.escaping import json_ready
 from propfair.report.text import count, number
 from propfair.solvers.thresholds import Maximum
 
-
-def _nobody() -> Agents:
-    return np.empty(0, dtype=np.intp)
+_NOBODY: Agents = np.empty(0, dtype=np.intp)
 
 
-@dataclass(frozen=True, eq=False)
-class Witness:
+class Witness(NamedTuple):
     """A group, what it is owed, and what it gains. The default is no group."""
 
     gain: Number
-    group: Agents = field(default_factory=_nobody)
+    group: Agents = _NOBODY
     seats: int = 0
-    offer: Numbers = field(default_factory=_nobody)  # each member's distance in the deviation
-    wanted: Agents = field(default_factory=_nobody)  # the candidates that offer this
+    offer: Numbers = _NOBODY  # each member's distance in the deviation
+    wanted: Agents = _NOBODY  # the candidates that offer this
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CenterAudit(Audit):
     """An audit of centers. Its witness is owed `seats` centers within `radius` of a member.
 
-    `loss_before` is each member's distance to its nearest center, and `loss_after` to its farthest
-    wanted candidate or, without candidates, its farthest fellow member.
+    It has all that an `Audit` has. `loss_before` is each member's distance to its nearest center,
+    and `loss_after` to its farthest wanted candidate or, without candidates, its farthest fellow
+    member.
+
+    Attributes
+    ----------
+    seats : int
+        How many centers the coalition is owed. 0 without one.
+    radius : float or None
+        The distance within which it is owed them: the largest of `loss_after`.
+    served : float or None
+        The distance within which it does have that many.
+    serving_centers : list of int
+        The centers within `radius` of a member.
+    wanted_candidates : list of int
+        The candidates that the coalition would rather have.
+    discrete : bool
+        Whether the audit was over a set of candidates.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_prf([0, 1, 10, 13], center_indices=[0, 1])
+    >>> audit.seats, audit.radius, audit.served
+    (1, 3.0, 9.0)
     """
 
     subject: Placement
-    seats: int  # 0 without a witness
-    radius: float | None  # the largest of `loss_after`
-    served: float | None  # the distance within which the group does have `seats` centers
-    serving_centers: list[int]  # those within `radius` of a member
+    seats: int
+    radius: float | None
+    served: float | None
+    serving_centers: list[int]
     wanted_candidates: list[int]
 
     @classmethod
     def of(
         cls, axiom: AnyAxiom, placement: Placement, best: Maximum, found: Witness
     ) -> "CenterAudit":
+        """The result of a search, with its witness put in the units of the data."""
         instance = placement.instance
 
         def shown(entries: Numbers) -> list[float]:
@@ -83,19 +103,19 @@ class CenterAudit(Audit):
 
     @property
     def title(self) -> str:
-        return super().title + " (discrete)" * (self.discrete and self.axiom == "prf")
+        """The heading of this audit in reports."""
+        return super().title + " (discrete)" * (self.discrete and self.definition.marks_discrete)
 
     def words(self) -> dict[str, object]:
         reach = f"It takes distance {number(self.served or 0)} to reach what is owed."
+        too_few = "There are too few centers at any distance."
         return super().words() | {
             "seats": count(self.seats, "center"),
             "radius": number(self.radius or 0),
             "serving": len(self.serving_centers),
-            "reach": "There are too few centers at any distance."
-            if self.served == math.inf
-            else reach,
+            "reach": too_few if self.served == math.inf else reach,
         }
 
     def to_dict(self) -> dict[str, Any]:
         names = "discrete", "seats", "radius", "served", "serving_centers", "wanted_candidates"
-        return super().to_dict() | json_ready({name: getattr(self, name) for name in names})
+        return super().to_dict() | self._json(*names)

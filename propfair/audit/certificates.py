@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from propfair.atomic import write_text
+from propfair.audit.any_axiom import AnyAxiom
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers
 from propfair.instances.clustering import Clustering
@@ -56,27 +57,25 @@ def instance_certificate(
 
 def audit_certificate(
     subject: Clustering | Placement,
-    axiom: str,
+    axiom: AnyAxiom,
     loss: Loss | None,
     group: list[int],
     bounds: Interval,
 ) -> Certificate:
     """The claim that a ratio is within bounds, and that a coalition attains the lower."""
     kind = "centers-ratio" if isinstance(subject, Placement) else "clustering-ratio"
-    head: Certificate = {"format": FORMAT, "claim": kind, "k": subject.quota.k, "axiom": axiom}
+    head: Certificate = {"format": FORMAT, "claim": kind, "k": subject.quota.k, "axiom": axiom.name}
     head |= {"lower": _ratio(bounds.lower), "upper": _ratio(bounds.upper), "coalition": group}
     if isinstance(subject, Placement):
-        # Which candidates are unchosen depends on every agent's distances.
-        return head | _placement(subject, None if "mpjr" in axiom else group)
+        return head | _placement(subject, None if axiom.needs_all_distances else group)
     assert loss is not None
     instance, labels = subject.instance, subject.labels
     if loss.is_built_in and instance.loss_function is None:
-        return (
-            head | {"losses": [loss.name], "labels": labels.tolist()} | _geometry(instance, group)
-        )
-    clusters = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
-    table = _loss_table(instance, loss, [*clusters, sorted(group)])
-    return head | {"losses": [FunctionLoss.name], "labels": labels.tolist()} | table
+        name, data = loss.name, _geometry(instance, group)
+    else:
+        clusters = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
+        name, data = FunctionLoss.name, _loss_table(instance, loss, [*clusters, sorted(group)])
+    return head | {"losses": [name], "labels": labels.tolist()} | data
 
 
 def _placement(placement: Placement, needed: Sequence[int] | None) -> Certificate:
@@ -153,13 +152,10 @@ def _loss_table(instance: Instance, loss: Loss, needed: Iterable[Sequence[int]])
     if instance.n <= FULL_TABLE:
         sizes = range(1, instance.n + 1)
         needed = (g for size in sizes for g in itertools.combinations(range(instance.n), size))
-    table = {
-        group_key(group): [
-            *map(_entry, instance.shown(loss.in_group(instance, np.array(group))).tolist())
-        ]
-        for group in needed
-        if group
-    }
+    table = {}
+    for group in filter(None, needed):
+        losses = instance.shown(loss.in_group(instance, np.array(group)))
+        table[group_key(group)] = [*map(_entry, losses.tolist())]
     return {"counts": [1] * instance.n, "table": table}
 
 

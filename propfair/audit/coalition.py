@@ -24,8 +24,29 @@ def coalition_gain(
     metric: Metric | None = None,
     noise: str | None = None,
 ) -> Number:
-    """The factor that the agents at these positions gain as a cluster of their own, or 1 if they
-    gain nothing. It is a Fraction in exact arithmetic. The group's size is not checked.
+    """The factor that these agents gain as a cluster of their own, or 1 if they gain nothing.
+
+    Parameters
+    ----------
+    X, labels, metric, noise
+        The agents and their clustering, as for `audit_core`.
+    members : iterable of int
+        The positions of the group. Its size is not checked against the quota.
+    axiom : str or Axiom, default "core"
+        "core", "fjr", or an `Axiom` of your own.
+    loss : str or Loss, default "average"
+        "average", "max", or a `Loss` of your own.
+
+    Returns
+    -------
+    float or Fraction
+        The gain. It is a Fraction in exact arithmetic.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.coalition_gain([0, 1, 10, 13], [0, 1, 0, 1], [2, 3], loss="max")
+    Fraction(10, 3)
     """
     clustering = as_clustering(X, labels, metric=metric, noise=noise)
     objective = find_axiom(axiom).objective(clustering, loss)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from propfair.audit.any_axiom import ProofOptions
 from propfair.audit.deviation import Deviation, GainRule
 from propfair.audit.labels.core import Core
 from propfair.audit.ratio import Bounded
@@ -23,14 +24,38 @@ from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, find_loss
 from propfair.reading.column_roles import listing
 from propfair.reading.inputs import as_instance
-from propfair.report.escaping import json_ready
 from propfair.report.text import bounds_text, count, number, paragraph, ratio_text
 from propfair.solvers.thresholds import maximise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cohesion(Bounded):
-    """`members` attains `upper`, and no group of at least `size` is below `lower`."""
+    """The most cohesive cluster found, with proven bounds on the least largest loss.
+
+    Attributes
+    ----------
+    members, member_ids : list
+        The positions and the ids of a group that attains `upper`.
+    lower, upper : float
+        No group of at least `size` has a largest loss below `lower`.
+    value : float
+        The least largest loss. It raises Undecided unless the bounds have met.
+    fraction : Fraction or None
+        The same in exact arithmetic, if it is proven and finite.
+    optimal, interrupted : bool
+        Whether the bounds have met, and whether Ctrl-C stopped the search.
+    size, loss
+        What was asked for.
+    confirmed_by : str or None
+        The engine that `cross_check` used.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> found = pf.most_cohesive_cluster([0, 1, 10, 13], 2)
+    >>> found.optimal, found.fraction
+    (True, Fraction(1, 2))
+    """
 
     size: int
     loss: str
@@ -49,8 +74,7 @@ class Cohesion(Bounded):
 
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types."""
-        names = "size", "loss", "members", "member_ids", "confirmed_by"
-        fields = json_ready({name: getattr(self, name) for name in names})
+        fields = self._json("size", "loss", "members", "member_ids", "confirmed_by")
         return {"n": self.instance.n} | self._bounds_dict("value") | fields
 
     def describe(self) -> str:
@@ -82,17 +106,36 @@ def most_cohesive_cluster(
     *,
     loss: str | Loss = "average",
     metric: Metric | None = None,
-    solver: str = "auto",
-    time_limit: float | None = 60,
-    workers: int | None = None,
-    cross_check: bool | str = False,
-    presolve: bool = True,
+    **solving: Unpack[ProofOptions],
 ) -> Cohesion:
     """The group of at least `size` agents whose largest loss is least.
 
     Under average and arbitrary losses it may have more than `size` members.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, graph or Instance
+        The agents, as for `audit_core`.
+    size : int
+        The fewest members.
+    loss : str or Loss, default "average"
+        "average", "max", or a `Loss` of your own.
+    metric, solver, time_limit, workers, cross_check, presolve
+        As for `audit_core`.
+
+    Returns
+    -------
+    Cohesion
+        The group, and proven bounds on the least largest loss.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> found = pf.most_cohesive_cluster([0, 1, 10, 13], 2, loss="max")
+    >>> found.members, found.value
+    ([0, 1], 1.0)
     """
-    effort = Effort.start(solver, time_limit, workers, presolve, cross_check)
+    effort = Effort.start(**solving)
     return most_cohesive(cohesion_objective(as_instance(X, metric), size, loss), effort)
 
 

@@ -39,10 +39,28 @@ _VARIABLES = (
 
 @dataclass(frozen=True)
 class Export:
+    """What `export_model` has written.
+
+    Attributes
+    ----------
+    variables, rows : int
+        The size of the model.
+    exact : bool
+        False for a relaxation: infeasible is still a proof, but a solution needs a check.
+    meaning : str
+        The sentences at the top of the file.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.export_model("core.lp", [0, 1, 10, 13], [0, 1, 0, 1], alpha=2).exact
+    True
+    """
+
     variables: int
     rows: int
-    exact: bool  # False for a relaxation: infeasible is a proof, but a solution needs a check
-    meaning: str  # the sentences at the top of the file
+    exact: bool
+    meaning: str
 
 
 def export_model(
@@ -59,7 +77,47 @@ def export_model(
     rounded: bool = False,
     **given: Any,
 ) -> Export:
-    """Write a model that is feasible exactly when some group gains more than `alpha`."""
+    """Write an integer model that is feasible exactly when some group gains more than `alpha`.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file. Its suffix, .lp or .mps, picks the format.
+    X, labels
+        The agents and their clustering, as for `audit_core`. For PRF, `labels` is the centers.
+    axiom : str or Axiom, default "core"
+        "core", "fjr", "prf", an `Axiom` of your own, or "cohesion" with `size` and `below`.
+    loss : str or Loss, default "average"
+        "average", "max", or a `Loss` of your own.
+    alpha : float or Fraction, default 1
+        The gain to beat.
+    size, below
+        For "cohesion": the model asks for `size` or more agents whose losses are all below `below`.
+    presolve : bool, default False
+        Leave out the agents that peeling rules out.
+    rounded : bool, default False
+        Write only the leading digits of heavy rows, which gives a smaller relaxation.
+    **given
+        `clusters`, `k`, `metric` and `noise` as for `audit_core`, or `centers`, `center_indices`
+        and `candidates` as for `audit_prf`.
+
+    Returns
+    -------
+    Export
+        The size of the model, and what it means.
+
+    Raises
+    ------
+    InputError
+        If the loss or the axiom has no integer model, or the model is too large.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> print(pf.export_model("core.lp", [0, 1, 10, 13], [0, 1, 0, 1], alpha=2).meaning)
+    This model is feasible exactly when the core ratio under average loss
+    (quota 2) is above 2. ...
+    """
     comment_mark(path)
     if (axiom == "cohesion") != (below is not None):
         raise InputError("the axiom cohesion and `below` (--below LOSS) go together")
@@ -67,29 +125,23 @@ def export_model(
         objective = cohesion_objective(as_instance(X, **given), size, loss)  # type: ignore[arg-type]
         threshold = objective.instance.unit / _as_loss(below, objective.instance.exact)
         claim = f"some {size} or more agents all have {objective.loss} loss below {below}"
-        return _write_deviation(path, objective, threshold, claim, presolve, rounded)
-    if as_threshold(alpha, exact=False) == math.inf:
+    elif as_threshold(alpha, exact=False) == math.inf:
         raise InputError("no ratio is above infinity: give a finite alpha")
-    if isinstance(found := AXIOMS.find(axiom, AnyAxiom), CenterAxiom):
+    elif isinstance(found := AXIOMS.find(axiom, AnyAxiom), CenterAxiom):
         placement = as_placement(X, **({"centers": labels} | given))
         program = found.program(placement, as_threshold(alpha, placement.instance.exact))
-        return write_program(
-            path, program, f"the {found.ratio_name()} is above {alpha}", rounded=rounded
-        )
-    objective = found.objective(as_clustering(X, labels, **given), loss)
-    claim = f"the {found.ratio_name([objective.loss])} (quota {objective.size}) is above {alpha}"
-    threshold = as_threshold(alpha, objective.instance.exact)
-    return _write_deviation(path, objective, threshold, claim, presolve, rounded)
+        return _write(path, program, f"the {found.ratio_name()} is above {alpha}", [], rounded)
+    else:
+        objective = found.objective(as_clustering(X, labels, **given), loss)
+        threshold = as_threshold(alpha, objective.instance.exact)
+        ratio = found.ratio_name([objective.loss])
+        claim = f"the {ratio} (quota {objective.size}) is above {alpha}"
+    program, notes = _program(objective, threshold, presolve)
+    return _write(path, program, claim, notes, rounded)
 
 
-def _write_deviation(
-    path: str | os.PathLike[str],
-    objective: Deviation,
-    alpha: Number,
-    claim: str,
-    presolve: bool,
-    rounded: bool,
-) -> Export:
+def _program(objective: Deviation, alpha: Number, presolve: bool) -> tuple[Program, list[str]]:
+    """The model, and what its reader should know."""
     instance, effort = objective.instance, Effort(presolve=presolve)
     objective.prepare(effort)
     question = objective.question(0, beyond(alpha))
@@ -105,16 +157,11 @@ def _write_deviation(
         notes.append(_VARIABLES)
         if presolve:
             notes.append(f"The presolve has kept {len(smaller.agents)} of {instance.n} agents.")
-    return write_program(path, program, claim, " ".join(notes), rounded=rounded)
+    return program, notes
 
 
-def write_program(
-    path: str | os.PathLike[str],
-    program: Program,
-    claim: str = "some group beats the threshold",
-    notes: str = "",
-    *,
-    rounded: bool = False,
+def _write(
+    path: str | os.PathLike[str], program: Program, claim: str, notes: list[str], rounded: bool
 ) -> Export:
     """Write a program in whole numbers small enough for any solver. The suffix picks the format.
 
@@ -129,7 +176,7 @@ def write_program(
         else f"This model is a rounded relaxation. It is feasible if {claim}, so infeasibility "
         "disproves that. A solution may be a near miss, and needs a check."
     )
-    meaning = f"{meaning} {notes}".strip()
+    meaning = " ".join([meaning, *notes])
     problem = Problem(model, named=True).lp
     try:
         with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:

@@ -1,10 +1,11 @@
 """AuditFJR (Caragiannis, Micha and Shah 2024): the FJR ratio from a cohesion subroutine."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from propfair.audit.any_axiom import SolverOptions
 from propfair.audit.ball import Balls
 from propfair.audit.cohesion import exact_subroutine
 from propfair.audit.labels.fjr import Fjr
@@ -28,18 +29,41 @@ def approximate_fjr(
     subroutine: str = "ball",
     metric: Metric | None = None,
     noise: str | None = None,
-    solver: str = "auto",
-    time_limit: float | None = 60,
-    workers: int | None = None,
+    **solving: Unpack[SolverOptions],
 ) -> float:
-    """The estimate θ, with θ ≤ FJR ratio ≤ λθ.
+    """The estimate θ of AuditFJR (Caragiannis, Micha and Shah 2024), with θ ≤ FJR ratio ≤ λθ.
 
-    With the subroutine "ball" on a metric, λ is 2 for max loss and 4 for average loss. With
-    "exact" it is 1. Raises Undecided at the time limit.
+    Parameters
+    ----------
+    X, labels, clusters, k, metric, noise
+        The agents and their clustering, as for `audit_core`.
+    loss : str or Loss, default "average"
+        "average", "max", or a `Loss` of your own.
+    subroutine : {"ball", "exact"}, default "ball"
+        How cohesive groups are found. With "ball" on a metric, λ is 2 for max loss and 4 for
+        average loss. With "exact" it is 1.
+    solver, time_limit, workers
+        The engine, the seconds (60 by default) and the cores, as for `audit_core`.
+
+    Returns
+    -------
+    float
+        θ.
+
+    Raises
+    ------
+    Undecided
+        At the time limit.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.approximate_fjr([0, 1, 10, 13], [0, 1, 0, 1], loss="max")
+    10.0
     """
     if subroutine not in ("ball", "exact"):
         raise InputError(f"unknown subroutine {subroutine!r}: choose ball or exact")
-    effort = Effort.start(solver, time_limit, workers)
+    effort = Effort.start(**solving)
     clustering = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
     fjr = Fjr().objective(clustering, loss)
     instance, quota, current = fjr.instance, fjr.size, fjr.losses_now(effort)

@@ -15,6 +15,16 @@ from propfair.report.text import bounds_text, ratio_text
 
 
 class Verdict(StrEnum):
+    """The outcome of an audit at α = 1: "satisfied", "violated", or "undecided" if the search
+    stopped before it had proven either. Each member equals its string.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> pf.audit_core([0, 1, 10, 13], [0, 1, 0, 1]).verdict == "violated"
+    True
+    """
+
     SATISFIED = "satisfied"
     VIOLATED = "violated"
     UNDECIDED = "undecided"
@@ -54,11 +64,14 @@ class Bounded:
             raise Undecided(f"the {noun} is only known to lie in {bounds_text(self.interval)}")
         return self.interval.value
 
+    def _json(self, *attributes: str) -> dict[str, Any]:
+        return json_ready({name: getattr(self, name) for name in attributes})
+
     def _bounds_dict(self, noun: str) -> dict[str, Any]:
-        proven = {noun: self.interval.value if self.optimal else None}
-        proven |= {name: getattr(self, name) for name in ("lower", "upper", "optimal")}
+        proven = json_ready({noun: self.interval.value if self.optimal else None})
+        proven |= self._json("lower", "upper", "optimal")
         fraction = None if self.fraction is None else str(self.fraction)
-        return json_ready(proven) | {"fraction": fraction, "interrupted": self.interrupted}
+        return proven | {"fraction": fraction, "interrupted": self.interrupted}
 
 
 class Ratio(Bounded):

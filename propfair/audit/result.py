@@ -33,7 +33,36 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Audit(Ratio):
-    """The best gain of any entitled group under one axiom, with the group that attains it."""
+    """The best gain of any entitled group under one axiom, with the group that attains it.
+
+    Attributes
+    ----------
+    lower, upper : float
+        Proven bounds on the ratio. The coalition attains `lower`.
+    ratio : float
+        The ratio. It raises Undecided unless the bounds have met.
+    fraction : Fraction or None
+        The same in exact arithmetic, if it is proven and finite.
+    optimal, interrupted : bool
+        Whether the bounds have met, and whether Ctrl-C stopped the search.
+    verdict : Verdict
+        The outcome at α = 1. `holds(alpha)` answers for any other.
+    coalition, coalition_ids : list
+        The positions and the ids of the group that gains. Empty if none was found.
+    loss_before, loss_after : list of float
+        The loss of each member now and in the group, in the units of the data.
+    axiom, loss, n, k, k_inferred, quota, metric, columns, instance
+        What was audited.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_core([0, 1, 10, 13], [0, 1, 0, 1], loss="max")
+    >>> audit.holds(10), audit.holds(9.9)
+    (True, False)
+    >>> audit.loss_before, audit.loss_after
+    ([10.0, 12.0], [1.0, 1.0])
+    """
 
     subject: Clustering | Placement
     found: Maximum
@@ -44,26 +73,32 @@ class Audit(Ratio):
 
     @property
     def axiom(self) -> str:
+        """The name of the axiom."""
         return self.definition.name
 
     @property
     def loss(self) -> str | None:
+        """The name of the loss, or None for an axiom about centers."""
         return self.loss_definition.name if self.loss_definition else None
 
     @property
     def n(self) -> int:
+        """The number of agents."""
         return self.instance.n
 
     @property
     def k(self) -> int:
+        """The number of clusters or centers that sets the quota."""
         return self.subject.quota.k
 
     @property
     def k_inferred(self) -> bool:
+        """Whether k was counted from the labels or centers, for want of being given."""
         return self.subject.k_inferred
 
     @property
     def quota(self) -> int:
+        """The fewest agents who are entitled to a cluster or a center."""
         return self.subject.quota.size
 
     @property
@@ -73,10 +108,12 @@ class Audit(Ratio):
 
     @property
     def coalition_ids(self) -> list[Hashable]:
+        """The ids of `coalition`."""
         return [self.instance.ids[agent] for agent in self.coalition]
 
     @property
     def metric(self) -> str:
+        """The name of the distance."""
         return self.instance.metric
 
     @property
@@ -86,10 +123,12 @@ class Audit(Ratio):
 
     @property
     def title(self) -> str:
+        """The heading of this audit in reports."""
         return self.definition.heading + (f", {self.loss} loss" if self.loss else "")
 
     @property
     def setting(self) -> Setting:
+        """What reports say of the agents and the quota."""
         return Setting(self.instance, self.subject.quota, self.k_inferred, len(self.subject.names))
 
     @cached_property
@@ -133,15 +172,16 @@ class Audit(Ratio):
         return " ".join(sentences)
 
     def to_dict(self) -> dict[str, Any]:
-        names = "coalition", "coalition_ids", "loss_before", "loss_after"
-        witness = {name: getattr(self, name) for name in names} | {
+        """The result in JSON's types. Infinity is "inf", and `ratio` is None unless proven."""
+        witness = self._json("coalition", "coalition_ids", "loss_before", "loss_after")
+        details = {
             "coalition_clusters": [member.cluster for member in self.summary.members],
             "leaves": [origin._asdict() for origin in self.summary.origins],
             "engines": self.found.engines,
             "confirmed_by": self.found.confirmed_by,
         }
-        about = {"axiom": self.axiom, "loss": self.loss}
-        return about | super().to_dict() | json_ready(witness) | self.setting.to_dict()
+        ratio = self._json("axiom", "loss") | super().to_dict()
+        return ratio | witness | json_ready(details) | self.setting.to_dict()
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each member of the coalition, indexed by id."""
@@ -176,11 +216,9 @@ class Audit(Ratio):
         """The clustering in two dimensions, as the pictures show it."""
         from propfair.report.projection import Scene, flat_view
 
-        subject = self.subject
+        subject, labels = self.subject, self.subject.labels
         centers = subject.centers.coordinates if isinstance(subject, Placement) else None
-        return Scene(
-            flat_view(self.instance, subject.labels, centers), subject.labels, subject.names
-        )
+        return Scene(flat_view(self.instance, labels, centers), labels, subject.names)
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The coalition on a 2-D view, and its losses before and after. Saved if given a path."""
@@ -204,7 +242,7 @@ class Audit(Ratio):
         """What `save` writes."""
         if not self.definition.is_built_in:
             raise InputError(f"the checker does not know the axiom {self.axiom}: save to_dict()")
-        claim = self.axiom, self.loss_definition, self.coalition, self.interval
+        claim = self.definition, self.loss_definition, self.coalition, self.interval
         return audit_certificate(self.subject, *claim)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -39,9 +39,8 @@ def audit_all(jobs: Sequence[Job], alpha: Number | None, time_limit: float) -> F
     with until_stopped():
         _rounds(jobs, audits, alpha, effort)
         if alpha is not None:
-            _rounds(
-                jobs, audits, None, Effort.start(time_limit=min(effort.seconds_left, _REFINING))
-            )
+            refining = Effort.start(time_limit=min(effort.seconds_left, _REFINING))
+            _rounds(jobs, audits, None, refining)
     return Finished(audits)
 
 
@@ -59,15 +58,13 @@ def _rounds(jobs: Sequence[Job], audits: list[Audit], alpha: Number | None, effo
             if is_open(job) and 1.2 * spent[job] < share:
                 new = jobs[job](alpha=alpha, time_limit=share)
                 spent[job] = math.inf if share == math.inf else clock.now() - start
-                audits[job : job + 1] = [_merged(new, *audits[job : job + 1])]
+                audits[job : job + 1] = [_merged(new, audits[job]) if job < len(audits) else new]
                 audits[:] = share_bounds(audits)
                 if new.interrupted:
                     raise OutOfTime
 
 
-def _merged(new: Audit, old: Audit | None = None) -> Audit:
-    if old is None:
-        return new
+def _merged(new: Audit, old: Audit) -> Audit:
     best = _capped(old, new) if old.interval.lower > new.interval.lower else _capped(new, old)
     return replace(best, interrupted=new.interrupted)
 
@@ -98,10 +95,8 @@ def _with_witness(strong: Audit, weak: Audit) -> Audit:
         return strong
     axiom, before, after = find_axiom(strong.definition), weak.loss_before, weak.loss_after
     lower = axiom.gain(np.array(before), np.array(after))
-    if strong.instance.exact and strong.loss_definition:
-        lower = coalition_gain(
-            strong.subject, None, weak.coalition, axiom=axiom, loss=strong.loss_definition
-        )
+    if strong.instance.exact and (loss := strong.loss_definition):
+        lower = coalition_gain(strong.subject, None, weak.coalition, axiom=axiom, loss=loss)
     bounds = Interval(lower, max(lower, strong.interval.upper))
     found = replace(strong.found, group=weak.found.group)
     return replace(strong, interval=bounds, found=found, loss_before=before, loss_after=after)

@@ -10,16 +10,38 @@ from propfair.instances.sites import Sites
 
 @dataclass(frozen=True, eq=False)
 class Centers:
-    """Centers in the order they were chosen. The audits take this as `centers`."""
+    """Centers in the order they were chosen. The audits take this as `centers`.
 
-    indices: Agents  # of the candidates if there were any, else of the agents
-    points: Numbers | None  # None when the agents have no coordinates
-    labels: Agents  # each agent's nearest center, the first on ties
-    k: int  # as asked for; Greedy Capture may open fewer
-    discrete: bool  # whether there were candidates other than the agents
+    Attributes
+    ----------
+    indices : ndarray of int
+        Positions among the candidates if there were any, else among the agents.
+    points : ndarray or None
+        Their coordinates. None when the agents have none.
+    labels : ndarray of int
+        Each agent's nearest center, the first on ties.
+    k : int
+        As asked for. Greedy Capture may open fewer.
+    discrete : bool
+        Whether there were candidates other than the agents.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> centers = pf.sear([0, 1, 10, 13], 2)
+    >>> centers.points.tolist(), centers.labels.tolist()
+    ([[0], [10]], [0, 0, 1, 1])
+    """
+
+    indices: Agents
+    points: Numbers | None
+    labels: Agents
+    k: int
+    discrete: bool
 
     @classmethod
     def among(cls, candidates: Sites, chosen: list[int], k: int) -> "Centers":
+        """The candidates at these positions, with each agent labelled by its nearest."""
         indices = np.array(chosen, dtype=np.intp)
         centers = candidates.take(indices)
         labels = centers.table().argmin(axis=1)

@@ -1,30 +1,23 @@
 """The agents of a problem, and the distances between them."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from numbers import Integral, Rational, Real
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
-from propfair.instances.arithmetic import (
-    Agents,
-    Floats,
-    Number,
-    Numbers,
-    nearest_float,
-    numeric_array,
-)
+from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, numeric_array
 from propfair.instances.gate import admitted, is_frame, is_graph
 from propfair.instances.great_circle import ANGLE_UNITS, default_metric
 from propfair.instances.matrices import condensed_size, distance_table
 from propfair.instances.metrics import Metric, Space, metric_name, prepare
-from propfair.instances.scaled_comparison import as_integers
+from propfair.instances.units import Units
 
 LossFunction: TypeAlias = Callable[[int, frozenset[int]], Number]
 
@@ -35,12 +28,38 @@ _BLOCK_ENTRIES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Instance:
+class Instance(Units):
     """Agents with ids, and their distances or losses. Build one with a `from_` method.
 
-    Inside the package distances and losses are multiples of `unit`. Exact distances are whole
-    multiples: they may be compared and summed as they are, but `number` comes before any other
-    arithmetic.
+    Every function takes it as X, and it keeps its distances from one call to the next.
+
+    Attributes
+    ----------
+    n : int
+        The number of agents.
+    ids : sequence
+        The name of each agent. By default its position.
+    metric : str
+        The name of the distance.
+    exact : bool
+        Whether distances and losses are integers or fractions, so that nothing is rounded.
+    matrix : ndarray
+        All distances.
+    points : ndarray or None
+        The coordinates as given, if there are any.
+    columns : tuple of str
+        The names of the coordinates, if they have any.
+    notes : tuple of str
+        What reading the input left out or assumed.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> people = pf.Instance.from_points([0, 1, 10], ids=["ann", "bob", "cy"])
+    >>> people
+    Instance(n=3, metric='euclidean', exact=True)
+    >>> people.subset([0, 2]).ids
+    ['ann', 'cy']
     """
 
     ids: Sequence[Hashable]
@@ -62,10 +81,29 @@ class Instance:
         ids: Sequence[Hashable] | None = None,
         columns: Sequence[str] = (),
     ) -> "Instance":
-        """One agent per row, under "haversine" or any SciPy metric. A flat list is a line.
+        """One agent per row of coordinates.
 
-        The default is Euclidean, or great-circle if the `columns` are latitude and longitude.
-        Every column of a frame is a coordinate.
+        Parameters
+        ----------
+        points : array-like or DataFrame
+            A flat list is a line. Every column of a frame is a coordinate.
+        metric : str or callable, optional
+            "haversine", any SciPy metric, or a symmetric function of two points. The default is
+            Euclidean, or great-circle if the `columns` are latitude and longitude.
+        ids : sequence, optional
+            A name for each agent. By default its position.
+        columns : sequence of str, optional
+            The names of the coordinates. By default those of a frame.
+
+        Returns
+        -------
+        Instance
+
+        Examples
+        --------
+        >>> import propfair as pf
+        >>> pf.Instance.from_points([[0, 0], [3, 4]]).matrix.tolist()
+        [[0.0, 5.0], [5.0, 0.0]]
         """
         points = admitted(points, "the points")
         array = numeric_array(points, "the points")
@@ -87,9 +125,25 @@ class Instance:
 
     @classmethod
     def from_distances(cls, distances: Any, *, ids: Sequence[Hashable] | None = None) -> "Instance":
-        """A symmetric, non-negative matrix with a zero diagonal, square or condensed by `pdist`.
+        """Agents known by their distances, which need not be a metric.
 
-        It need not be a metric.
+        Parameters
+        ----------
+        distances : array-like
+            A symmetric, non-negative matrix with a zero diagonal, square or condensed by `pdist`.
+            Integers and Fractions make the instance exact.
+        ids : sequence, optional
+            A name for each agent. By default its position.
+
+        Returns
+        -------
+        Instance
+
+        Examples
+        --------
+        >>> import propfair as pf
+        >>> pf.Instance.from_distances([[0, 2], [2, 0]])
+        Instance(n=2, metric='precomputed', exact=True)
         """
         distances = admitted(distances, "the distances", distances=True)
         if np.iterable(distances) and (n := len(distances)) > MAX_MATRIX:  # type: ignore[arg-type]
@@ -102,9 +156,25 @@ class Instance:
     def from_graph(
         cls, graph: Any, *, weight: str | Callable[..., Any] | None = "weight"
     ) -> "Instance":
-        """The nodes of a connected NetworkX graph, with shortest-path distances.
+        """The nodes of a graph, with shortest-path distances. The nodes are the ids.
 
-        `weight` is as in NetworkX: an attribute of the edges, a function, or None to count hops.
+        Parameters
+        ----------
+        graph : networkx.Graph
+            It must be connected and undirected.
+        weight : str, callable or None, default "weight"
+            As in NetworkX: an attribute of the edges, a function, or None to count hops.
+
+        Returns
+        -------
+        Instance
+
+        Examples
+        --------
+        >>> import propfair as pf
+        >>> import networkx as nx
+        >>> pf.Instance.from_graph(nx.path_graph("abc")).matrix[0].tolist()
+        [0.0, 1.0, 2.0]
         """
         if not is_graph(graph):
             raise InputError(f"from_graph takes a NetworkX graph, not a {type(graph).__name__}")
@@ -118,9 +188,28 @@ class Instance:
     def from_losses(
         cls, n: int, loss: LossFunction, *, ids: Sequence[Hashable] | None = None
     ) -> "Instance":
-        """`n` agents, where `loss(i, group)` is the loss of agent i in a frozenset with i in it.
+        """Agents with any losses, and no distances.
 
-        The instance is exact unless the function gives finite floats.
+        Parameters
+        ----------
+        n : int
+            The number of agents.
+        loss : callable
+            `loss(i, group)` is the loss of agent i in a frozenset of positions with i in it. The
+            instance is exact unless the function gives finite floats.
+        ids : sequence, optional
+            A name for each agent. By default its position.
+
+        Returns
+        -------
+        Instance
+
+        Examples
+        --------
+        >>> import propfair as pf
+        >>> loners = pf.Instance.from_losses(4, lambda i, group: len(group))
+        >>> pf.audit_core(loners, [0, 0, 0, 0], k=2).ratio
+        2.0
         """
         if not isinstance(n, Integral) or n < 1 or not callable(loss):
             raise InputError("from_losses takes the number of agents, then loss(agent, group)")
@@ -142,6 +231,7 @@ class Instance:
 
     @property
     def n(self) -> int:
+        """The number of agents."""
         return len(self.ids)
 
     @property
@@ -153,32 +243,21 @@ class Instance:
         """What a group counts for against the quota: one for each agent."""
         return len(group)
 
-    @property
-    def exact(self) -> bool:
-        return isinstance(self.unit, Fraction)
-
     def measures_by(self, metric: Metric) -> bool:
+        """Whether these distances are those of `metric`."""
         if callable(metric):  # two functions may share a name
             return self.space is not None and self.space.metric is metric
         return metric_name(metric) in (self.metric, self.table is not None and "precomputed")
 
     @cached_property
     def everyone(self) -> Agents:
+        """The positions of all agents."""
         return np.arange(self.n)
 
     @cached_property
     def matrix(self) -> Numbers:
         """All distances, in the user's units. Exact ones that no float holds are Python numbers."""
         return self.as_given(self.unit_matrix)
-
-    def as_given(self, block: Numbers) -> Numbers:
-        """A copy of a block in the user's units, in which an exact distance loses no digit."""
-        if not self.exact:
-            return block * self.unit
-        unit = int(self.unit) if self.unit % 1 == 0 else self.unit
-        if isinstance(unit, int) and max(1, int(block.max())) * unit < 2**53:
-            return block.astype(np.float64) * unit
-        return as_integers(block) * unit
 
     @property
     def unit_matrix(self) -> Numbers:
@@ -300,40 +379,6 @@ class Instance:
         unit = float(self.unit)
         return replace(self, unit=unit, space=replace(self.space, unit=unit))
 
-    def shown(self, numbers: Numbers) -> Numbers:
-        """Distances or losses as a user's definition gets them: Fractions if exact, else floats."""
-        return (_fractions(numbers) if self.exact else numbers) * self.unit
-
-    def taken(self, value: Any, what: str) -> Number:
-        """A number from 0 up that a user's definition gave, in this instance's arithmetic."""
-        if not (isinstance(value, Real) and value >= 0):  # type: ignore[operator]
-            raise InputError(f"{what} is {value!r:.60}, not a number from 0 up")
-        return _fraction(value) if self.exact else float(value)
-
-    def all_taken(self, values: Iterable[Any], what: str) -> Numbers:
-        """The same for several distances or losses, which it turns into units."""
-        taken = [self.taken(value, what) for value in values]
-        return np.array(taken, dtype=object if self.exact else np.float64) / self.unit
-
-    def number(self, entry: Any) -> Number:
-        """An entry of a block, or a sum of entries, as a number to compute with."""
-        return Fraction(int(entry)) if self.exact else float(entry)
-
-    def in_user_units(self, number: Number) -> float:
-        return math.inf if number == math.inf else nearest_float(number * self.unit)
-
-    def floats_below(self, block: Numbers) -> Floats:
-        """A block as kernels see it: in kernel units, and too large by one rounding at most."""
-        if block.dtype != object:
-            return block
-        return (block >> self.shift if self.shift else block).astype(np.float64)
-
-    def floats_above(self, losses: Numbers) -> Floats:
-        """Losses or limits as kernels see them: in kernel units, and never too small."""
-        if losses.dtype != object:
-            return losses
-        return np.array([_above(loss, self.shift) for loss in losses.tolist()], dtype=np.float64)
-
     @cached_property
     def shift(self) -> int:
         """A kernel unit is 2**shift units, so that integers of any size fit a float."""
@@ -341,23 +386,6 @@ class Instance:
             return 0
         rows = self.unit_matrix if self.space is None else self.space.coordinates
         return max(0, int(abs(rows).max()).bit_length() - 900) if rows.dtype == object else 0
-
-
-def _fraction(number: Any) -> Number:
-    if isinstance(number, Rational):
-        return Fraction(int(number.numerator), int(number.denominator))
-    return math.inf if number == math.inf else Fraction(float(number))
-
-
-_fractions = np.frompyfunc(_fraction, 1, 1)
-
-
-def _above(number: Any, shift: int) -> float:
-    try:
-        nearest = number.numerator / (number.denominator << shift)
-    except (AttributeError, OverflowError):  # infinite, or as good as
-        return math.inf
-    return max(math.nextafter(nearest, math.inf), 1e-290) if number.numerator else 0.0
 
 
 def _check_size(n: int, limit: int, what: str) -> None:

@@ -69,12 +69,13 @@ class Space:
         if left.dtype == object:
             gaps = abs(left[:, None, :] - right[None, :, :])
             return gaps.max(axis=2) if self.metric == "chebyshev" else gaps.sum(axis=2)
+        is_norm = self.metric in _NORMS
         try:
             if callable(self.metric):
                 return self._both_ways(rows, columns)
             if self.metric == "haversine":
                 block = great_circle.kilometres(left, right)
-            elif rows is columns and len(rows) > 1 and (left.shape[1] > 8 or not self._is_norm):
+            elif rows is columns and len(rows) > 1 and (left.shape[1] > 8 or not is_norm):
                 block = squareform(pdist(left, self.metric, **self.options), checks=False)
             else:
                 block = cdist(left, right, self.metric, **self.options)
@@ -82,7 +83,7 @@ class Space:
             raise
         except ValueError as error:
             raise InputError(f"cannot use the metric {metric_name(self.metric)}: {error}") from None
-        return block if self._is_norm else self._checked(block, rows, columns)
+        return block if is_norm else self._checked(block, rows, columns)
 
     def _checked(self, block: Floats, rows: Agents, columns: Agents) -> Floats:
         block[rows[:, None] == columns] = 0
@@ -121,16 +122,9 @@ class Space:
         if self.metric == "haversine":
             return 30
         dimension = self.coordinates.shape[1]
-        slow = callable(self.metric) or self.coordinates.dtype == object
-        return (
-            (2000 + 50 * dimension) * (1 + callable(self.metric))
-            if slow
-            else 1 + dimension * (dimension if self.options else 1) // 3
-        )
-
-    @property
-    def _is_norm(self) -> bool:
-        return self.metric in _NORMS
+        if callable(self.metric) or self.coordinates.dtype == object:
+            return (2000 + 50 * dimension) * (1 + callable(self.metric))
+        return 1 + dimension * (dimension if self.options else 1) // 3
 
 
 def prepare(points: Numbers, metric: Metric, agents: int, columns: Sequence[str] = ()) -> Space:

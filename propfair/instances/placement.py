@@ -52,13 +52,14 @@ class Placement:
     def names(self) -> Sequence[Hashable]:
         return range(len(self.centers))
 
-    @cached_property
-    def chosen(self) -> Agents:
-        """The candidate that each center is."""
-        return self.check_chosen()
+    @property
+    def agents(self) -> Sites:
+        return Sites.at_agents(self.instance)
 
-    def check_chosen(self) -> Agents:
-        """Refuse centers that could not be chosen from k or more candidates, if there are any."""
+    def chosen(self) -> Agents:
+        """The candidate that each center is. It refuses centers that could not be chosen from k
+        or more candidates, if there are any.
+        """
         if self.candidates is None:
             return self.centers.every[:0]
         check_enough(self.candidates, self.k)

@@ -5,6 +5,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from propfair.instances.arithmetic import Agents
 from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
 
@@ -30,9 +33,18 @@ class Quota:
         """τ, the least weight that is entitled to one seat."""
         return self.size_for(1)
 
+    @cached_property
+    def sizes(self) -> Agents:
+        """`size_for` each number of seats from 1 to k."""
+        return self.size_for(np.arange(1, self.k + 1))
+
     def size_for(self, seats: Any) -> Any:
         """The least weight that is entitled to this many seats, or to each number in an array."""
         return -(-seats * self.population // self.k)
+
+    def whole_quotas(self, weight: int) -> int:
+        """How often τ fits in a weight. UP counts seats so, which can give fewer than `seats`."""
+        return weight // self.size
 
     def seats(self, weight: Any) -> Any:
         return weight * self.k // self.population

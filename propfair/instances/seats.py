@@ -11,15 +11,6 @@ from propfair.instances.placement import Placement
 from propfair.instances.scaled_comparison import rough_gains
 
 
-def owed_sizes(placement: Placement) -> Agents:
-    """For ℓ from 1 to k, the size from which a group is owed ℓ seats."""
-    return placement.quota.size_for(np.arange(1, placement.k + 1))
-
-
-def seats_owed(placement: Placement, group: Agents) -> int:
-    return placement.quota.seats(placement.instance.weight(group))
-
-
 def padded(distances: Numbers, k: int) -> Numbers:
     """Rows of distances to the centers, with those that were never opened at infinity."""
     missing = np.full((len(distances), k - distances.shape[1]), math.inf, dtype=distances.dtype)
@@ -43,7 +34,8 @@ def served(distances: Numbers, k: int) -> Numbers:
 def group_served(placement: Placement, group: Agents) -> Numbers:
     """served_ℓ(group) for each ℓ that the group is owed."""
     nearest = placement.center_distances[group].min(axis=0, keepdims=True)
-    return served(nearest, placement.k)[0, : seats_owed(placement, group)]
+    owed = placement.quota.seats(placement.instance.weight(group))
+    return served(nearest, placement.k)[0, :owed]
 
 
 def best_seats(instance: Instance, reached: Numbers, radii: Numbers) -> tuple[Number, int]:

@@ -28,9 +28,8 @@ class Sites:
 
     @classmethod
     def at_agents(cls, instance: Instance) -> "Sites":
-        return cls(
-            instance, instance.everyone, instance.points, instance.space, rows=instance.table
-        )
+        everyone = instance.everyone
+        return cls(instance, everyone, instance.points, instance.space, rows=instance.table)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -46,7 +45,7 @@ class Sites:
         size = len(self) * self.instance.n
         if self.rows is not None or size > (DENSE_LIMIT**2 if self.dtype != object else 10**6):
             return self
-        return replace(self, rows=self._all_rows(effort))
+        return replace(self, rows=self.table(effort).T)
 
     @cached_property
     def every(self) -> Agents:
@@ -81,7 +80,11 @@ class Sites:
 
     def table(self, effort: Effort = UNLIMITED) -> Numbers:
         """All distances, with a row per agent. Prefer `blocks`, which needs little memory."""
-        return (self._all_rows(effort) if self.rows is None else self.rows).T
+        if (rows := self.rows) is None:
+            rows = np.empty((len(self), self.instance.n), dtype=self.dtype)
+            for piece, block in self.blocks(self.every, self.instance.everyone, effort):
+                rows[piece] = block
+        return rows.T
 
     def block(self, sites: Agents, agents: Agents) -> Numbers:
         """The distances from `sites` to `agents`."""
@@ -105,12 +108,6 @@ class Sites:
                 effort.check()
             piece = slice(start, min(start + height, len(sites)))
             yield piece, self.block(sites[piece], agents)
-
-    def _all_rows(self, effort: Effort) -> Numbers:
-        rows = np.empty((len(self), self.instance.n), dtype=self.dtype)
-        for piece, block in self.blocks(self.every, self.instance.everyone, effort):
-            rows[piece] = block
-        return rows
 
     def _given_rows(self, places: Agents) -> Numbers:
         if self.extra is None:

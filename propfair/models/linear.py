@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
 
+Whole = Sequence[int]  # positions of variables, their weights, or their values
+
 MAX_TERMS = 4_000_000  # coefficients of one model; solving it then takes about a gigabyte
 
 
@@ -27,14 +29,14 @@ class Variable:
 class Row:
     """Σ coefficient · variable ≤ limit. With `when`, only if that 0/1 variable is 1."""
 
-    variables: Sequence[int]
-    coefficients: Sequence[int]
+    variables: Whole
+    coefficients: Whole
     limit: int
     when: int | None = None
     implied: bool = False  # by the other rows: it only tightens the relaxation, and stays rounded
     guide: bool = False  # for one row at most: a solver may make it an objective with a cutoff
 
-    def holds(self, values: Sequence[int]) -> bool:
+    def holds(self, values: Whole) -> bool:
         if self.when is not None and not values[self.when]:
             return True
         terms = zip(self.variables, self.coefficients, strict=True)
@@ -47,30 +49,21 @@ class LinearModel:
 
     variables: list[Variable] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
-    hint: dict[int, int] = field(default_factory=dict)  # values that CP-SAT tries first
 
     def variable(self, name: str, low: int = 0, high: int = 1) -> int:
         self.variables.append(Variable(name, int(low), int(high)))
         return len(self.variables) - 1
 
     def at_most(
-        self,
-        variables: Sequence[int],
-        limit: int,
-        coefficients: Sequence[int] | None = None,
-        when: int | None = None,
+        self, variables: Whole, limit: int, weights: Whole | None = None, when: int | None = None
     ) -> None:
-        weights = [1] * len(variables) if coefficients is None else coefficients
+        weights = [1] * len(variables) if weights is None else weights
         self.rows.append(Row(variables, weights, limit, when))
 
     def at_least(
-        self,
-        variables: Sequence[int],
-        limit: int,
-        coefficients: Sequence[int] | None = None,
-        when: int | None = None,
+        self, variables: Whole, limit: int, weights: Whole | None = None, when: int | None = None
     ) -> None:
-        weights = [1] * len(variables) if coefficients is None else coefficients
+        weights = [1] * len(variables) if weights is None else weights
         self.at_most(variables, -limit, [-weight for weight in weights], when)
 
     @property
@@ -95,7 +88,7 @@ class Program:
     """A question as a model, with the way back from the values of its variables to a group."""
 
     model: LinearModel
-    group: Callable[[Sequence[int]], Agents]
+    group: Callable[[Whole], Agents]
     # For a relaxed model: adds rows against a solution whose group the question has rejected.
-    cut_off: Callable[[Sequence[int]], None] | None = None
+    cut_off: Callable[[Whole], None] | None = None
     within_tie: bool = False  # whether the relaxation lets in only groups that tie with an answer

@@ -17,14 +17,10 @@ class Question(ABC):
 
     kernel: ClassVar[str] = ""  # the module of the engine bnb that answers it, if there is one
     has_program: ClassVar[bool] = False
+    size_suffices: ClassVar[bool] = False  # if any group is an answer, so is one of just `size`
     agents: Agents  # who may be in the group
     size: int  # the fewest members it may have
     required: int | None = None  # an agent who must be in it
-
-    @property
-    def largest_size(self) -> int:
-        """If any group is an answer, then one of at most this many members is."""
-        return len(self.agents)
 
     @abstractmethod
     def accepts(self, group: Agents) -> bool:

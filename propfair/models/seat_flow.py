@@ -1,7 +1,8 @@
 """A maximum flow from agents to centers that grows with a ball, for the minimum cuts of mPJR+.
 
-Each agent supplies k and each center takes n. What cannot be placed equals the largest
-k·|S| − n·|centers that S touches| over groups S, so a group is under-served when that reaches n.
+A seat costs price/supply agents. Each agent gives `supply` and each center takes `price`. What
+cannot be placed equals the largest supply·|S| − price·|centers that S touches| over groups S, so a
+group is under-served when that reaches `price`.
 """
 
 import numpy as np
@@ -22,20 +23,16 @@ def under_served(ranks: Counts, limits: Counts, quota: Quota, effort: Effort) ->
 
     Among those, agent i touches center x if `ranks[i, x] < limits[j - 1]`. Limits must not fall.
     """
-    (n, centers), k = ranks.shape, quota.k
+    (n, centers), (price, supply) = ranks.shape, quota.price.as_integer_ratio()
     flow = np.zeros((centers, n), dtype=np.int64)
-    unplaced, room = (
-        np.full(n, k, dtype=np.int64),
-        np.full(centers, quota.population, dtype=np.int64),
-    )
+    unplaced, room = np.full(n, supply, np.int64), np.full(centers, price, np.int64)
     came_from, reached_by = np.empty(n, dtype=np.int64), np.empty(centers, dtype=np.int64)
+    network = flow, unplaced, room, came_from, reached_by
     count, stuck = 0, False
     while not stuck and count <= n:
         if count:
             effort.check()
-        count, stuck = _grow(
-            ranks, limits, k, max(count, 1), flow, unplaced, room, came_from, reached_by, _WORK
-        )
+        count, stuck = _grow(ranks, limits, supply, price, max(count, 1), *network, _WORK)
     return np.flatnonzero(came_from[:count] != _UNREACHED) if stuck else None
 
 
@@ -46,7 +43,8 @@ _UNREACHED, _SOURCE = -2, -1
 def _grow(
     ranks: Counts,
     limits: Counts,
-    k: int,
+    supply: int,
+    price: int,
     count: int,
     flow: Counts,
     unplaced: Counts,
@@ -55,19 +53,19 @@ def _grow(
     reached_by: Counts,
     budget: int,
 ) -> tuple[int, bool]:
-    """Take in agents, and say whether n is stuck. With fewer than `count` agents it was not."""
+    """Take in agents, and say whether `price` is stuck. With fewer than `count` it was not."""
     n, centers = ranks.shape
     waiting, work = 0, 0
     for agent in range(count):
         waiting += unplaced[agent]
     while count <= n and work < budget:
-        if waiting < n:
-            count, waiting = count + 1, waiting + k
+        if waiting < price:
+            count, waiting = count + 1, waiting + supply
             continue
         limit = limits[count - 1]
         work += count * centers
         waiting -= _place_directly(ranks, limit, count, flow, unplaced, room)
-        if waiting >= n:
+        if waiting >= price:
             end = _find_room(ranks, limit, count, flow, unplaced, room, came_from, reached_by)
             if end < 0:
                 return count, True

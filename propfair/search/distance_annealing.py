@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from propfair.effort import Effort
+from propfair.instances.quota import Quota
 from propfair.search.complete import shapes, solve
 from propfair.search.draft import Draft
 from propfair.search.finds import Find, finish
@@ -14,7 +15,7 @@ from propfair.search.flatten import flattened, projected
 from propfair.search.goal import DIMENSIONS, Goal
 from propfair.search.moves import Weather
 from propfair.search.polish import polish
-from propfair.search.scorer import ENOUGH, Scorer, workload
+from propfair.search.scorer import ENOUGH, workload
 from propfair.search.symmetry import Symmetry, random_rings, symmetry_of
 from propfair.search.walker import Walker
 
@@ -46,7 +47,7 @@ def attempt(
         draft, symmetry = _symmetric_draft(goal, random)
     else:
         draft = _random_draft(goal, random)
-    score, draft = _cool(goal, draft, heat, 1.0, random, effort, symmetry)
+    score, draft = _cool(Walker(goal, draft.scaled(1), random, symmetry), heat, 1.0, effort)
     if find := finish(goal, score, draft, to_beat, effort):
         return Pause(find, score, draft, random)
     return resume(goal, score, draft, random, to_beat, effort)
@@ -62,7 +63,7 @@ def resume(
         changed = _recounted(draft, random)
         if len(changed.counts) > 1 and _affordable(goal, changed, _ROOM[1]):
             heat = _log_uniform(random, 0.002, 0.02)
-            better, changed = _cool(goal, changed, heat, 0.15, random, effort)
+            better, changed = _cool(Walker(goal, changed.scaled(1), random), heat, 0.15, effort)
             if better > score * 1.0005:
                 score, draft, failures = better, changed, 0
                 if find := finish(goal, score, draft, to_beat, effort):
@@ -77,7 +78,7 @@ def _log_uniform(random: Generator, low: float, high: float) -> float:
 def _affordable(goal: Goal, draft: Draft, room: float) -> bool:
     """Many quick attempts beat a few slow ones."""
     few_groups = _groups(draft) <= room * (goal.quota + 1) ** goal.k
-    return few_groups and workload(goal, draft) <= MAX_WORKLOAD
+    return few_groups and workload(goal, draft.counts, draft.far) <= MAX_WORKLOAD
 
 
 def _groups(draft: Draft) -> int:
@@ -127,7 +128,7 @@ def _symmetric_draft(goal: Goal, random: Generator) -> tuple[Draft, Symmetry | N
 
 def _empty_core(goal: Goal, random: Generator, effort: Effort) -> Draft | None:
     """A general metric with an empty max-loss core, if the SAT search finds one quickly."""
-    if workload(goal, Draft((1,) * goal.n, np.zeros((goal.n, 1)), True)) == math.inf:
+    if workload(goal, [1] * goal.n) == math.inf:
         return None
     families = shapes(goal, None)
     for index in random.permutation(min(len(families), 12)):
@@ -144,7 +145,7 @@ def _resized(goal: Goal, start: Draft, random: Generator) -> Draft:
     weights = counts ** random.uniform(1, 2)
     if agents > counts.sum() and random.random() < 0.4:  # the crowd stays as short of a quota
         crowd = counts.argmax()
-        counts[crowd] += min(goal.quota + -start.n // goal.k, agents - counts.sum())
+        counts[crowd] += min(goal.quota - Quota(start.n, goal.k).size, agents - counts.sum())
         weights[crowd] = 0
     spare = agents - counts.sum()
     wanted = counts + spare * weights / weights.sum()
@@ -152,7 +153,7 @@ def _resized(goal: Goal, start: Draft, random: Generator) -> Draft:
     draft = start.recounted(*enumerate((rounded.astype(int) - start.counts).tolist()))
     if min(draft.counts) < 1 or len(draft.counts) < 2:
         return _random_draft(goal, random)
-    while workload(goal, draft) == math.inf and len(draft.counts) > 2:
+    while workload(goal, draft.counts, draft.far) == math.inf and len(draft.counts) > 2:
         draft = draft.merged(int(random.choice(draft.by_closeness()[:2])))
     return draft
 
@@ -181,20 +182,11 @@ def _recounted(draft: Draft, random: Generator) -> Draft:
     return draft.recounted((source, -moving), (target, moving))
 
 
-def _cool(
-    goal: Goal,
-    draft: Draft,
-    heat: float,
-    length: float,
-    random: Generator,
-    effort: Effort,
-    symmetry: Symmetry | None = None,
-) -> tuple[float, Draft]:
+def _cool(walker: Walker, heat: float, length: float, effort: Effort) -> tuple[float, Draft]:
     """Anneal the geometry from `heat` down to a fifth of it, then polish the best one met."""
-    scorer, draft = Scorer(goal, draft), draft.scaled(1)
-    walker, size, taken = Walker(scorer, draft, symmetry, random), len(draft.counts), 0
+    scorer, draft, size, taken = walker.scorer, walker.draft, len(walker.geometry), 0
     steps = 50.0 * size**2
-    if goal.claim == "instance-value":
+    if scorer.goal.claim == "instance-value":
         steps = 10 * size**4 / len(walker.symmetry.turns) ** 2
     steps = math.ceil(length * min(steps, 1e8 / _groups(draft)))
     while taken < steps and walker.scores[1] < ENOUGH and effort.seconds_left:

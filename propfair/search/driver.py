@@ -6,12 +6,11 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import takewhile
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from propfair import interrupts
 from propfair.algorithms.registry import find_algorithm
@@ -24,8 +23,7 @@ from propfair.interrupts import at_once, stoppable
 from propfair.models.loss import find_losses
 from propfair.search.complete import statements
 from propfair.search.distance_annealing import MAX_WORKLOAD
-from propfair.search.draft import Draft
-from propfair.search.goal import DIMENSIONS, Goal
+from propfair.search.goal import DIMENSIONS, MISREPORT, Goal
 from propfair.search.plans import CompletePlan, Knowledge, annealing_plan, perform
 from propfair.search.result import Counterexample
 from propfair.search.scorer import workload
@@ -59,13 +57,64 @@ def find_counterexample(
 ) -> Counterexample:
     """Search for an instance of at most n agents on which fairness fails as badly as possible.
 
-    Without an algorithm that is an instance of high value, and with one its worst case.
-    `axiom="misreport"` looks for a profitable lie under SEAR. The search stops at the first value
-    above `exceeds`, at the time limit, on Ctrl-C, or when nothing is left to try. Each better
-    find is written to `out` at once, and `progress` gets the result so far after every task.
+    The search stops at the first value above `exceeds`, at the time limit, on Ctrl-C, or when
+    nothing is left to try. Every find is in whole numbers, and has passed `propfair verify`.
+
+    Parameters
+    ----------
+    algorithm : str or callable, optional
+        Seek the worst case of this: a name such as "greedy-capture", "module:function", or a
+        function from an instance and k to labels. Without one, seek an instance on which every
+        clustering has a high ratio.
+    axiom : {"core", "fjr", "misreport"}, default "core"
+        "misreport" looks for a profitable lie under SEAR.
+    loss : {"max", "average", "both"}, default "max"
+        "both" takes the larger of the two ratios.
+    n, k : int, default 9 and 3
+        The most agents, and the number of clusters.
+    space : {"metric", "line", "plane"}, default "metric"
+        Where the agents are. An algorithm that needs points needs one of the last two.
+    exceeds : float, optional
+        Stop at the first find above this.
+    seed : int, default 0
+        With `exceeds`, annealing gives the same find on any number of workers.
+    time_limit, workers
+        The seconds (60 by default) and the cores, as for `audit_core`.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the work.
+    method : {"auto", "anneal", "complete"}, default "auto"
+        The complete search is by SAT, for the max-loss core of general metrics, and proves what it
+        rules out. "auto" takes it wherever it applies.
+    start : Instance or path-like, optional
+        An instance to anneal from.
+    far : bool, optional
+        Whether one agent is placed far from all others. By default both are tried.
+    levels : int or "any", optional
+        For the complete search: the most distinct distances.
+    cycles : sequence of int, optional
+        For the complete search: the cycle lengths of a permutation that keeps all distances.
+    out : path-like, optional
+        A certificate file, which each better find replaces at once.
+    progress : callable, optional
+        It gets the result so far after every task.
+
+    Returns
+    -------
+    Counterexample
+        The best find, if any, and what has been ruled out.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> result = pf.find_counterexample(n=5, k=2, workers=1)
+    >>> result.found
+    False
+    >>> result.ruled_out[0]
+    'With k = 2 the max-loss core is never empty ...'
     """
     effort = Effort.start(time_limit=time_limit, workers=workers)
-    goal = _checked_goal(algorithm, axiom, loss, n, k, space, exceeds, far, seed)
+    asked = Goal(*_built_in_names(axiom, loss), n, k, space, algorithm, far=far)
+    goal = _checked(asked, exceeds, seed)
     complete = _is_complete(goal, method, start, levels, cycles)
     if out is not None and not Path(out).resolve().parent.is_dir():
         raise InputError(f"cannot write {out}: its folder does not exist")
@@ -108,42 +157,33 @@ def _chosen(name: str, given: object, choices: Sequence[str]) -> None:
         raise InputError(f"unknown {name} {given!r}: choose {', '.join(choices)}")
 
 
-def _checked_goal(
-    algorithm: str | Callable[[Instance, int], Any] | None,
-    axiom: str,
-    loss: str,
-    n: int,
-    k: int,
-    space: str,
-    exceeds: Any,
-    far: bool | None,
-    seed: int,
-) -> Goal:
-    losses, definition = find_losses(loss), None if axiom == "misreport" else find_axiom(axiom)
-    if not all(one.question for one in losses) or (definition and not definition.stakes_are_losses):
+def _built_in_names(axiom: str, loss: str) -> tuple[str, tuple[str, ...]]:
+    losses, found = find_losses(loss), None if axiom == MISREPORT else find_axiom(axiom)
+    known = found is None or (found.is_built_in and found.stakes_are_losses)
+    if not (known and all(one.is_built_in and one.question for one in losses)):
         raise InputError("the search's compiled score knows only the built-in axioms and losses")
-    axiom, names = definition.name if definition else axiom, tuple(one.name for one in losses)
-    _chosen("space", space, list(DIMENSIONS))
-    most = 64 if axiom == "misreport" else MAX_AGENTS
+    return found.name if found else MISREPORT, tuple(one.name for one in losses)
+
+
+def _checked(goal: Goal, exceeds: Any, seed: int) -> Goal:
+    """The goal as it was asked for, now with plain numbers and an algorithm that can be called."""
+    n, algorithm, run = goal.n, goal.algorithm, None
+    _chosen("space", goal.space, list(DIMENSIONS))
+    most = 64 if goal.is_misreport else MAX_AGENTS
     if not isinstance(n, Integral) or not 2 <= n <= most:
         raise InputError(f"n must be a whole number from 2 to {most}, not {n!r}")
     checked_seed(seed)
     if exceeds is not None and not (isinstance(exceeds, Real) and 1 <= float(exceeds) < math.inf):
         raise InputError(f"exceeds must be a finite number from 1 up, not {exceeds!r}")
-    if axiom == "misreport" and algorithm not in (None, "sear"):
+    if goal.is_misreport and algorithm not in (None, "sear"):
         raise InputError("a misreport can be sought only under sear")
-    run = None
-    if algorithm is not None and axiom != "misreport":
-        run = find_algorithm(algorithm, seed=seed, loss=names[0], axiom=axiom, workers=1)
+    if algorithm is not None and not goal.is_misreport:
+        run = find_algorithm(algorithm, seed=seed, loss=goal.losses[0], axiom=goal.axiom, workers=1)
     limit = math.inf if exceeds is None else float(exceeds)
-    goal = Goal(axiom, names, int(n), checked_count(k, n), space, run, limit, far)
-    if goal.impossibility() is None and _workload(goal, [n // 2, (n - 1) // 2, 1]) > MAX_WORKLOAD:
-        raise InputError(f"n = {n} with k = {k} has too many clusterings to enumerate")
+    goal = replace(goal, n=int(n), k=checked_count(goal.k, n), algorithm=run, exceeds=limit)
+    if goal.impossibility() is None and workload(goal, [n // 2, (n - 1) // 2, 1]) > MAX_WORKLOAD:
+        raise InputError(f"n = {n} with k = {goal.k} has too many clusterings to enumerate")
     return goal
-
-
-def _workload(goal: Goal, counts: list[int]) -> float:
-    return workload(goal, Draft(tuple(counts), np.zeros((len(counts), 1)), True))
 
 
 def _is_complete(
@@ -160,7 +200,7 @@ def _is_complete(
         obstacle = "is only for the max-loss core value of general metrics"
     elif start is not None:
         obstacle = "takes no start"
-    elif _workload(goal, [1] * goal.n) == math.inf:
+    elif workload(goal, [1] * goal.n) == math.inf:
         obstacle = f"has too many clusterings to enumerate at n = {goal.n}, k = {goal.k}"
     if method != "complete" and levels is None and cycles is None:
         return method == "auto" and obstacle is None

@@ -33,12 +33,12 @@ def certify(goal: Goal, score: float, draft: Draft) -> Find:
     """Have the referee's checker compute the exact value. It must agree with the score."""
     placed = draft.with_far_placed()
     certificate: dict[str, Any] = {"format": 1, "claim": goal.claim, "k": goal.k}
-    if goal.axiom != "misreport":
+    if not goal.is_misreport:
         certificate |= {"axiom": goal.axiom, "losses": list(goal.losses)}
     rows = {"points" if draft.is_points else "distances": placed.geometry.astype(np.int64).tolist()}
     details: dict[str, Any] = {**rows, "counts": list(placed.counts)}
     bounds: dict[str, Any] = {"lower": 1}
-    if goal.axiom == "misreport":
+    if goal.is_misreport:
         details["counts"][-1] -= 1
         details |= {"agent": draft.n - 2, "report": len(draft.counts) - 1}
     if goal.algorithm is not None:  # it may be randomised, so these labels are judged afresh

@@ -15,24 +15,20 @@ from propfair.instances.arithmetic import Floats
 from propfair.search.draft import Draft
 from propfair.search.goal import DIMENSIONS, Goal
 from propfair.search.moves import Weather
-from propfair.search.scorer import Scorer
 from propfair.search.walker import Walker
 
 _STAGES, _STEPS = 60, 2500
 
 
 def flattened(goal: Goal, draft: Draft, random: Generator, effort: Effort) -> Draft:
-    scorer, kept = Scorer(goal, draft), DIMENSIONS[goal.space]
-    points = _embedded(draft.scaled(1).distances)
-    draft = replace(draft, geometry=points, is_points=True)
-    walker = Walker(scorer, draft, None, random)
+    draft = replace(draft, geometry=_embedded(draft.scaled(1).distances), is_points=True)
+    walker, kept = Walker(goal, draft, random), DIMENSIONS[goal.space]
     heat, least = random.uniform(0.002, 0.02), 1 + (min(walker.scores[0], 1.1) - 1) / 10
     for pressure in np.geomspace(random.uniform(0.1, 2), 60, _STAGES) * (heat / 0.01):
         walker.geometry, walker.scores[0], taken = _widest_first(walker.geometry), 0, 0
+        weather = Weather(heat, float(pressure), kept, float(least))
         while taken < _STEPS and effort.seconds_left:
-            taken += walker.advance(
-                Weather(heat, float(pressure), kept, float(least)), _STEPS - taken
-            )
+            taken += walker.advance(weather, _STEPS - taken)
     return draft.moved(_widest_first(walker.geometry)[:, :kept].copy())
 
 

@@ -1,26 +1,32 @@
 """What a search looks for."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from propfair.instances.instance import Instance
+from propfair.audit.label_axiom import find_axiom
 from propfair.instances.quota import Quota
+from propfair.models.loss import find_loss
 
 DIMENSIONS = {"metric": 0, "line": 1, "plane": 2}
+MISREPORT = "misreport"  # no axiom, but a profitable lie under SEAR
 
 
 @dataclass(frozen=True)
 class Goal:
-    axiom: str  # "core", "fjr" or "misreport"
+    axiom: str  # the name of a built-in axiom about labels, or MISREPORT
     losses: tuple[str, ...]
     n: int
     k: int
     space: str = "metric"
-    algorithm: Callable[[Instance, int], Any] | None = None  # None: the value of the instance
+    algorithm: Any = None  # gives labels for an instance and k; None: the value of the instance
     exceeds: float = math.inf  # stop at the first find above this
     far: bool | None = None  # whether one agent is placed far from the rest; None tries both
+
+    @property
+    def is_misreport(self) -> bool:
+        return self.axiom == MISREPORT
 
     @property
     def quota(self) -> int:
@@ -29,24 +35,28 @@ class Goal:
     @property
     def size(self) -> int:
         """The agents of a draft. For a misreport the last one stands for the false location."""
-        return self.n + (self.axiom == "misreport")
+        return self.n + (self.is_misreport)
 
     @property
     def far_choices(self) -> tuple[bool, ...]:
-        if self.axiom == "misreport" or self.n < 3 or self.k == 1:
+        if self.is_misreport or self.n < 3 or self.k == 1:
             return (False,)
         return (True, False) if self.far is None else (self.far,)
 
     @property
     def claim(self) -> str:
-        if self.axiom == "misreport":
-            return "misreport"
+        if self.is_misreport:
+            return MISREPORT
         return "instance-value" if self.algorithm is None else "algorithm-ratio"
 
-    @property
+    @cached_property
     def is_ordinal(self) -> bool:
-        """Whether only the order of the distances decides if the value is above 1."""
-        return (self.claim, self.axiom, self.losses) == ("instance-value", "core", ("max",))
+        """Whether only the order of the distances decides if the value is above 1. That is the
+        max-loss core: each member compares one distance with another of its own.
+        """
+        if self.claim != "instance-value" or find_axiom(self.axiom).shared:
+            return False
+        return not any(find_loss(name).question.averaged for name in self.losses)
 
     def impossibility(self) -> str | None:
         """Why no instance has a value above 1, where that is a theorem."""
@@ -54,7 +64,7 @@ class Goal:
             return None
         if self.k in (1, self.n):
             return "With k = 1 or k = n the core is never empty."
-        if self.axiom == "fjr" and len(self.losses) == 1:
+        if find_axiom(self.axiom).shared and len(self.losses) == 1:
             return "Under one loss, GreedyCohesiveClustering always satisfies FJR."
         if self.is_ordinal and self.k == 2:
             return "With k = 2 the max-loss core is never empty (unrefereed: docs/records.md)."

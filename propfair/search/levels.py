@@ -181,9 +181,8 @@ class Blocking:
 
     def _nearer(self, pair: int, rivals: frozenset[int]) -> int:
         """The pair's distance is under the longest of its rivals."""
-        return self.formula.implying(
-            [[self.order.shorter(pair, rival) for rival in sorted(rivals - {pair})]]
-        )
+        others = sorted(rivals - {pair})
+        return self.formula.implying([[self.order.shorter(pair, rival) for rival in others]])
 
     def _tempts(self, group: int, cluster: int) -> int:
         """Each agent in both the group and the cluster loses less in the group."""

@@ -127,7 +127,6 @@ class CompletePlan:
                 asked: set[int | None] = set()  # what is wanted changes while tasks are out
                 while fresh := [f for f in self.wanted(shape) if f.levels not in asked]:
                     asked.add(fresh[0].levels)
-                    yield partial(
-                        decide, self.goal, fresh[0], (seed, number), budget, self.known.value
-                    )
+                    task = self.goal, fresh[0], (seed, number), budget
+                    yield partial(decide, *task, self.known.value)
             budget *= 4

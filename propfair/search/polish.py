@@ -25,7 +25,7 @@ _MOST_CLUSTERINGS, _MOST_WORK = 20_000, 30_000_000  # each costs a pass over all
 
 def polish(scorer: Scorer, draft: Draft, effort: Effort, rounds: int = 30) -> tuple[float, Draft]:
     score, radius = scorer(draft), 0.1
-    for _ in range(rounds if scorer.goal.axiom != "misreport" else 0):
+    for _ in range(0 if scorer.goal.is_misreport else rounds):
         if radius < 1e-4 or not 1 + 1e-6 < score < ENOUGH or not effort.seconds_left:
             break
         moved = _step(scorer, draft, score, radius)

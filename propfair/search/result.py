@@ -14,12 +14,39 @@ from propfair.search.goal import Goal
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Counterexample:
-    """The best find of a search, as `verify` confirmed it, and what the search has ruled out."""
+    """The best find of a search, as `verify` confirmed it, and what the search has ruled out.
+
+    Attributes
+    ----------
+    found : bool
+        Whether the value is above `exceeds` or, without that, above 1.
+    value : float
+        The value of the instance, the algorithm's ratio or the liar's gain. 1 if none was found.
+    fraction : Fraction or None
+        The same, if it is finite and known to be rational.
+    instance, k, labels
+        The find, or None. `labels` are the algorithm's.
+    certificate : dict or None
+        What `save` writes.
+    ruled_out : list of str
+        Sentences that the search has proven.
+    tasks : int
+        The number of reports from the workers.
+    interrupted : bool
+        Whether Ctrl-C stopped the search.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> print(pf.find_counterexample(n=6, k=3, workers=1))
+    Found no value above 1.
+    Ruled out: With a quota of 2, pairing the closest agents first gives a max-loss core.
+    """
 
     goal: Goal
     best: Find | None
     ruled_out: list[str]
-    tasks: int = 0  # reports from the workers
+    tasks: int = 0
     interrupted: bool = False
 
     @property
@@ -34,6 +61,7 @@ class Counterexample:
 
     @property
     def certificate(self) -> Certificate | None:
+        """What `save` writes, or None without a find."""
         return self.best.certificate if self.best else None
 
     @property
@@ -44,13 +72,15 @@ class Counterexample:
 
     @property
     def instance(self) -> Instance | None:
+        """The agents of the find, or None without one."""
         if self.best is None:
             return None
         instance = self.best.draft.instance(exact=True)
-        return instance.subset(range(instance.n - (self.goal.axiom == "misreport")))
+        return instance.subset(range(instance.n - self.goal.is_misreport))
 
     @property
     def k(self) -> int:
+        """The number of clusters that was asked for."""
         return self.goal.k
 
     @property
@@ -66,12 +96,13 @@ class Counterexample:
 
     @property
     def headline(self) -> str:
+        """The outcome in one sentence."""
         if self.best is None:
             return f"Found no value above 1{' before the interruption' * self.interrupted}."
         goal, certificate = self.goal, self.best.certificate
         noun = "value" if goal.algorithm is None else "ratio of the algorithm"
         subject = f"{goal.axiom} {noun} under {' and '.join(goal.losses)} loss"
-        if goal.axiom == "misreport":
+        if goal.is_misreport:
             subject = f"gain of agent {certificate['agent']} from reporting the last location"
         written, counts = certificate["value"], certificate["counts"]
         figure = f"{written} ≈ {self.value:.6f}" if "/" in str(written) else written

@@ -1,6 +1,7 @@
 """The score of a draft, for each kind of goal."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -17,20 +18,18 @@ from propfair.verify.enumeration import count_clusterings, enumerable
 ENOUGH = 1000.0  # a ratio that may grow without bound is pushed no further than this
 
 
+def workload(goal: Goal, counts: Iterable[int], far: bool = False) -> float:
+    """The groups and clusterings behind one score. Infinite where `verify` would refuse."""
+    k = goal.k if goal.algorithm is None else None
+    return 1 if goal.is_misreport else _enumerated(tuple(sorted([*counts, *[1] * far])), k)
+
+
 @lru_cache(maxsize=4096)
-def _workload(counts: tuple[int, ...], k: int | None) -> float:
+def _enumerated(counts: tuple[int, ...], k: int | None) -> float:
     if not enumerable(counts, k):
         return math.inf
     clusterings = 1 if k is None else count_clusterings(counts, k)
     return math.prod(count + 1 for count in counts) + clusterings
-
-
-def workload(goal: Goal, draft: Draft) -> float:
-    """The groups and clusterings behind one score. Infinite where `verify` would refuse."""
-    if goal.axiom == "misreport":
-        return 1
-    counts = tuple(sorted(draft.counts + (1,) * draft.far))
-    return _workload(counts, goal.k if goal.algorithm is None else None)
 
 
 class Scorer:
@@ -38,23 +37,19 @@ class Scorer:
 
     def __init__(self, goal: Goal, draft: Draft) -> None:
         self.goal = goal
-        if goal.axiom == "misreport":
+        if goal.is_misreport:
             return
         given = None
         if goal.algorithm is not None:  # an algorithm sees the far agent, so it needs a place
             draft, given = draft.with_far_placed(), np.zeros((1, goal.k), dtype=np.int64)
+        axiom, losses = find_axiom(goal.axiom), [*map(find_loss, goal.losses)]
         self.tables = tabulate(
-            draft.counts,
-            k=goal.k,
-            far=draft.far,
-            axiom=find_axiom(goal.axiom),
-            losses=[*map(find_loss, goal.losses)],
-            clusterings=given,
+            draft.counts, k=goal.k, far=draft.far, axiom=axiom, losses=losses, clusterings=given
         )
 
     def __call__(self, draft: Draft, floor: float = 0.0, exact: bool = False) -> float:
         """The score, unless it is under `floor`. `exact` hands whole numbers to an algorithm."""
-        if self.goal.axiom == "misreport":
+        if self.goal.is_misreport:
             return min(_misreport_gain(draft, self.goal.k, exact), ENOUGH)
         if self.goal.algorithm is not None:
             draft = draft.with_far_placed()
@@ -65,7 +60,6 @@ class Scorer:
 
 
 def labels_of(goal: Goal, draft: Draft, exact: bool) -> Agents:
-    assert goal.algorithm is not None
     return np.asarray(goal.algorithm(draft.instance(exact), goal.k))
 
 

@@ -54,7 +54,7 @@ def _smaller(goal: Goal, draft: Draft, floor: float, effort: Effort) -> Draft | 
 def _reductions(goal: Goal, draft: Draft) -> Iterator[Draft]:
     """Leave an agent out, or move all of a location's agents to the nearest other location."""
     places = range(len(draft.counts))
-    if draft.n > goal.k + 1 + (goal.axiom == "misreport"):
+    if draft.n > goal.k + 1 + goal.is_misreport:
         if draft.far:
             yield replace(draft, far=False)
         yield from (draft.recounted((place, -1)) for place in places)

@@ -13,7 +13,7 @@ from propfair.reading.files.saved import read_certificate, read_fields
 from propfair.registry import LABEL_AXIOMS, LOSSES
 from propfair.search.draft import Draft
 from propfair.search.finds import approximate
-from propfair.search.goal import DIMENSIONS, Goal
+from propfair.search.goal import DIMENSIONS, MISREPORT, Goal
 
 _MOST_AGENTS = 1000
 
@@ -45,33 +45,24 @@ def saved_request(path: str | os.PathLike[str]) -> dict[str, Any]:
     saved = read_certificate(path)
     points, fields = saved.instance.points, saved.fields
     dimension = 0 if points is None or saved.instance.metric != "euclidean" else points.shape[1]
-    losses = fields.get("losses")
+    axiom = fields.get("axiom") if str(fields.get("axiom")) in LABEL_AXIOMS else None
+    written = {name: [name] for name in LOSSES} | {"both": ["average", "max"]}
     request = {
         "n": saved.instance.n,
         "k": saved.k,
-        "axiom": fields.get("axiom") if str(fields.get("axiom")) in LABEL_AXIOMS else None,
-        "loss": "both"
-        if losses == ["average", "max"]
-        else next((x for x in LOSSES if [x] == losses), None),
+        "axiom": MISREPORT if fields.get("claim") == MISREPORT else axiom,
+        "loss": next((name for name in written if written[name] == fields.get("losses")), None),
         "space": next((name for name in DIMENSIONS if DIMENSIONS[name] == dimension), None),
     }
-    if fields.get("claim") == "misreport":
-        request["axiom"] = "misreport"
     return {name: value for name, value in request.items() if value is not None}
 
 
 def saved_value(goal: Goal, path: str | os.PathLike[str] | None) -> float:
     """The value that a file claims for this goal, or 1. A search never replaces it by a lower."""
     with suppress(OSError, KeyError, TypeError, ValueError, ZeroDivisionError):
-        if path is not None and (fields := read_fields(path))["claim"] == "instance-value":
+        if path and (fields := read_fields(path))["claim"] == goal.claim == "instance-value":
             saved = saved_request(path)
-            same = (goal.claim, goal.axiom, goal.losses, goal.k, goal.space) == (
-                fields["claim"],
-                saved["axiom"],
-                tuple(fields["losses"]),
-                saved["k"],
-                saved["space"],
-            )
-            if same and saved["n"] <= goal.n:
+            same = all(saved[name] == getattr(goal, name) for name in ("axiom", "k", "space"))
+            if same and tuple(fields["losses"]) == goal.losses and saved["n"] <= goal.n:
                 return approximate(fields["value"])
     return 1.0

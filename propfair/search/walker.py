@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from propfair.instances.arithmetic import Floats
 from propfair.search.draft import Draft
+from propfair.search.goal import Goal
 from propfair.search.moves import Weather, anneal, propose
 from propfair.search.score import value, weakest
 from propfair.search.scorer import Scorer
@@ -16,13 +17,13 @@ _STRETCH = 100  # moves between tests on all clusterings
 
 class Walker:
     def __init__(
-        self, scorer: Scorer, draft: Draft, symmetry: Symmetry | None, random: Generator
+        self, goal: Goal, draft: Draft, random: Generator, symmetry: Symmetry | None = None
     ) -> None:
-        self.scorer, self.draft, self.random = scorer, draft, random
+        self.scorer, self.draft, self.random = Scorer(goal, draft), draft, random
         self.symmetry = symmetry or symmetry_of([1] * len(draft.counts), draft.dimension)
         self.geometry, self.best = draft.geometry.copy(), draft.geometry.copy()
         # The scores of `geometry` and of `best`. A symmetric walk takes any first move.
-        self.scores = np.full(2, 0.0 if symmetry else scorer(draft))
+        self.scores = np.full(2, 0.0 if symmetry else self.scorer(draft))
 
     def advance(self, weather: Weather, steps: int) -> int:
         """Take some steps, at most so many, and say how many."""

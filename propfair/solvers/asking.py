@@ -35,9 +35,8 @@ def ask(question: Question, effort: Effort, engines_used: set[str]) -> Run:
         try:
             answer = yield from engine.answer(smaller, effort)
         except TooManyNearTies:
-            answer = yield from ask(
-                smaller, replace(effort, solver="cpsat", workers=1), engines_used
-            )
+            exact = replace(effort, solver="cpsat", workers=1)
+            answer = yield from ask(smaller, exact, engines_used)
         if answer.status is Status.FOUND:
             return answer
         if answer.status is Status.UNKNOWN:

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from operator import methodcaller
 from typing import TypeAlias, TypeVar
 
-from propfair.effort import Effort
+from propfair.effort import UNLIMITED, Effort
 from propfair.errors import ProofError
 from propfair.models.digits import Digits
 from propfair.models.linear import LinearModel, TooLarge
@@ -61,7 +62,9 @@ def solve_exactly(solve: Solver, capacity: int, model: LinearModel, effort: Effo
     rows: list[Digits] = []
     yield from paced(model.rows, lambda row: rows.append(Digits(row, model.variables, capacity)))
     while True:
-        solution = yield from _solve_relaxed(solve, model, rows, effort)
+        relaxed = LinearModel(list(model.variables))
+        yield from paced(rows, methodcaller("add_to", relaxed))
+        solution = yield from solve(relaxed, effort)
         if solution.values is None:
             return solution
         values = solution.values[: len(model.variables)]
@@ -72,14 +75,6 @@ def solve_exactly(solve: Solver, capacity: int, model: LinearModel, effort: Effo
             return Solution(Status.FOUND, values)
         if not sum(digits.exclude(values) for digits in broken):
             return UNSOLVED  # the solver broke a row that it was given
-
-
-def _solve_relaxed(
-    solve: Solver, model: LinearModel, rows: list[Digits], effort: Effort
-) -> Solving:
-    relaxed = LinearModel(list(model.variables), hint=model.hint)
-    yield from paced(rows, lambda digits: digits.add_to(relaxed))
-    return (yield from solve(relaxed, effort))
 
 
 def paced(items: Iterable[Item], work: Callable[[Item], object]) -> Iterator[float]:
@@ -93,11 +88,12 @@ def paced(items: Iterable[Item], work: Callable[[Item], object]) -> Iterator[flo
     yield time.monotonic() - start
 
 
-def finished(run: Generator[float, None, Item]) -> Item:
-    """Wait for a solver's result. It stops by itself at the deadline."""
+def finished(run: Generator[float, None, Item], effort: Effort = UNLIMITED) -> Item:
+    """Wait for the result of an engine or a solver, but not past the deadline of `effort`."""
     with closing(run):
         try:
             while True:
+                effort.check()
                 next(run)
         except StopIteration as end:
             return end.value

@@ -16,6 +16,7 @@ from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
 from propfair.instances.interval import Interval
 from propfair.models.question import Question, Status
 from propfair.solvers.asking import ask, engine_for
+from propfair.solvers.integer import finished
 
 _Work: TypeAlias = Generator[float, None, None]
 
@@ -109,7 +110,7 @@ class _ThresholdSearch:
         return math.inf if self.lower > beyond(self.target) else max(self.lower, self.target)
 
     def upper(self) -> Number:
-        return max(self.lower, max(self.ceilings, default=self.lower))
+        return max(self.lower, *self.ceilings)
 
     def run(self) -> None:
         self.objective.prepare(self.effort)
@@ -210,14 +211,9 @@ class _ThresholdSearch:
         upper = self.upper()
         bound = upper if upper == math.inf else type(self.objective.floor)(upper)
         for part in range(self.objective.parts if bound < math.inf else 0):
-            with closing(ask(self.objective.question(part, beyond(bound)), effort, set())) as run:
-                try:
-                    while True:
-                        effort.check()
-                        next(run)
-                except StopIteration as end:
-                    answer = end.value
-            if answer.status is Status.FOUND:
+            question = self.objective.question(part, beyond(bound))
+            answer = finished(ask(question, effort, set()), effort)
+            if answer.group is not None:
                 members = answer.group.tolist()
                 raise ProofError(f"{engine} refutes the bound {bound} with the group {members}")
             if answer.status is Status.UNKNOWN:

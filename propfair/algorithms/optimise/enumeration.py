@@ -4,8 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from propfair.algorithms.optimise.demands import Demand, demands
-from propfair.algorithms.optimise.judge import Judge, Threat
+from propfair.algorithms.optimise.judge import Demand, Judge, Threat
 from propfair.instances.arithmetic import Agents, Number, Numbers, float_above
 
 
@@ -30,14 +29,11 @@ class Enumeration:
             return self._next_unblocked(level)
         for threat in threats:
             blocked = np.arange(len(self.rows))
-            for demand in demands(self.instance, threat, level):
+            for demand in threat.demands(self.instance, level):
                 blocked = blocked[self._discontent(demand, self.rows[blocked]) >= demand.members]
             self.rows = np.delete(self.rows, blocked, axis=0)
-        return (
-            self._labels(self.rows[self.random.integers(len(self.rows))])
-            if len(self.rows)
-            else None
-        )
+        left = len(self.rows)
+        return self._labels(self.rows[self.random.integers(left)]) if left else None
 
     def _labels(self, row: Agents) -> Agents:
         labels = np.empty(self.instance.n, dtype=np.intp)
@@ -97,8 +93,6 @@ class Enumeration:
         totals = np.zeros(1, dtype=row.dtype)
         for agents in self.places:
             counts = np.arange(len(agents) + 1).astype(row.dtype)
-            if not averaged:
-                totals = np.maximum.outer(totals, np.minimum(counts, 1) * row[agents[0]]).ravel()
-            else:
-                totals = np.add.outer(totals, counts * row[agents[0]]).ravel()
+            combine, copies = (np.add, counts) if averaged else (np.maximum, np.minimum(counts, 1))
+            totals = combine.outer(totals, copies * row[agents[0]]).ravel()
         return totals

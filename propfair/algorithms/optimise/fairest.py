@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from propfair.algorithms.optimise.enumeration import Enumeration
 from propfair.algorithms.optimise.judge import Judge, Threat
 from propfair.algorithms.optimise.local.reshaping import Shape
 from propfair.algorithms.optimise.local.search import LocalSearch
-from propfair.algorithms.optimise.starts import fair_starts
+from propfair.audit.any_axiom import SolverOptions
 from propfair.audit.label_axiom import Axiom
 from propfair.audit.ratio import Ratio
 from propfair.effort import Effort, until_stopped
@@ -33,7 +33,25 @@ MAX_MASTER = 100_000  # pairs of agents, times k
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fairest(Ratio):
-    """The value of an instance. No clustering is below `lower`, and `labels` is within `upper`."""
+    """The value of an instance: the least ratio of any clustering.
+
+    Attributes
+    ----------
+    labels : ndarray of int
+        The fairest clustering found. Its ratio is at most `upper`.
+    lower, upper : float
+        Proven bounds on the value. No clustering is below `lower`.
+    ratio, fraction, optimal, interrupted, verdict
+        As for an `Audit`. "violated" means that no clustering satisfies the axiom.
+    axiom, loss, k
+        What was asked for.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> print(pf.fairest_clustering([0, 1, 10, 13], 2))
+    With k = 2, the least core ratio under average loss is 1.
+    """
 
     labels: Agents
     k: int
@@ -42,10 +60,10 @@ class Fairest(Ratio):
     ratio_name: str
 
     def to_dict(self) -> dict[str, Any]:
-        asked = {"axiom": self.axiom, "loss": self.loss, "k": self.k}
-        return asked | super().to_dict() | {"labels": self.labels.tolist()}
+        return self._json("axiom", "loss", "k") | super().to_dict() | self._json("labels")
 
     def to_frame(self) -> Any:
+        """A row per agent, indexed by id, with its cluster."""
         import pandas as pd
 
         return pd.DataFrame({"cluster": self.labels}, index=pd.Index(self.instance.ids, name="id"))
@@ -62,18 +80,44 @@ def fairest_clustering(
     axiom: str | Axiom = "core",
     loss: str | Loss = "average",
     metric: Metric | None = None,
-    solver: str = "auto",
-    time_limit: float | None = 60,
-    workers: int | None = None,
     seed: int = 0,
+    **solving: Unpack[SolverOptions],
 ) -> Fairest:
-    """The least core or FJR ratio over all clusterings into at most k clusters.
+    """The least ratio over all clusterings into at most k clusters, and one that attains it.
 
-    `loss="both"` takes the larger of the ratios under average and max loss. A ratio above 1 means
-    that no clustering satisfies the axiom. When time runs out, the result holds the proven
-    interval and the best clustering found.
+    A ratio above 1 means that no clustering satisfies the axiom.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, graph or Instance
+        The agents, as for `audit_core`.
+    k : int
+        The most clusters. A group of ⌈n/k⌉ agents is entitled to one.
+    axiom : str or Axiom, default "core"
+        "core", "fjr", or an `Axiom` of your own.
+    loss : str or Loss, default "average"
+        "average", "max", a `Loss` of your own, or "both" for the larger of the ratios under average
+        and max loss.
+    metric
+        As for `audit_core`.
+    seed : int, default 0
+        For the local search.
+    solver, time_limit, workers
+        The engine, the seconds (60 by default) and the cores, as for `audit_core`.
+
+    Returns
+    -------
+    Fairest
+        When time runs out, it holds the proven interval and the best clustering found.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> fairest = pf.fairest_clustering([0, 1, 10, 13], 2)
+    >>> fairest.ratio, fairest.labels.tolist()
+    (1.0, [0, 0, 1, 1])
     """
-    effort = Effort.start(solver, time_limit, workers)
+    effort = Effort.start(**solving)
     judge = Judge(as_instance(X, metric), k, axiom, loss, effort)
     search = _FairestSearch(judge, checked_seed(seed))
     with until_stopped():
@@ -103,7 +147,7 @@ class _FairestSearch:
         instance, k = self.instance, self.judge.quota.k
         searchable = instance.n <= DENSE_LIMIT
         share = 0.3 if searchable else 1
-        for labels in fair_starts(self.judge):
+        for labels in self.judge.fair_starts():
             audited = self.judge.audit(labels, share=share)
             if self.solved or not searchable:
                 return

@@ -1,6 +1,7 @@
 """Exact audits of candidate clusterings, for the algorithms that look for a fair one."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -8,15 +9,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from propfair.algorithms.capture import greedy_capture, greedy_clustering
+from propfair.algorithms.line import is_line, line_clustering
+from propfair.audit.cohesion import exact_subroutine
 from propfair.audit.label_axiom import find_axiom
 from propfair.audit.result import Audit
 from propfair.effort import Effort, OutOfTime
-from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.errors import Undecided
+from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
 from propfair.instances.clustering import Clustering
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval, combined
 from propfair.instances.quota import Quota
 from propfair.models.loss import Loss, find_losses
+
+
+class Demand(NamedTuple):
+    """Met when fewer than `members` agents at a location are discontent.
+
+    An agent is content when its loss is zero or below `limit`. A threat gains less than the
+    level, whichever agents of each location stand for it, exactly when one of its demands is met.
+    """
+
+    averaged: bool  # whether the loss is the mean of the distances, or the largest
+    location: int  # its first agent
+    limit: Number
+    members: int
 
 
 class Threat(NamedTuple):
@@ -26,6 +44,14 @@ class Threat(NamedTuple):
     members: Agents
     offers: Numbers  # the loss by which each member judges the group, in the instance's units
 
+    def demands(self, instance: Instance, level: Number) -> Iterator[Demand]:
+        """What it takes for the group to gain less than `level`."""
+        locations = instance.locations[self.members].tolist()
+        offers = dict(zip(locations, self.offers.tolist(), strict=True))
+        for location, count in Counter(locations).items():
+            limit = offers[location] and (level if level == math.inf else level * offers[location])
+            yield Demand(self.loss.question.averaged, location, limit, count)
+
 
 class Audited(NamedTuple):
     """A clustering with its audit under each loss. Its ratio is the largest of theirs."""
@@ -33,6 +59,9 @@ class Audited(NamedTuple):
     labels: Agents
     ratio: Interval = Interval(1, math.inf)
     audits: Sequence[Audit] = ()
+
+    def meets(self, target: Number) -> bool:
+        return self.ratio.upper <= beyond(target)
 
 
 class Judge:
@@ -55,6 +84,20 @@ class Judge:
         loss = "both" if len(self.losses) > 1 else self.losses[0].name
         name = self.axiom.ratio_name(self.losses)
         return {"axiom": self.axiom.name, "loss": loss, "k": self.quota.k, "ratio_name": name}
+
+    def fair_starts(self) -> Iterator[Agents]:
+        """Clusterings that are likely to be fair, the quickest first. GreedyCohesive is left out
+        when it would take too much of the time.
+        """
+        instance, quota, effort = self.instance, self.quota, self.effort
+        if is_line(instance):
+            yield line_clustering(instance, quota.k)
+        if instance.loss_function is None:
+            yield greedy_capture(instance, quota.k, time_limit=effort.seconds_left)
+        for loss in self.losses:
+            with suppress(Undecided):
+                subroutine = exact_subroutine(instance, quota.size, loss, effort.share(0.2))
+                yield greedy_clustering(instance.n, subroutine)
 
     def audit(self, labels: Agents, alpha: Number | None = None, share: float = 1) -> Audited:
         """Audit in at most `share` of the time left, stopping once `alpha` is decided."""

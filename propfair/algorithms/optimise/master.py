@@ -7,8 +7,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from propfair.algorithms.optimise.demands import Demand, demands
-from propfair.algorithms.optimise.judge import Threat
+from propfair.algorithms.optimise.judge import Demand, Threat
 from propfair.effort import Effort, OutOfTime
 from propfair.instances.arithmetic import Agents, Number
 from propfair.instances.instance import Instance
@@ -39,7 +38,7 @@ class Master:
         """Add these threats and solve. None proves that every clustering reaches the level."""
         for threat in threats:
             self.effort.check()
-            self.model.at_least(list(map(self.met, demands(self.instance, threat, self.level))), 1)
+            self.model.at_least(list(map(self.met, threat.demands(self.instance, self.level))), 1)
         solution = finished(cpsat.solve(self.model, self.effort))
         if solution.status is Status.NONE:
             return None

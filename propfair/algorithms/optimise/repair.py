@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from copy import copy
 from itertools import chain, count, islice
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from propfair.algorithms.optimise.judge import Audited, Judge
 from propfair.algorithms.optimise.local.reshaping import Shape
 from propfair.algorithms.optimise.local.search import LocalSearch
 from propfair.algorithms.optimise.repair_result import Repair, named_labels
-from propfair.algorithms.optimise.starts import fair_starts
+from propfair.audit.any_axiom import SolverOptions
 from propfair.audit.label_axiom import Axiom
 from propfair.audit.ratio import Ratio
 from propfair.effort import Effort, until_stopped
@@ -46,18 +46,45 @@ def repair(
     k: int | None = None,
     metric: Metric | None = None,
     noise: str | None = None,
-    solver: str = "auto",
-    time_limit: float | None = 60,
-    workers: int | None = None,
     seed: int = 0,
+    **solving: Unpack[SolverOptions],
 ) -> Repair:
     """Move agents between clusters until an exact audit proves a ratio of at most `target`.
 
-    Moving 1% of the agents weighs as much as raising the k-means cost by 1%. Clusters keep
-    their names, none is emptied, and all end within `min_size` and `max_size`. If the target is
-    not reached, `reached` is false and the result is the fairest clustering found.
+    Moving 1% of the agents weighs as much as raising the k-means cost by 1%. Clusters keep their
+    names, and none is emptied.
+
+    Parameters
+    ----------
+    X, labels, clusters, k, metric, noise
+        The agents and their clustering, as for `audit_core`.
+    target : float or Fraction, default 1
+        The ratio to reach.
+    axiom : str or Axiom, default "core"
+        "core", "fjr", or an `Axiom` of your own.
+    loss : str or Loss, default "average"
+        "average", "max", a `Loss` of your own, or "both" for the larger of the ratios under average
+        and max loss.
+    min_size, max_size : int, optional
+        Limits on the number of members in every cluster.
+    seed : int, default 0
+        For the local search.
+    solver, time_limit, workers
+        The engine, the seconds (60 by default) and the cores, as for `audit_core`.
+
+    Returns
+    -------
+    Repair
+        If the target is not reached, `reached` is false and it holds the fairest clustering found.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> repaired = pf.repair([0, 1, 2, 10, 11, 12], list("aabbbb"))
+    >>> repaired.reached, repaired.moved
+    (True, [2])
     """
-    effort = Effort.start(solver, time_limit, workers)
+    effort = Effort.start(**solving)
     given = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
     instance = given.instance
     if instance.loss_function is not None:
@@ -79,7 +106,7 @@ def repair(
         labels_before=named_labels(names, given.labels),
         before=Ratio(instance, job.before.ratio),
         target=nearest_float(goal),
-        reached=job.result.ratio.upper <= beyond(goal),
+        reached=job.result.meets(goal),
         k_inferred=given.k_inferred,
         **judge.question,
     )
@@ -120,14 +147,13 @@ class _Repairing:
 
     def run(self, seed: int) -> None:
         judge = self.judge
-        first = judge.audit(self.start, share=0.15)
-        self.before = first
+        self.before = first = judge.audit(self.start, share=0.15)
         if (self.start != self.home).any():
             self.before = Audited(self.home)
             self.before = copy(judge).audit(self.home, share=0.15)  # it breaks the size limits
         if first.ratio.lower <= beyond(self.target) < first.ratio.upper:
             first = judge.audit(self.start, self.target, share=0.5)
-        if first.ratio.upper <= beyond(self.target):
+        if first.meets(self.target):
             self.fair = first
             return
         with judge.stage(0.9):
@@ -143,14 +169,14 @@ class _Repairing:
     def _walk_back(self) -> None:
         """For any loss and axiom: start from a fair clustering, and send home whom it can spare."""
         judge, target = self.judge, self.target
-        audits = (judge.audit(self.shape.fitted(x), target, 0.3) for x in fair_starts(judge))
-        self.fair = next((one for one in audits if one.ratio.upper <= beyond(target)), None)
+        audits = (judge.audit(self.shape.fitted(x), target, 0.3) for x in judge.fair_starts())
+        self.fair = next((one for one in audits if one.meets(target)), None)
         for agent in np.flatnonzero(self.fair.labels != self.home) if self.fair else ():
             judge.effort.check()
             labels = self.result.labels.copy()
             labels[agent] = self.home[agent]
             audited = judge.audit(self.shape.within_limits(labels), target, 0.3)
-            self.fair = audited if audited.ratio.upper <= beyond(target) else self.fair
+            self.fair = audited if audited.meets(target) else self.fair
 
     def _search(self, seed: int) -> None:
         """Work from both ends: from the user's clustering, and back from a greedy one."""
@@ -158,7 +184,7 @@ class _Repairing:
         search = LocalSearch(judge, self.shape, seed)
 
         def improve(found: Audited | None, attempts: int) -> None:
-            if found is not None and found.ratio.upper <= beyond(target):
+            if found is not None and found.meets(target):
                 for audited in chain([found], search.polish(found, target, attempts)):
                     choices = [self.fair or audited, audited]
                     self.fair = min(choices, key=lambda one: search.energy(one.labels))
@@ -166,10 +192,9 @@ class _Repairing:
         with judge.stage(0.25):
             improve(search.reach(self.start, target), _SHORT)
         with judge.stage(0.3 if self.fair else 0.8):
-            for labels in map(self.shape.fitted, fair_starts(judge)):
+            for labels in map(self.shape.fitted, judge.fair_starts()):
                 greedy = judge.audit(labels, target, share=0.5)
-                fair = greedy.ratio.upper <= beyond(target)
-                if found := greedy if fair else search.reach(labels, target):
+                if found := greedy if greedy.meets(target) else search.reach(labels, target):
                     improve(found, _SHORT)
                     break
         with judge.stage(0.5):

@@ -20,13 +20,38 @@ _SHOWN = 20  # moves in the text
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Repair(Ratio):
-    """A repaired clustering. `ratio`, `lower` and `upper` are those of its exact audit."""
+    """A repaired clustering, with its exact audit.
 
-    labels: NDArray[Any]  # under the user's names
+    Attributes
+    ----------
+    labels, labels_before : ndarray
+        The clustering after and before, under the names that were given.
+    moved, moved_ids : list
+        The positions and the ids of the agents who changed cluster.
+    reached : bool
+        Whether the ratio is proven to be at most `target`. False when the audit is undecided.
+    ratio, lower, upper, fraction, optimal, interrupted, verdict
+        Those of the repaired clustering, as for an `Audit`.
+    before
+        The same for the given clustering, as in `before.ratio`.
+    cost_before, cost_after : dict
+        The costs, as from `clustering_costs`.
+    target, axiom, loss, k, k_inferred
+        What was asked for.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> repaired = pf.repair([0, 1, 2, 10, 11, 12], list("aabbbb"))
+    >>> repaired.labels.tolist(), repaired.ratio
+    (['a', 'a', 'a', 'b', 'b', 'b'], 1.0)
+    """
+
+    labels: NDArray[Any]
     labels_before: NDArray[Any]
     before: Ratio
     target: float
-    reached: bool  # proven, so false when the audit is undecided
+    reached: bool
     axiom: str
     loss: str
     k: int
@@ -40,14 +65,17 @@ class Repair(Ratio):
 
     @property
     def moved_ids(self) -> list[Hashable]:
+        """The ids of `moved`."""
         return [self.instance.ids[agent] for agent in self.moved]
 
     @cached_property
     def cost_before(self) -> dict[str, float]:
+        """`clustering_costs` of the given clustering."""
         return clustering_costs(self.instance, self.labels_before, noise="cluster")
 
     @cached_property
     def cost_after(self) -> dict[str, float]:
+        """`clustering_costs` of the repaired one."""
         return clustering_costs(self.instance, self.labels, noise="cluster")
 
     def to_frame(self) -> Any:
@@ -59,21 +87,15 @@ class Repair(Ratio):
         return frame.assign(moved=self.labels != self.labels_before)
 
     def to_dict(self) -> dict[str, Any]:
-        return json_ready(
-            {
-                **self._setting.to_dict(),
-                "axiom": self.axiom,
-                "loss": self.loss,
-                "target": self.target,
-                "reached": self.reached,
-                **super().to_dict(),
-                "before": self.before.to_dict(),
-                "moved": [{"id": name, "from": old, "to": new} for name, old, new in self._moves],
-                "cost_before": self.cost_before if self.instance.is_measured else None,
-                "cost_after": self.cost_after if self.instance.is_measured else None,
-                "labels": self.labels,
-            }
-        )
+        """The result in JSON's types, with the moves and the costs."""
+        asked = self._setting.to_dict() | self._json("axiom", "loss", "target", "reached")
+        changes = {
+            "before": self.before.to_dict(),
+            "moved": [{"id": name, "from": old, "to": new} for name, old, new in self._moves],
+            "cost_before": self.cost_before if self.instance.is_measured else None,
+            "cost_after": self.cost_after if self.instance.is_measured else None,
+        }
+        return json_ready(asked | super().to_dict() | changes | {"labels": self.labels})
 
     def __str__(self) -> str:
         ratios = ratio_text(self.before.interval), ratio_text(self.interval)

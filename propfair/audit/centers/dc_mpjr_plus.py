@@ -1,32 +1,64 @@
 """DC-mPJR+ (He, Vollen, Elkind): every ball around an unchosen candidate has its share."""
 
-from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 
-from propfair.audit.center_axiom import DENIED_SEATS, CenterOptions
+from propfair.audit.center_axiom import DENIED_SEATS, SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.scan import ScannedAxiom, SiteCheck
+from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.scaled_comparison import weighed
-from propfair.instances.seats import best_seats, owed_sizes, served
+from propfair.instances.seats import best_seats, served
 from propfair.instances.sites import Sites
 
 
-def audit_dc_mpjr_plus(
-    X: Any, centers: Any = None, *, candidates: Any = "agents", **options: Unpack[CenterOptions]
-) -> CenterAudit:
-    """The largest served_ℓ(P) / r, where P is all agents within r of an unchosen candidate."""
-    return AXIOM.audit(X, centers, candidates=candidates, **options)
+def audit_dc_mpjr_plus(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
+    """The largest served_ℓ(P) / r, where P is all agents within r of an unchosen candidate.
+
+    This is DC-mPJR+ (He, Vollen and Elkind), with the terms of `audit_prf`.
+
+    Parameters
+    ----------
+    X, centers, center_indices, k, metric
+        The agents and their centers, as for `audit_prf`.
+    candidates : array-like or str, default "agents"
+        Where a center could stand, as for `audit_prf`. Each center must be one of them.
+    alpha, time_limit
+        When to stop, as for `audit_core`.
+    cross_check : bool, default False
+        Have the bound recounted by a second method.
+    solver, workers, presolve
+        Accepted as by `audit_core`. This check takes polynomial time, and needs no engine.
+
+    Returns
+    -------
+    CenterAudit
+        Proven bounds on the ratio, which is 1 if the axiom holds, and the group that attains the
+        lower.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_dc_mpjr_plus([0, 1, 10, 13], center_indices=[0, 1])
+    >>> audit.ratio, audit.coalition
+    (3.0, [2, 3])
+    """
+    return AXIOM.audit(X, centers, **options)
 
 
-class DefaultCoalitions(SiteCheck):
+class DcMpjrPlus(ScannedAxiom):
     """For each ℓ only the smallest ball that is owed ℓ seats matters."""
+
+    name, title = "dc-mpjr+", "DC-mPJR+"
+    candidates, centers_are_candidates = "agents", True
+    needs_all_distances = True  # they say which candidates are unchosen
+    satisfied = "No group around an unchosen candidate lacks the centers that it is owed."
+    violated = DENIED_SEATS
 
     def sites(self) -> tuple[Sites, Agents]:
         sites, _ = super().sites()
-        unchosen = np.setdiff1d(sites.every, self.placement.chosen)
+        unchosen = np.setdiff1d(sites.every, self.placement.chosen())
         _, first = np.unique(sites.locations[unchosen], return_index=True)
         return sites, unchosen[first]
 
@@ -37,25 +69,22 @@ class DefaultCoalitions(SiteCheck):
         few = min(self.placement.quota.size, 32)
         nearest = np.argpartition(block, few - 1, axis=1)[:, :few]
         most = np.sort(self.placement.center_distances[nearest].min(axis=1), axis=1)
-        radii = np.sort(block, axis=1)[:, self.sizes - 1]
+        radii = np.sort(block, axis=1)[:, self.placement.quota.sizes - 1]
         return np.flatnonzero(np.greater(*weighed(most, radii, alpha)).any(axis=1))
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
         order = np.argsort(distances)
-        radii = distances[order[self.sizes - 1]]
+        radii = distances[order[self.placement.quota.sizes - 1]]
         ends = np.searchsorted(distances[order], radii, side="right")
         starts = np.unique([0, *ends])[:-1]
         rings = np.minimum.reduceat(self.placement.center_distances[order], starts, axis=0)
         balls = np.minimum.accumulate(rings, axis=0)[np.searchsorted(starts, ends) - 1]
-        ratio, seats = best_seats(self.instance, served(balls, self.placement.k).diagonal(), radii)
+        reached = served(balls, self.placement.k).diagonal()
+        ratio, seats = best_seats(self.placement.instance, reached, radii)
         if not ratio > alpha:
             return None
         group = np.sort(order[: ends[seats - 1]])
         return Witness(ratio, group, seats, distances[group], np.array([site]))
-
-    @cached_property
-    def sizes(self) -> Agents:
-        return owed_sizes(self.placement)
 
     def exceeds(self, alpha: Number) -> bool:
         """This tries every ball, and counts the centers that are near enough to it."""
@@ -72,14 +101,7 @@ class DefaultCoalitions(SiteCheck):
     @property
     def unchosen(self) -> Sites:
         sites, _ = super().sites()
-        return sites.take(np.setdiff1d(sites.every, self.placement.chosen))
-
-
-class DcMpjrPlus(ScannedAxiom):
-    name, title, check = "dc-mpjr+", "DC-mPJR+", DefaultCoalitions
-    candidates, centers_are_candidates = "agents", True
-    satisfied = "No group around an unchosen candidate lacks the centers that it is owed."
-    violated = DENIED_SEATS
+        return sites.take(np.setdiff1d(sites.every, self.placement.chosen()))
 
 
 AXIOM = DcMpjrPlus()

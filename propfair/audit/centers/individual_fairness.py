@@ -6,7 +6,7 @@ import numpy as np
 
 from propfair.audit.center_axiom import CenterOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.scan import ScannedAxiom, SiteCheck
+from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers, gain
 from propfair.instances.scaled_comparison import rough_gains, weighed
 from propfair.instances.sites import Sites
@@ -15,16 +15,47 @@ from propfair.instances.sites import Sites
 def audit_individual_fairness(
     X: Any, centers: Any = None, **options: Unpack[CenterOptions]
 ) -> CenterAudit:
-    """The largest d(i, centers) / r_i, where r_i reaches i's τ-th nearest agent, itself first.
+    """The largest d(i, centers) / r_i, where r_i reaches i's ⌈n/k⌉-th nearest agent, itself first.
 
-    The coalition is that one agent.
+    Individual fairness is due to Jung, Kannan and Lutz. The coalition is that one agent.
+
+    Parameters
+    ----------
+    X, centers, center_indices, k, metric
+        The agents and their centers, as for `audit_prf`.
+    alpha, time_limit
+        When to stop, as for `audit_core`.
+    cross_check : bool, default False
+        Have the bound recounted by a second method.
+    solver, workers, presolve
+        Accepted as by `audit_core`. This check takes polynomial time, and needs no engine.
+
+    Returns
+    -------
+    CenterAudit
+        Proven bounds on the ratio, which is 1 if the axiom holds, and the group that attains the
+        lower.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_individual_fairness([0, 1, 10, 13], center_indices=[0, 1])
+    >>> audit.ratio, audit.coalition
+    (4.0, [3])
     """
     return AXIOM.audit(X, centers, **options)
 
 
-class _Neighbourhood(SiteCheck):
+class IndividualFairness(ScannedAxiom):
+    name = "individual-fairness"
+    takes_candidates = False
+    satisfied = "Every agent has a center within the radius that holds its {quota} nearest agents."
+    violated = (
+        "An agent has its {quota} nearest agents within distance {radius}, but no center. {reach}"
+    )
+
     def sites(self) -> tuple[Sites, Agents]:
-        return Sites.at_agents(self.instance), np.flatnonzero(self.placement.current_loss > 0)
+        return self.placement.agents, np.flatnonzero(self.placement.current_loss > 0)
 
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
         current, radii = self.placement.current_loss[sites], self._radii(block)
@@ -32,29 +63,19 @@ class _Neighbourhood(SiteCheck):
         return rows[np.argsort(-rough_gains(current[rows], radii[rows]), kind="stable")]
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        radius, number = self._radii(distances[None]), self.instance.number
+        radius, number = self._radii(distances[None]), self.placement.instance.number
         ratio = gain(number(self.placement.current_loss[site]), number(radius[0]))
         return Witness(ratio, np.array([site]), 1, radius) if ratio > alpha else None
 
     def _radii(self, block: Numbers) -> Numbers:
-        return np.partition(block, self.placement.quota.size - 1, axis=1)[
-            :, self.placement.quota.size - 1
-        ]
+        last = self.placement.quota.size - 1
+        return np.partition(block, last, axis=1)[:, last]
 
     def exceeds(self, alpha: Number) -> bool:
         """An agent gains if a quota of agents are that much nearer than its center."""
-        current, rows = self.placement.current_loss, self.rows(Sites.at_agents(self.instance))
+        current, rows = self.placement.current_loss, self.rows(self.placement.agents)
         nearer = (np.greater(*weighed(current[i, None], row, alpha)) for i, row in enumerate(rows))
         return any(agents.sum() >= self.placement.quota.size for agents in nearer)
-
-
-class IndividualFairness(ScannedAxiom):
-    name, check = "individual-fairness", _Neighbourhood
-    takes_candidates = False
-    satisfied = "Every agent has a center within the radius that holds its {quota} nearest agents."
-    violated = (
-        "An agent has its {quota} nearest agents within distance {radius}, but no center. {reach}"
-    )
 
 
 AXIOM = IndividualFairness()

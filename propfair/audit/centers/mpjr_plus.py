@@ -7,11 +7,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from propfair.audit.center_axiom import DENIED_SEATS, CenterOptions
+from propfair.audit.center_axiom import DENIED_SEATS, SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.centers.dc_mpjr_plus import DcMpjrPlus, DefaultCoalitions
+from propfair.audit.centers.dc_mpjr_plus import DcMpjrPlus
 from propfair.audit.centers.prf import Representation
-from propfair.audit.scan import ScannedAxiom
 from propfair.effort import OutOfTime
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
 from propfair.instances.scaled_comparison import weighed
@@ -19,17 +18,46 @@ from propfair.instances.seats import entry_gain, group_served
 from propfair.solvers.thresholds import maximise
 
 
-def audit_mpjr_plus(
-    X: Any, centers: Any = None, *, candidates: Any = "agents", **options: Unpack[CenterOptions]
-) -> CenterAudit:
+def audit_mpjr_plus(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
     """The largest served_ℓ(S) / r, for S owed ℓ seats and within r of an unchosen candidate.
 
-    It is at least the discrete PRF ratio and the DC-mPJR+ ratio.
+    This is mPJR+ (He, Vollen and Elkind), with the terms of `audit_prf`. The ratio is at least the
+    discrete PRF ratio and the DC-mPJR+ ratio.
+
+    Parameters
+    ----------
+    X, centers, center_indices, k, metric
+        The agents and their centers, as for `audit_prf`.
+    candidates : array-like or str, default "agents"
+        Where a center could stand, as for `audit_prf`. Each center must be one of them.
+    alpha, time_limit
+        When to stop, as for `audit_core`.
+    cross_check : bool, default False
+        Have the bound recounted by a second method.
+    solver, workers, presolve
+        Accepted as by `audit_core`. This check takes polynomial time, and needs no engine.
+
+    Returns
+    -------
+    CenterAudit
+        Proven bounds on the ratio, which is 1 if the axiom holds, and the group that attains the
+        lower.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_mpjr_plus([0, 1, 10, 13], center_indices=[0, 1])
+    >>> audit.ratio, audit.coalition
+    (3.0, [2, 3])
     """
-    return AXIOM.audit(X, centers, candidates=candidates, **options)
+    return AXIOM.audit(X, centers, **options)
 
 
-class _AllCoalitions(DefaultCoalitions):
+class MpjrPlus(DcMpjrPlus):
+    name, title = "mpjr+", "mPJR+"
+    satisfied = DcMpjrPlus.satisfied
+    violated = DENIED_SEATS
+
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
         """The balls themselves are groups, so those that may gain come first."""
         likely = super().screen(sites, block, alpha)
@@ -56,7 +84,7 @@ class _AllCoalitions(DefaultCoalitions):
             return None
         group = np.sort(order[rows])
         reached = group_served(self.placement, group)
-        ratio = entry_gain(self.instance, reached[-1], distances[group].max())
+        ratio = entry_gain(self.placement.instance, reached[-1], distances[group].max())
         return Witness(ratio, group, len(reached), distances[group], np.array([site]))
 
     @cached_property
@@ -77,13 +105,6 @@ class _AllCoalitions(DefaultCoalitions):
             if found.upper > beyond(alpha):
                 raise OutOfTime
         return False
-
-
-class MpjrPlus(ScannedAxiom):
-    name, title, check = "mpjr+", "mPJR+", _AllCoalitions
-    candidates, centers_are_candidates = "agents", True
-    satisfied = DcMpjrPlus.satisfied
-    violated = DENIED_SEATS
 
 
 AXIOM = MpjrPlus()

@@ -4,35 +4,65 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from propfair.audit.center_axiom import CenterOptions
+from propfair.audit.center_axiom import SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.scan import ScannedAxiom, SiteCheck
-from propfair.instances.arithmetic import Agents, Number, Numbers, gain
+from propfair.audit.scan import ScannedAxiom
+from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.scaled_comparison import rough_gains, weighed
+from propfair.instances.seats import entry_gain
 
 
-def audit_pf(
-    X: Any, centers: Any = None, *, candidates: Any = "agents", **options: Unpack[CenterOptions]
-) -> CenterAudit:
-    """The largest, over candidates c, of the τ-th largest gain d(i, centers) / d(i, c).
+def audit_pf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
+    """The largest, over candidates c, of the ⌈n/k⌉-th largest gain d(i, centers) / d(i, c).
 
-    With the agents as candidates, this is a lower bound on PF over the whole space.
+    This is proportional fairness (Chen, Fain, Lyu and Munagala). With the agents as candidates, it
+    is a lower bound on PF over the whole space.
+
+    Parameters
+    ----------
+    X, centers, center_indices, k, metric
+        The agents and their centers, as for `audit_prf`.
+    candidates : array-like or str, default "agents"
+        Where a center could stand, as for `audit_prf`.
+    alpha, time_limit
+        When to stop, as for `audit_core`.
+    cross_check : bool, default False
+        Have the bound recounted by a second method.
+    solver, workers, presolve
+        Accepted as by `audit_core`. This check takes polynomial time, and needs no engine.
+
+    Returns
+    -------
+    CenterAudit
+        Proven bounds on the ratio, which is 1 if the axiom holds, and the group that attains the
+        lower.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_pf([0, 1, 10, 13], center_indices=[0, 1])
+    >>> audit.ratio, audit.coalition
+    (4.0, [2, 3])
     """
-    return AXIOM.audit(X, centers, candidates=candidates, **options)
+    return AXIOM.audit(X, centers, **options)
 
 
-class _Preferred(SiteCheck):
+class ProportionalFairness(ScannedAxiom):
+    name, title = "pf", "PF"
+    candidates = "agents"
+    satisfied = "No candidate is closer to {quota} or more agents than their nearest centers are."
+    violated = (
+        "{group} could move to one candidate, and each one's distance to a center would fall "
+        "{gain}."
+    )
+
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
         old, new = weighed(self.placement.current_loss, block, alpha)
         gaining = np.count_nonzero(old > new, axis=1)
         return np.argsort(-gaining, kind="stable")[: (gaining >= self.placement.quota.size).sum()]
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        current, quota, number = (
-            self.placement.current_loss,
-            self.placement.quota.size,
-            self.instance.number,
-        )
+        current, quota = self.placement.current_loss, self.placement.quota.size
         gaining = np.flatnonzero(np.greater(*weighed(current, distances, alpha)))
         if len(gaining) < quota:
             return None
@@ -40,26 +70,14 @@ class _Preferred(SiteCheck):
         most = np.argsort(-gains, kind="stable")[:quota]
         # Rounding keeps the order, but can tie gains that differ.
         weakest = gaining[most[gains[most] == gains[most[-1]]]]
-        least = min(gain(number(current[i]), number(distances[i])) for i in weakest)
+        least = min(entry_gain(self.placement.instance, current[i], distances[i]) for i in weakest)
         group = np.sort(gaining[most])
         return Witness(least, group, 1, distances[group], np.array([site]))
 
     def exceeds(self, alpha: Number) -> bool:
-        placement = self.placement
-        pairs = (
-            weighed(placement.current_loss, row, alpha) for row in self.rows(placement.candidates)
-        )
-        return any(np.sort(old - new)[-placement.quota.size] > 0 for old, new in pairs)
-
-
-class ProportionalFairness(ScannedAxiom):
-    name, title, check = "pf", "PF", _Preferred
-    candidates = "agents"
-    satisfied = "No candidate is closer to {quota} or more agents than their nearest centers are."
-    violated = (
-        "{group} could move to one candidate, and each one's distance to a center would fall "
-        "{gain}."
-    )
+        current, quota = self.placement.current_loss, self.placement.quota.size
+        pairs = (weighed(current, row, alpha) for row in self.rows(self.placement.candidates))
+        return any(np.sort(old - new)[-quota] > 0 for old, new in pairs)
 
 
 AXIOM = ProportionalFairness()

@@ -7,18 +7,16 @@ diameter or, with candidates, the least distance within which all members share 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any, Unpack
 
 import numpy as np
 
-from propfair.audit.center_axiom import DENIED_SEATS, CenterAxiom, CenterOptions
+from propfair.audit.center_axiom import DENIED_SEATS, CenterAxiom, SiteOptions, Solved
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.effort import UNLIMITED, Effort
-from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
+from propfair.instances.arithmetic import Agents, Number, beyond
 from propfair.instances.placement import Placement
-from propfair.instances.seats import best_seats, group_served, owed_sizes, padded, sorted_rows
-from propfair.instances.sites import Sites
+from propfair.instances.seats import best_seats, group_served, padded, sorted_rows
 from propfair.models.linear import Program
 from propfair.models.question import Question
 from propfair.models.under_served import bounds
@@ -26,35 +24,59 @@ from propfair.models.under_served.farthest import farthest, most_shared
 from propfair.models.under_served.guesses import UnderServedGuesser
 from propfair.models.under_served.question import UnderServed
 from propfair.models.under_served.window import Window
-from propfair.solvers.thresholds import Maximum, Objective, maximise
+from propfair.solvers.thresholds import Objective, maximise
 
 
-def audit_prf(
-    X: Any, centers: Any = None, *, candidates: Any = None, **options: Unpack[CenterOptions]
-) -> CenterAudit:
+def audit_prf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
     """The largest, over groups S owed ℓ seats, of served_ℓ(S) over the spread of S.
 
-    `centers` is coordinates, a result of `sear`, or a fitted estimator; `center_indices` names
-    candidates or agents instead. With `candidates` the audit is of discrete PRF. With `alpha` it
-    stops once `holds(alpha)` is decided.
+    A group of ℓn/k agents is owed ℓ seats, and served_ℓ(S) is the distance within which S has ℓ
+    centers. The spread is its diameter or, with candidates, the least distance within which all
+    members share ℓ of those. PRF is due to Aziz, Lee, Morota Chu and Vollen.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, graph or Instance
+        The agents, as for `audit_core`.
+    centers : array-like, Centers or estimator
+        A row of coordinates for each center, a result of `sear`, or a fitted estimator.
+    center_indices : sequence of int, optional
+        The centers as positions among the candidates or else the agents, in place of `centers`.
+    candidates : array-like or str, optional
+        Where a center could stand: coordinates, "agents", "agents+centers", or "precomputed" if X
+        has the distances from agents to candidates. With them the audit is of discrete PRF, and
+        each center must be one of them.
+    k : int, optional
+        The number of centers asked for. By default that of a result or an estimator, or else the
+        number given.
+    alpha, metric, solver, time_limit, workers, cross_check, presolve
+        As for `audit_core`.
+
+    Returns
+    -------
+    CenterAudit
+        Proven bounds on the ratio, which is 1 if the axiom holds, and the group that attains the
+        lower.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_prf([0, 1, 10, 13], center_indices=[0, 1])
+    >>> audit.ratio, audit.coalition
+    (3.0, [2, 3])
     """
-    return AXIOM.audit(X, centers, candidates=candidates, **options)
+    return AXIOM.audit(X, centers, **options)
 
 
 class Representation(Objective):
     """Part ℓ − 1 is the groups that claim ℓ seats."""
 
     def __init__(self, placement: Placement, effort: Effort = UNLIMITED) -> None:
-        self.placement, self.parts, self.sizes = (
-            placement,
-            placement.k,
-            owed_sizes(placement).tolist(),
-        )
-        self.floor = Fraction(1) if placement.instance.exact else 1.0
+        self.placement, self.effort = placement, effort
+        self.parts, self.sizes = placement.k, placement.quota.sizes.tolist()
+        self.floor = placement.instance.number(1)
         self.discrete = placement.candidates is not None
-        self.spots = placement.candidates or Sites.at_agents(placement.instance)
-        self.effort = effort
-        self.tightest: Numbers | None = None
+        self.spots = placement.candidates or placement.agents
         self.witnesses: dict[bytes, Witness] = {}
 
     def witness(self, group: Agents) -> Witness:
@@ -80,16 +102,9 @@ class Representation(Objective):
 
     def question(self, part: int, alpha: Number) -> UnderServed:
         everything = self.placement.instance.everyone, np.arange(self.parts), self.spots.every
-        return UnderServed(
-            self.reach,
-            self.own_radii[part],
-            self.spots,
-            self.discrete,
-            part + 1,
-            self.sizes[part],
-            alpha,
-            [Window(0, math.inf, *everything)],
-        )
+        places = self.reach, self.own_radii[part], self.spots, self.discrete
+        whole = Window(0, math.inf, *everything)
+        return UnderServed(*places, part + 1, self.sizes[part], alpha, [whole])
 
     def prepare(self, effort: Effort) -> None:
         self.reach = padded(self.placement.measure(effort), self.placement.k)
@@ -118,30 +133,27 @@ class Representation(Objective):
         return self.guesser.improved(start, self.witness(start).seats, effort)
 
     def _informed(self, part: int, alpha: Number) -> UnderServed:
-        assert self.tightest is not None
         question = self.question(part, alpha)
         window = replace(question.windows[0], high=self.widest[part])
         return replace(question, windows=[window], tightest=self.tightest[part])
 
 
 class Prf(CenterAxiom):
-    name, title, centers_are_candidates = "prf", "PRF", True
+    name, title = "prf", "PRF"
+    centers_are_candidates = marks_discrete = True
     satisfied = (
         "Every group has the centers that its size entitles it to, as near as its own spread."
     )
     violated = DENIED_SEATS
 
-    def solve(
-        self, placement: Placement, effort: Effort, target: Number | None
-    ) -> tuple[Maximum, Witness]:
+    def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:
         objective = Representation(placement, effort)
         found = maximise(objective, effort, target)
-        return found, objective.witness(found.group) if len(found.group) else Witness(
-            objective.floor
-        )
+        witness = objective.witness(found.group) if len(found.group) else Witness(objective.floor)
+        return found, witness
 
     def program(self, placement: Placement, alpha: Number) -> Program:
-        placement.check_chosen()
+        placement.chosen()
         objective = Representation(placement)
         objective.prepare(UNLIMITED)
         return objective.question(0, beyond(alpha)).program(quota=placement.quota)

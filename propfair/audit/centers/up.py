@@ -6,9 +6,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from propfair.audit.center_axiom import CenterOptions
+from propfair.audit.center_axiom import SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
-from propfair.audit.scan import ScannedAxiom, SiteCheck
+from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond, gain
 from propfair.instances.seats import entry_gain, padded
 from propfair.instances.sites import Sites, first_equal
@@ -16,35 +16,66 @@ from propfair.instances.sites import Sites, first_equal
 _BY_COORDINATES = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski")
 
 
-def audit_up(
-    X: Any, centers: Any = None, *, candidates: Any = None, **options: Unpack[CenterOptions]
-) -> CenterAudit:
-    """Ratio 1 if UP holds, else ∞.
+def audit_up(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
+    """Ratio 1 if unanimous proportionality (UP) holds, else ∞.
 
-    ℓ·τ agents who share a location are owed ℓ centers there or, with candidates, ℓ centers no
+    ℓ·⌈n/k⌉ agents who share a location are owed ℓ centers there or, with candidates, ℓ centers no
     farther than their ℓ-th nearest candidate.
+
+    Parameters
+    ----------
+    X, centers, center_indices, k, metric
+        The agents and their centers, as for `audit_prf`.
+    candidates : array-like or str, optional
+        Where a center could stand, as for `audit_prf`. Each center must be one of them.
+    alpha, time_limit
+        When to stop, as for `audit_core`.
+    cross_check : bool, default False
+        Have the bound recounted by a second method.
+    solver, workers, presolve
+        Accepted as by `audit_core`. This check takes polynomial time, and needs no engine.
+
+    Returns
+    -------
+    CenterAudit
+        Proven bounds on the ratio, which is 1 if the axiom holds, and the group that attains the
+        lower.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_up([0, 0, 10, 13], center_indices=[2, 3])
+    >>> audit.ratio, audit.coalition
+    (inf, [0, 1])
     """
-    return AXIOM.audit(X, centers, candidates=candidates, **options)
+    return AXIOM.audit(X, centers, **options)
 
 
-class _Crowds(SiteCheck):
+class UnanimousProportionality(ScannedAxiom):
+    name, title = "up", "UP"
+    centers_are_candidates = True
+    satisfied = "Agents who share a location have the centers that their number entitles them to."
+    violated = (
+        "{group} share a location and are owed {seats} there, or at their nearest candidates, "
+        "but have {serving}."
+    )
+
     def sites(self) -> tuple[Sites, Agents]:
-        placement, agents = self.placement, Sites.at_agents(self.instance)
+        placement, agents = self.placement, self.placement.agents
         # Under other measures, such as Jaccard's, different coordinates can be one location.
         plain = agents.space is None or agents.space.metric in _BY_COORDINATES
-        locations = self.instance.locations if plain else agents.same_distances(self.effort)
+        locations = placement.instance.locations if plain else agents.same_distances(self.effort)
         # Given distances to sites can tell apart agents who are alike to all other agents.
         for sites in (placement.centers, placement.candidates):
             if sites is not None and sites.extra is not None:
                 locations = first_equal(np.column_stack([locations, first_equal(sites.table())]))
         self.locations = locations
-        crowded = np.flatnonzero(np.bincount(locations) >= placement.quota.size)
-        return agents, crowded
+        return agents, np.flatnonzero(np.bincount(locations) >= placement.quota.size)
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        placement, number = self.placement, self.instance.number
+        placement, number = self.placement, self.placement.instance.number
         group = np.flatnonzero(self.locations == site)
-        most = len(group) // placement.quota.size
+        most = placement.quota.whole_quotas(placement.instance.weight(group))
         owed, wanted = np.zeros(most, dtype=distances.dtype), group[:0]
         if (candidates := placement.candidates) is not None:
             offered = candidates.block(candidates.every, group[:1])[:, 0]
@@ -60,29 +91,19 @@ class _Crowds(SiteCheck):
 
     def exceeds(self, alpha: Number) -> bool:
         """This groups the agents by their distances to all agents and sites."""
-        placement, tie = self.placement, beyond(beyond(self.instance.number(1)))
+        placement, tie = self.placement, beyond(beyond(self.placement.instance.number(1)))
         served = padded(placement.center_distances, placement.k)
         offered = np.zeros_like(served)
         if placement.candidates is not None:
             offered = placement.candidates.table(self.effort)
-        among_agents = first_equal(self.rows(Sites.at_agents(self.instance)))
+        among_agents = first_equal(self.rows(self.placement.agents))
         alike = first_equal(np.column_stack([among_agents, placement.center_distances, offered]))
         for agent, count in Counter(alike.tolist()).items():
-            seats = count // placement.quota.size
+            seats = placement.quota.whole_quotas(count)
             pairs = zip(np.sort(served[agent])[:seats], np.sort(offered[agent]), strict=False)
-            if any(entry_gain(self.instance, old, new) > tie for old, new in pairs):
+            if any(entry_gain(placement.instance, old, new) > tie for old, new in pairs):
                 return True
         return False
-
-
-class UnanimousProportionality(ScannedAxiom):
-    name, title, check = "up", "UP", _Crowds
-    centers_are_candidates = True
-    satisfied = "Agents who share a location have the centers that their number entitles them to."
-    violated = (
-        "{group} share a location and are owed {seats} there, or at their nearest candidates, "
-        "but have {serving}."
-    )
 
 
 AXIOM = UnanimousProportionality()

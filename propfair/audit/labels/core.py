@@ -29,5 +29,64 @@ def audit_core(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> A
 
     With `alpha`, the search stops as soon as `holds(alpha)` is decided. At the time limit or
     Ctrl-C, the result has the proven interval reached.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame, graph or Instance
+        The agents: a row of coordinates for each (a flat list is a line), their distances if
+        `metric="precomputed"`, the nodes of a NetworkX graph, or an `Instance`. Integer and
+        Fraction distances are audited exactly. With floats, gains within a relative 1e-9 are ties.
+    labels : array-like, dict, str or estimator
+        The clustering: one label per agent, a Series or dict by id, the name of a column of X, or a
+        fitted estimator.
+    clusters : iterable of iterables, optional
+        The members of each cluster, by position or id, in place of `labels`.
+    loss : str or Loss, default "average"
+        What an agent minds: its "average" distance to the members of its cluster, itself included,
+        its "max" distance to them, or a `Loss` of your own.
+    k : int, optional
+        The number of clusters asked for, which sets the quota ⌈n/k⌉. By default it is the k of an
+        estimator or a result given as `labels`, or else the number of clusters in use.
+    alpha : float or Fraction, optional
+        Stop once it is decided whether the ratio is at most this. By default the ratio is found.
+    metric : str or callable, optional
+        A SciPy metric, "haversine", "precomputed", or a symmetric function of two points. The
+        default is Euclidean, or great-circle for columns of latitude and longitude.
+    noise : {"singletons", "drop", "cluster"}, optional
+        What becomes of agents labelled -1, -2 or -3: a cluster each, no part in the audit, or one
+        cluster together. Such labels are refused without it.
+    solver : {"auto", "bnb", "cpsat", "milp", "brute"}, default "auto"
+        The engine: our branch and bound, CP-SAT, a MILP solver through PuLP, or enumeration. "auto"
+        takes the quickest that suits the loss.
+    time_limit : float or None, default 60
+        Seconds. None waits for the end.
+    workers : int, optional
+        The cores to use. By default all.
+    cross_check : bool or str, default False
+        Have a second engine, or the one named, confirm the final bound without the presolve.
+    presolve : bool, default True
+        Whether polynomial bounds, local search and peeling come before the engine.
+
+    Returns
+    -------
+    Audit
+        Proven bounds on the ratio, and the coalition that attains the lower. A ratio of 1 means
+        that the clustering is in the core.
+
+    Raises
+    ------
+    InputError
+        If the data, the labels or an option is unfit. The message names the cause.
+    ProofError
+        If two independent checks disagree, which is a bug.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_core([0, 1, 10, 13], [0, 1, 0, 1], loss="max")
+    >>> audit.ratio, audit.coalition
+    (10.0, [0, 1])
+    >>> pf.audit_core([0, 1, 10, 13], [0, 0, 1, 1]).holds()
+    True
     """
     return AXIOM.audit(X, labels, **options)

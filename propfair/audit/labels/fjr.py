@@ -31,6 +31,28 @@ AXIOM = Fjr()
 
 def audit_fjr(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> Audit:
     """The largest factor by which some group of ⌈n/k⌉ or more agents could bring all its losses
-    below the least loss that a member has now. The options are those of `audit_core`.
+    below the least loss that a member has now. It is never above the core ratio.
+
+    Parameters
+    ----------
+    X, labels, clusters, k, metric, noise
+        The agents and their clustering, as for `audit_core`.
+    loss : str or Loss, default "average"
+        "average", "max", or a `Loss` of your own.
+    alpha, solver, time_limit, workers, cross_check, presolve
+        When to stop and how to search, as for `audit_core`.
+
+    Returns
+    -------
+    Audit
+        Proven bounds on the ratio, and the coalition that attains the lower. A ratio of 1 means
+        that the clustering satisfies FJR.
+
+    Examples
+    --------
+    >>> import propfair as pf
+    >>> audit = pf.audit_fjr([0, 1, 10, 13], [0, 1, 0, 1], loss="max")
+    >>> audit.ratio, audit.coalition
+    (10.0, [0, 1])
     """
     return AXIOM.audit(X, labels, **options)

@@ -57,14 +57,13 @@ class GroupGuesser:
         if n > _SAMPLE:
             sample = np.sort(np.random.default_rng(0).choice(n, _SAMPLE, replace=False))
         size = -(-self.size * len(sample) // n)
-        distances, stakes = self._distances(sample), self.stakes[sample]
+        distances, stakes = self.instance.float_block(sample, self.effort), self.stakes[sample]
         peeler = Peeler(distances, size, self.root.averaged, effort)
         ranked, tried = np.argsort(-stakes, kind="stable"), []
+        peeled_by = np.ones_like(stakes) if self.root.shared else stakes
         for count in np.linspace(len(sample), size, 16 if self.root.shared else 1).astype(int):
             effort.check()
-            order, _ = peeler.peel(
-                ranked[:count], np.ones_like(stakes) if self.root.shared else stakes
-            )
+            order, _ = peeler.peel(ranked[:count], peeled_by)
             tried.append(self._search(distances, stakes, order[:size], size))
         group = sample[max(tried, key=lambda found: found[1])[0]]
         return group if n <= _SAMPLE else self._nearest(group, self.size)
@@ -84,12 +83,9 @@ class GroupGuesser:
             gains[group] = np.inf
         return np.argpartition(gains, -count)[-count:]
 
-    def _distances(self, agents: Agents) -> Floats:
-        return self.instance.float_block(agents, self.effort)
-
     @cached_property
     def _matrix(self) -> Floats:
-        return self._distances(self.instance.everyone)
+        return self.instance.float_block(self.instance.everyone, self.effort)
 
     def _improved(self, group: Agents) -> tuple[Agents, float]:
         if self.instance.n <= DENSE_LIMIT:
@@ -98,7 +94,8 @@ class GroupGuesser:
             pool = self._nearest(group, min(DENSE_LIMIT, 3 * len(group) + 100), keep=True)
             pool = pool if np.isin(group, pool).all() else group
             start = np.flatnonzero(np.isin(pool, group))
-            found, gain = self._search(self._distances(pool), self.stakes[pool], start, self.size)
+            distances = self.instance.float_block(pool, self.effort)
+            found, gain = self._search(distances, self.stakes[pool], start, self.size)
             group = pool[found]
         else:
             gain = 0.0

@@ -11,16 +11,15 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from propfair.instances.arithmetic import Number, Numbers
+from propfair.models.below_limits.question import LossQuestion
 from propfair.models.linear import LinearModel
 
 FLOAT_SCALE = 2**40  # what a float limit becomes; the rounding is 500 times less than a tie
 
 
-def share_max_limit(
-    model: LinearModel, distances: Numbers, limits: list[Number], allowed: NDArray[np.bool_]
-) -> None:
+def share_max_limit(model: LinearModel, question: LossQuestion, allowed: NDArray[np.bool_]) -> None:
     """u_t is 1 if some member's limit is level t or less. Then no pair may be that far apart."""
+    limits = question.limits.tolist()
     levels = sorted(set(limits))
     reached = [model.variable(f"u{level}") for level in range(len(levels))]
     for lower, higher in pairwise(reached):
@@ -28,22 +27,17 @@ def share_max_limit(
     for c, limit in enumerate(limits):
         model.at_most([c, reached[bisect_right(levels, limit) - 1]], 0, [1, -1])
     for c, other in np.argwhere(np.triu(allowed, 1)).tolist():
-        if passed := bisect_right(levels, distances.item(c, other)):
+        if passed := bisect_right(levels, question.distances.item(c, other)):
             model.at_most([c, other, reached[passed - 1]], 2)
 
 
 def share_average_limit(
-    model: LinearModel,
-    distances: Numbers,
-    limits: list[Number],
-    switches: dict[int, int],
-    largest: int,
-    exact: bool,
+    model: LinearModel, question: LossQuestion, switches: dict[int, int], largest: int
 ) -> None:
     """The group may spend s_t times level t, where the s_t sum to its size and no member's limit
     is below a level in use. `switches` has the classes that may take part, with their y_c.
     """
-    classes = list(switches)
+    classes, limits, exact = list(switches), question.limits.tolist(), question.instance.exact
     levels = sorted({Fraction(limits[c]) for c in classes})
     scale = math.lcm(*(x.denominator for x in levels)) if exact else FLOAT_SCALE / levels[0]
     budgets = [math.ceil(level * scale) for level in levels]
@@ -52,7 +46,7 @@ def share_average_limit(
     for c, switch in switches.items():
         usable = bisect_right(levels, limits[c])
         model.at_most([*shares[usable:], switch], largest, [1] * len(shares[usable:]) + [largest])
-        most = budgets[usable - 1] * largest
-        costs = [min(int(Fraction(d) * scale), most) for d in distances[c, classes].tolist()]
+        most, distances = budgets[usable - 1] * largest, question.distances[c, classes].tolist()
+        costs = [min(int(Fraction(d) * scale), most) for d in distances]
         weights = [*costs, *(-budget for budget in budgets[:usable])]
         model.at_most([*classes, *shares[:usable]], -1, weights, when=switch)

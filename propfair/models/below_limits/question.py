@@ -134,12 +134,10 @@ class LossQuestion(Question):
 
     def peeled(self, effort: Effort) -> Self:
         """With the agents in peeling order, and their bounds. Neither depends on alpha."""
-        peeler = Peeler(
-            self.instance.float_block(self.agents, effort), self.size, self.averaged, effort
-        )
-        order, bounds = peeler.peel(
-            np.arange(len(self.agents)), self.instance.floats_above(self.stakes)
-        )
+        distances = self.instance.float_block(self.agents, effort)
+        peeler = Peeler(distances, self.size, self.averaged, effort)
+        stakes = self.instance.floats_above(self.stakes)
+        order, bounds = peeler.peel(np.arange(len(stakes)), stakes)
         return self.among(order, bounds=bounds)
 
     def above(self, alpha: Number) -> Self:

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Self
 
@@ -10,21 +11,19 @@ from numpy.typing import NDArray
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Floats, Numbers
-from propfair.instances.instance import Instance
+from propfair.instances.instance import DENSE_LIMIT, Instance
+from propfair.models.below_limits.least_limit import share_max_limit
+from propfair.models.below_limits.program import chosen_members, require_size, variable_classes
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.below_limits.tabu import tabu_search
-from propfair.models.clique.program import clique_program
+from propfair.models.clique.conflicts import forbid_pairs
 from propfair.models.clique.tabu_moves import moves
-from propfair.models.linear import Program
+from propfair.models.linear import LinearModel, Program, TooLarge
 
 
 class Clique(LossQuestion):
-    kernel, has_program, averaged = "clique", True, False
+    kernel, has_program, size_suffices, averaged = "clique", True, True, False
     improve = staticmethod(partial(tabu_search, moves))
-
-    @property
-    def largest_size(self) -> int:
-        return self.size
 
     def adjacency(self, effort: Effort) -> NDArray[np.bool_]:
         """Who may be in a group with whom. The diagonal says who may be in any."""
@@ -49,7 +48,32 @@ class Clique(LossQuestion):
         return LossQuestion.presolved(near, effort)
 
     def program(self, effort: Effort = UNLIMITED) -> Program:
-        return clique_program(self, partial(Clique.adjacency, effort=effort))
+        """x_c is 1 if class c is in the group. Its agents are adjacent, so all of them may come.
+
+        docs/models.md has the model in formulas.
+        """
+        if len(self.classes) > DENSE_LIMIT:
+            raise TooLarge
+        classes, leaders, required = variable_classes(self)
+        small = self.among(leaders)
+        adjacent = small.adjacency(effort)
+        able = adjacent.diagonal() & (True if required is None else adjacent[required])
+        size = max(1, self.size)
+
+        model = LinearModel()
+        for members, possible in zip(classes, able.tolist(), strict=True):
+            model.variable(f"x{members[0]}", 0, possible)
+        require_size(model, size, [min(len(members), size) for members in classes], required)
+        forbid_pairs(model, ~adjacent & able & able[:, None])
+        if self.shared:
+            share_max_limit(model, small, adjacent)
+
+        def group(values: Sequence[int]) -> Agents:
+            counts = [len(members) * x for members, x in zip(classes, values, strict=False)]
+            taken = chosen_members(classes, counts)
+            return np.sort(sorted(taken, key=lambda agent: agent != self.required)[:size])
+
+        return Program(model, group)
 
 
 def ordinal(instance: Instance, agents: Agents, effort: Effort) -> tuple[Floats, Numbers | None]:

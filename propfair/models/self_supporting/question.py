@@ -1,17 +1,29 @@
 """Average loss: a group is an answer when each member's distances sum below size × limit."""
 
+import math
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
-from propfair.instances.arithmetic import OUTWARD, Floats
+from propfair.instances.arithmetic import OUTWARD, Agents, Floats, Number, Numbers
+from propfair.models.below_limits.least_limit import FLOAT_SCALE, share_average_limit
+from propfair.models.below_limits.program import (
+    chosen_members,
+    exclude_counts,
+    require_size,
+    switch_for,
+    variable_classes,
+)
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.below_limits.tabu import tabu_search
-from propfair.models.linear import Program
-from propfair.models.self_supporting.program import self_supporting_program
+from propfair.models.linear import MAX_TERMS, LinearModel, Program, Row, TooLarge
 from propfair.models.self_supporting.tabu_moves import moves
+
+_SUPPORT_RANK = 1.2  # a support row counts this many times `size` nearest agents; measured
 
 
 class SelfSupporting(LossQuestion):
@@ -38,4 +50,92 @@ class SelfSupporting(LossQuestion):
         return np.where(limits > 0, np.maximum(limits * OUTWARD, 1e-290), 0.0)
 
     def program(self, effort: Effort = UNLIMITED) -> Program:
-        return self_supporting_program(self)
+        """x_c counts the members from class c, and y_c says that there are some.
+
+        docs/models.md has the model in formulas.
+        """
+        if 2 * len(self.classes) ** 2 > MAX_TERMS:
+            raise TooLarge
+        classes, leaders, required = variable_classes(self)
+        counts = np.array([len(members) for members in classes], dtype=np.intp)
+        size, total, exact = max(1, self.size), len(self.agents), self.instance.exact
+        small = self.among(leaders)
+        excesses = {
+            c: _excess(small.distances[c], limit, total, exact)
+            for c, limit in enumerate(small.limits.tolist())
+            if 0 < limit < math.inf
+        }
+        reach = np.where(
+            small.limits == math.inf, total, 0
+        )  # the largest group that an agent can bear
+        for c, excess in excesses.items():
+            reach[c] = np.count_nonzero(_ranked(excess, counts).cumsum() < 0)
+        largest = int(np.count_nonzero(np.sort(reach.repeat(counts))[::-1] > np.arange(total)))
+        able = (reach >= size) & (largest >= size)
+
+        model = LinearModel()
+        for members, possible in zip(classes, able.tolist(), strict=True):
+            model.variable(f"x{members[0]}", 0, len(members) * possible)
+        require_size(model, size, [1] * len(classes), required)
+        model.at_most(range(len(classes)), largest)
+        switches = {c: switch_for(model, c) for c in excesses if able[c]}
+        for c, switch in switches.items():
+            for weights, extra, limit, implied in _loss_rows(excesses[c], counts, size, largest):
+                places = np.flatnonzero(able & (weights != 0))
+                terms = dict(zip(places.tolist(), weights[places].tolist(), strict=True))
+                terms[switch] = terms.get(switch, 0) + extra
+                row = Row(list(terms), list(terms.values()), limit, implied=implied or self.shared)
+                model.rows.append(row)
+        if self.shared and switches:
+            share_average_limit(model, small, switches, largest)
+
+        cut_off = None if exact else partial(exclude_counts, model, len(classes))
+        return Program(model, partial(chosen_members, classes), cut_off, within_tie=not exact)
+
+
+def _excess(distances: Numbers, limit: Number, total: int, exact: bool) -> Numbers:
+    """Whole numbers in proportion to distance − limit. An answer's sum of them is negative."""
+    if not exact:
+        with np.errstate(over="ignore"):
+            shares = np.minimum(distances / limit, total + 1) - 1
+        # Taking off 1 more covers the rounding of the quotient, and of the sums in `accepts`.
+        return np.floor(shares * FLOAT_SCALE).astype(np.int64) - 1
+    top, bottom = Fraction(limit).as_integer_ratio()
+    excess = [int(distance) * bottom - top for distance in distances.tolist()]
+    divisor = math.gcd(*excess)
+    most = total * top // divisor  # no sum with such a term is negative
+    narrow = most * total * 4 < 2**63
+    return np.array([min(x // divisor, most) for x in excess], np.int64 if narrow else object)
+
+
+def _ranked(excess: Numbers, counts: Agents) -> Numbers:
+    """One entry for each agent, least first, in a type that holds their sum."""
+    ranked = np.sort(excess.repeat(counts))
+    return ranked if int(abs(ranked).max()) * len(ranked) < 2**61 else ranked.astype(object)
+
+
+class _Switched(NamedTuple):
+    """Σ weights · x + extra · y ≤ limit, where y says whether the row's own class takes part."""
+
+    weights: Numbers
+    extra: int
+    limit: int
+    implied: bool = False
+
+
+def _loss_rows(excess: Numbers, counts: Agents, size: int, largest: int) -> Iterator[_Switched]:
+    """Σ excess · x < 0 if y is 1, as a big-M row, and a row that tightens its relaxation."""
+    ranked = _ranked(excess, counts)
+    # With a term this large, the best `size` − 1 or more others cannot make the sum negative.
+    clip = -int(np.append(0, ranked.cumsum())[size - 1 :].min())
+    excess, ranked = np.minimum(excess, clip), np.minimum(ranked, clip)
+    others = ranked[:0:-1]  # largest first, without the agent itself
+    big = int(others.cumsum()[size - 1 : largest].max(initial=-1)) + 1
+    yield _Switched(excess, big, big - 1)
+
+    # For any level ≥ 0, the members fall short of it by more than level × size in all.
+    level = int(ranked[min(len(ranked), int(_SUPPORT_RANK * size)) - 1])
+    if level > 0:
+        always = int(np.maximum(level - others[:size], 0).sum())
+        lift = max(0, level * size + 1 - always)
+        yield _Switched(np.minimum(excess - level, 0), lift, -always, implied=True)

@@ -1,12 +1,11 @@
 """The integer model of an under-served group. docs/centers.md has it in formulas."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Numbers
+from propfair.instances.arithmetic import Numbers
 from propfair.instances.quota import Quota
 from propfair.models.linear import LinearModel, Program
 from propfair.models.under_served.window import Window
@@ -37,42 +36,23 @@ def under_served_program(
         model.at_least(joins, size)
     model.at_least([*avoided, seats], k + 1)
 
+    def cap(item: int, caps: Numbers, sign: int, offset: int) -> None:
+        """With `item` and a member both chosen, offset + sign · level is at most its cap."""
+        if len(excluded := np.flatnonzero(caps < 0)):
+            model.at_most(excluded.tolist(), 0, when=item)
+        for member in np.flatnonzero((caps >= 0) & (caps < top)).tolist():
+            drop = top - int(caps[member])
+            model.at_most([level, joins[member]], top - offset, [sign, drop], when=item)
+
     # Both kinds of rows cap a rank: of the radius for centers, and from the top for spots.
     for center, caps in zip(avoided, ranks.avoiding, strict=True):
-        _cap(model, center, joins, caps, level, top, rising=False)
+        cap(center, caps, sign=1, offset=0)
     shared, least = joins, np.triu(ranks.sharing)
     if ranks.discrete:
-        shared, least = (
-            [model.variable(f"shared_{x}") for x in window.spots.tolist()],
-            ranks.sharing,
-        )
+        shared = [model.variable(f"shared_{spot}") for spot in window.spots.tolist()]
+        least = ranks.sharing
         model.at_least([*shared, seats], 0, [1] * len(shared) + [-1])
     for spot, first in zip(shared, least, strict=True):
         effort.check()
-        _cap(model, spot, joins, top - first, level, top, rising=True)
-
-    def group(values: Sequence[int]) -> Agents:
-        return agents[np.flatnonzero(values[: len(agents)])]
-
-    return Program(model, group)
-
-
-def _cap(
-    model: LinearModel,
-    item: int,
-    joins: list[int],
-    caps: Numbers,
-    level: int,
-    top: int,
-    rising: bool,
-) -> None:
-    """With `item` and a member both chosen, the rank is at most that member's cap.
-
-    The rank is `level`, or `top - level` when `rising`.
-    """
-    if len(excluded := np.flatnonzero(caps < 0)):
-        model.at_most(excluded.tolist(), 0, when=item)
-    sign, offset = (-1, top) if rising else (1, 0)
-    for member in np.flatnonzero((caps >= 0) & (caps < top)).tolist():
-        drop = top - int(caps[member])
-        model.at_most([level, joins[member]], top - offset, [sign, drop], when=item)
+        cap(spot, top - first, sign=-1, offset=top)
+    return Program(model, lambda values: agents[np.flatnonzero(values[: len(agents)])])

@@ -46,7 +46,7 @@ class UnderServed(Question):
     `seats` of the spots?
     """
 
-    kernel, has_program = "under_served", True
+    kernel, has_program, size_suffices = "under_served", True, True
 
     reach: Numbers  # from every agent to every center
     own_radius: Numbers  # of each agent alone, which no group with that agent exceeds
@@ -64,10 +64,6 @@ class UnderServed(Question):
         for window in self.windows:
             present[window.agents] = True
         return np.flatnonzero(present)
-
-    @property
-    def largest_size(self) -> int:
-        return self.size
 
     def radius(self, group: Agents) -> Number:
         return np.sort(self.reach[group].min(axis=0))[self.seats - 1]
@@ -91,10 +87,8 @@ class UnderServed(Question):
     def _critical_pairs(self, window: Window) -> tuple[Numbers, Numbers]:
         """The distances from the window's agents to its centers, and which can be the radius."""
         reach = self.reach[window.agents][:, window.centers]
-        most = self.own_radius[window.agents]
-        return reach, (reach >= window.low) & (reach > 0) & (reach <= most[:, None]) & (
-            reach <= window.high
-        )
+        within = (reach >= window.low) & (reach <= window.high)
+        return reach, within & (reach > 0) & (reach <= self.own_radius[window.agents, None])
 
     def split(self, window: Window) -> list[Window]:
         """The lower and the upper half of the radii; the window alone if it has just one."""

@@ -16,7 +16,8 @@ MAX_GROUPS = 2**24
 def answer(question: Question, effort: Effort) -> Run:
     fixed = [] if question.required is None else [question.required]
     others = [agent for agent in question.agents.tolist() if agent not in fixed]
-    counts = range(max(question.size, 1) - len(fixed), question.largest_size - len(fixed) + 1)
+    largest = question.size if question.size_suffices else len(question.agents)
+    counts = range(max(question.size, 1) - len(fixed), largest - len(fixed) + 1)
     if any(total > MAX_GROUPS for total in accumulate(comb(len(others), c) for c in counts)):
         if effort.solver == "auto":
             return UNKNOWN

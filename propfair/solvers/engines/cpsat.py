@@ -68,9 +68,6 @@ def _solve(parameters: Mapping[str, Any], model: LinearModel, effort: Effort) ->
     for variable in model.variables:
         proto.variables.add().domain.extend([variable.low, variable.high])
     yield from paced(model.rows, partial(_add_row, proto))
-    if model.hint:
-        proto.solution_hint.vars.extend(list(model.hint))
-        proto.solution_hint.values.extend(list(model.hint.values()))
 
     settings = sat.SatParameters()
     limits = {"num_workers": effort.workers, "max_time_in_seconds": effort.seconds_left}

@@ -35,14 +35,12 @@ class Shape:
         """Drain the clusters that are too large and fill the too small, by the cheapest moves."""
         labels, k = labels.copy(), len(self.least)
         sizes, totals = np.bincount(labels, minlength=k), None
-        while (sizes < self.least).any() or (sizes > self.most).any():
+        while (short := (sizes < self.least).any()) | (over := (sizes > self.most).any()):
             if totals is None:
                 distances = self.instance.float_block(self.instance.everyone, self.effort)
                 totals = (labels == np.arange(k)[:, None]) @ distances
-            givers = sizes > (self.most if (sizes > self.most).any() else self.least)
-            takers = np.flatnonzero(
-                sizes < (self.least if (sizes < self.least).any() else self.most)
-            )
+            givers = sizes > (self.most if over else self.least)
+            takers = np.flatnonzero(sizes < (self.least if short else self.most))
             agents = np.flatnonzero(givers[labels])
             now = totals[labels[agents], agents] / sizes[labels[agents]]
             added = totals[np.ix_(takers, agents)] / (sizes[takers, None] + 1) - now

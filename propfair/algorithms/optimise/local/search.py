@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,7 @@ from propfair.algorithms.optimise.local.group_shrinking import deviations
 from propfair.algorithms.optimise.local.label_annealing import Landscape, anneal
 from propfair.algorithms.optimise.local.pool import Groups, Pool
 from propfair.algorithms.optimise.local.reshaping import Shape
-from propfair.instances.arithmetic import TOLERANCE, Agents, Floats, Number, beyond, nearest_float
+from propfair.instances.arithmetic import TOLERANCE, Agents, Floats, Number, nearest_float
 
 _FIRST_WEIGHT, _GROWTH, _DECAY, _LEAST_WEIGHT = 20.0, 2.0, 0.9, 1.0
 _STUCK = 1e5  # a group that is violated at this weight will not yield to single moves
@@ -41,10 +40,8 @@ class LocalSearch:
             judge.effort.check()
             self.nearest[agent] = row.argsort(kind="stable")[: self.nearest.shape[1]]
         neighbours = self.nearest[:, : 2 * self.quota + 4].copy()
-        limits, track_max = (
-            (shape.least, shape.most),
-            not all(loss.question.averaged for loss in judge.losses),
-        )
+        limits = shape.least, shape.most
+        track_max = not all(loss.question.averaged for loss in judge.losses)
         self.land = Landscape(distances, neighbours, shape.home, *limits, 1.0, 0.0, track_max)
         self.target: Number = 1
         self.groups = Groups(self.quota)
@@ -63,7 +60,7 @@ class LocalSearch:
         land, labels = self.land._replace(move_weight=0.0), start.copy()
         for _ in range(min(_ROAMING, self.n**2)):
             self.groups.fade(_SLOW_DECAY, _FIRST_WEIGHT, _STUCK**2)
-            if found := self._round(land, labels, _WARM, 1, _SLOW_GROWTH):
+            if self._round(land, labels, _WARM, 1, _SLOW_GROWTH) and (found := self._audit(labels)):
                 return found
         return None
 
@@ -111,7 +108,7 @@ class LocalSearch:
         missed = target
         for attempt in range(tries):
             best = self.judge.best
-            if best.ratio.upper <= beyond(target):
+            if best.meets(target):
                 return
             missed = missed if missed < best.ratio.upper else target
             level = (missed + min(best.ratio.upper, 3 * missed)) / 2 if attempt % 2 else target
@@ -126,35 +123,35 @@ class LocalSearch:
     def _mend(
         self, land: Landscape, labels: Agents, rounds: int, stride: float = 1, bar: float = math.inf
     ) -> Audited | None:
-        """Change `labels` until an audit passes, or a group will not yield."""
+        """Change `labels` until an audit passes, a group will not yield, or no group is in sight
+        but the energy is above `bar`.
+        """
         for done in range(rounds):
-            found = self._round(land, labels, _COLD, stride if done else 0, _GROWTH, bar)
-            if found is not None or self.groups.table.weights.max() > _STUCK:
-                return found or None
+            if self._round(land, labels, _COLD, stride if done else 0, _GROWTH):
+                if self.energy(labels) > bar:
+                    break
+                if found := self._audit(labels):
+                    return found
+            if self.groups.table.weights.max() > _STUCK:
+                break
         return None
 
     def _round(
-        self,
-        land: Landscape,
-        labels: Agents,
-        temperature: float,
-        stride: float,
-        growth: float,
-        bar: float = math.inf,
-    ) -> Audited | Literal[False] | None:
-        """Anneal, and learn new groups. False if none is in sight but the energy is above `bar`."""
-        losses, violated = self._anneal(land, self.groups.pool, labels, temperature, stride)
+        self, land: Landscape, labels: Agents, temperature: float, stride: float, growth: float
+    ) -> bool:
+        """Anneal, learn new groups, and say whether none is in sight that deviates."""
+        self.losses, violated = self._anneal(land, self.groups.pool, labels, temperature, stride)
         self.groups.press(violated, growth)
-        if self._guess(losses) or violated.any():
-            return None
-        if self.energy(labels) > bar:
-            return False
+        return not (self._guess() or violated.any())
+
+    def _audit(self, labels: Agents) -> Audited | None:
+        """The audit of the last round's labels if it passes. If not, its groups are learnt."""
         audited = self.judge.audit(labels, self.target, share=0.5)
-        if audited.ratio.upper <= beyond(self.target):
+        if audited.meets(self.target):
             return audited
         for threat in self.judge.threats(audited):
             offers = self.judge.instance.floats_above(threat.offers) / self.unit
-            self._add(threat.members + self.n * (not threat.loss.question.averaged), offers, losses)
+            self._add(threat.members + self.n * (not threat.loss.question.averaged), offers)
         return None
 
     @property
@@ -181,31 +178,24 @@ class LocalSearch:
             anneal(land, pool, labels, temperature, steps // calls, seed, *after)
         return after
 
-    def _guess(self, losses: Floats) -> int:
-        """Add groups that deviate from these losses, and count them."""
+    def _guess(self) -> int:
+        """Add groups that deviate from the last round's losses, and count them."""
         shared, total = self.judge.axiom.shared, 0
         groups = np.empty((_NEW_GROUPS, self.quota), dtype=np.intp)
         offers = np.empty(groups.shape)
         tries = math.ceil(_WORK_PER_CALL / (2 * self.quota) ** 2)
         for loss in self.judge.losses:
-            first = self.n * (not loss.question.averaged)
-            limits = (losses[first : first + self.n] - 2 * _DRIFT) / self._alpha
+            averaged = loss.question.averaged
+            first = self.n * (not averaged)
+            limits = (self.losses[first : first + self.n] - 2 * _DRIFT) / self._alpha
+            around = self.land.distances, self.nearest, limits
             anchors = self.random.permutation(self.n)[:tries]
-            count = deviations(
-                self.land.distances,
-                self.nearest,
-                limits,
-                anchors,
-                not first,
-                shared,
-                groups,
-                offers,
-            )
+            count = deviations(*around, anchors, averaged, shared, groups, offers)
             for members, own in zip(groups[:count], offers, strict=False):
-                self._add(members + first, np.full_like(own, own.max()) if shared else own, losses)
+                self._add(members + first, np.full_like(own, own.max()) if shared else own)
             total += count
         return total
 
-    def _add(self, places: Agents, offers: Floats, losses: Floats) -> None:
-        scale = max(float(losses[places].min()), _DRIFT)
+    def _add(self, places: Agents, offers: Floats) -> None:
+        scale = max(float(self.losses[places].min()), _DRIFT)
         self.groups.add(places, self._alpha * offers + _DRIFT, scale, _FIRST_WEIGHT)

@@ -76,14 +76,6 @@ class _CliqueSearch(AnchorSearch):
 
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Agents | None]:
         coarse_limits = self._grades(limits).astype(np.float64) + 1 if len(self.coarse) else limits
-        status = search(
-            self.distances,
-            self.rows,
-            limits,
-            self.coarse,
-            coarse_limits,
-            self.shared,
-            lane.cursor,
-            *lane.arrays,
-        )
+        graph = self.distances, self.rows, limits, self.coarse, coarse_limits
+        status = search(*graph, self.shared, lane.cursor, *lane.arrays)
         return status, self.agent_of[lane.arrays[3]] if status == FOUND else None

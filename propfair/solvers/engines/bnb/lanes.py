@@ -49,9 +49,9 @@ class AnchorSearch(ABC):
     @abstractmethod
     def lane_arrays(self) -> list[Any]: ...
 
-    @abstractmethod
     def limits_of(self, question: Any) -> Floats:
         """The limits of `question.agents` as the kernel takes them, as the search (re)starts."""
+        return question.float_limits()
 
     @abstractmethod
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Agents | None]:
@@ -62,6 +62,7 @@ class AnchorSearch(ABC):
         if question.bounds is not None:
             limits = np.where(question.bounds > float_below(question.alpha), limits, 0.0)
         limits = limits[self.order]
+        can_hand_over = question.instance.exact and effort.solver == "auto"
         with ExitStack() as stack:
             pool = None
             while True:
@@ -69,20 +70,14 @@ class AnchorSearch(ABC):
                     if question.accepts(group := np.sort(self.unchecked.pop(0))):
                         return Answer(Status.FOUND, group)
                     self.rejected += 1
-                if (
-                    self.rejected > _MOST_REJECTED
-                    and question.instance.exact
-                    and effort.solver == "auto"
-                ):
+                if can_hand_over and self.rejected > _MOST_REJECTED:
                     raise TooManyNearTies
                 if not self.lanes:
                     return NONE
                 if pool is None and min(effort.workers, len(self.lanes)) > 1:
                     pool = stack.enter_context(ThreadPoolExecutor(effort.workers))
-                lanes = self.lanes
-                steps = list(
-                    (pool.map if pool else map)(self.advance, lanes, [limits] * len(lanes))
-                )
+                lanes, each = self.lanes, pool.map if pool else map
+                steps = list(each(self.advance, lanes, [limits] * len(lanes)))
                 self.unchecked = [group for _, group in steps if group is not None]
                 self.lanes = [lane for lane, s in zip(lanes, steps, strict=True) if s[0] != DONE]
                 if steps[0][0] == PAUSED and lanes[0].cursor[STRIDE] == 1:

@@ -50,22 +50,11 @@ class _SelfSupportingSearch(AnchorSearch):
         bases = np.empty((_FIRST_DEPTH, 3 + 2 * _MAX_ROWS), np.int64)
         return [ranges, bases, np.empty(n, np.int64)]
 
-    def limits_of(self, question: SelfSupporting) -> Floats:
-        return question.float_limits()
-
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Agents | None]:
         if lane.cursor[DEPTH] == len(lane.arrays[0]):  # the kernel paused for a deeper stack
             lane.arrays[:2] = [np.concatenate([stack, stack]) for stack in lane.arrays[:2]]
-        status = search(
-            self.distances,
-            limits,
-            self.counts,
-            self.size,
-            self.shared,
-            self.pools,
-            lane.cursor,
-            *lane.arrays,
-        )
+        asked = self.distances, limits, self.counts, self.size, self.shared
+        status = search(*asked, self.pools, lane.cursor, *lane.arrays)
         if status != FOUND:
             return status, None
         taken = lane.arrays[-1]
