@@ -8,9 +8,7 @@ import pytest
 from oracle import distance_loss, optima
 from pysat.solvers import Cadical195
 
-from propfair.audit.label_axiom import find_axiom
 from propfair.effort import UNLIMITED
-from propfair.models.loss import find_loss
 from propfair.search.complete import Exhausted, Family, solve, statements
 from propfair.search.driver import find_counterexample
 from propfair.search.goal import Goal
@@ -98,7 +96,7 @@ def test_a_whole_family_agrees_with_enumeration(levels, has_empty_core):
     answer = solve(goal, family, np.random.default_rng(0), np.inf, UNLIMITED)
     assert isinstance(answer, Exhausted) != has_empty_core
 
-    tables = tabulate([1] * 8, k=3, far=True, axiom=find_axiom("core"), losses=[find_loss("max")])
+    tables = tabulate(goal, [1] * 8, far=True)
     classes = Orbits(8, (4, 4)).matrix(range(1, 9)).astype(int)
     choices = itertools.product([0.0], *[family.step ** np.arange(levels)] * 8)
     matrices = [answer.geometry] if has_empty_core else (np.array(c)[classes] for c in choices)

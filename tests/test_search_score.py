@@ -10,15 +10,14 @@ import pytest
 from oracle import distance_loss, optima
 
 from propfair import verify
-from propfair.audit.label_axiom import find_axiom
-from propfair.models.loss import find_loss
+from propfair.search.goal import Goal
 from propfair.search.score import tabulate, value, weakest
 
 SETTINGS = [("core", ["average"]), ("core", ["max"]), ("fjr", ["average", "max"])]
 
 
-def tables_of(counts, axiom, losses, **rest):
-    return tabulate(counts, axiom=find_axiom(axiom), losses=[*map(find_loss, losses)], **rest)
+def tables_of(counts, axiom, losses, *, k, far, clusterings=None):
+    return tabulate(Goal(axiom, tuple(losses), sum(counts) + far, k), counts, far, clusterings)
 
 
 def labellings(n, k):

@@ -28,6 +28,16 @@ class Goal:
     def is_misreport(self) -> bool:
         return self.axiom == MISREPORT
 
+    @cached_property
+    def shared(self) -> bool:
+        """Whether a group's least current loss counts for all its members, as under FJR."""
+        return find_axiom(self.axiom).shared
+
+    @cached_property
+    def averaged(self) -> list[bool]:
+        """For each loss, whether it is the mean of the distances, or else their largest."""
+        return [find_loss(name).question.averaged for name in self.losses]
+
     @property
     def quota(self) -> int:
         return Quota(self.n, self.k).size
@@ -49,14 +59,12 @@ class Goal:
             return MISREPORT
         return "instance-value" if self.algorithm is None else "algorithm-ratio"
 
-    @cached_property
+    @property
     def is_ordinal(self) -> bool:
         """Whether only the order of the distances decides if the value is above 1. That is the
         max-loss core: each member compares one distance with another of its own.
         """
-        if self.claim != "instance-value" or find_axiom(self.axiom).shared:
-            return False
-        return not any(find_loss(name).question.averaged for name in self.losses)
+        return self.claim == "instance-value" and not (self.shared or any(self.averaged))
 
     def impossibility(self) -> str | None:
         """Why no instance has a value above 1, where that is a theorem."""
@@ -64,7 +72,7 @@ class Goal:
             return None
         if self.k in (1, self.n):
             return "With k = 1 or k = n the core is never empty."
-        if find_axiom(self.axiom).shared and len(self.losses) == 1:
+        if self.shared and len(self.losses) == 1:
             return "Under one loss, GreedyCohesiveClustering always satisfies FJR."
         if self.is_ordinal and self.k == 2:
             return "With k = 2 the max-loss core is never empty (unrefereed: docs/records.md)."

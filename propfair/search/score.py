@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.algorithms.optimise.clusterings import list_clusterings
-from propfair.audit.label_axiom import Axiom
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
 from propfair.instances.quota import Quota
-from propfair.models.loss import Loss
+from propfair.search.goal import Goal
 
 Integers = NDArray[np.int64]
 
@@ -43,30 +42,22 @@ class Tables(NamedTuple):
     shared: bool
 
 
-def tabulate(
-    counts: Sequence[int],
-    *,
-    k: int,
-    far: bool,
-    axiom: Axiom,
-    losses: Sequence[Loss],
-    clusterings: Integers | None = None,
-) -> Tables:
+def tabulate(goal: Goal, counts: Sequence[int], far: bool, given: Integers | None = None) -> Tables:
     """List the deviations, and every clustering unless some are given."""
-    quota = Quota(sum(counts) + far, k).size
+    quota = Quota(sum(counts) + far, goal.k).size
     radix = np.array(counts) + 1
     strides = np.cumprod([1, *radix])
     parts = np.arange(strides[-1])[:, None] // strides[:-1] % radix
     sizes = parts.sum(axis=1)
-    averaged = np.array([loss.question.averaged for loss in losses])
+    averaged = np.array(goal.averaged)
     by_size = np.argsort(sizes, kind="stable")
     by_size = by_size[sizes[by_size] >= quota]
     groups = [by_size if average else by_size[sizes[by_size] == quota] for average in averaged]
     deviations = np.concatenate(
         [np.column_stack([np.full(len(some), loss), some]) for loss, some in enumerate(groups)]
     )
-    if clusterings is None:
-        clusterings = list_clusterings(counts[::-1], k, first_below=quota * far)
+    if (clusterings := given) is None:
+        clusterings = list_clusterings(counts[::-1], goal.k, first_below=quota * far)
         assert clusterings is not None
         clusterings = clusterings[
             np.lexsort((*-clusterings.T[:0:-1], clusterings[:, 0] * (2 * far - 1)))
@@ -76,12 +67,12 @@ def tabulate(
         strides,
         averaged,
         np.where(averaged[:, None], 1 / np.maximum(sizes, 1), 1.0),
-        np.zeros((len(losses), *parts.shape)),
+        np.zeros((len(averaged), *parts.shape)),
         deviations,
         np.column_stack([clusterings, np.tile(deviations[0], (len(clusterings), 1))]),
-        np.zeros((len(losses), len(counts), max(counts) + 1)),
+        np.zeros((len(averaged), len(counts), max(counts) + 1)),
         far,
-        axiom.shared,
+        goal.shared,
     )
 
 

@@ -7,9 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from propfair.algorithms.sear import sear
-from propfair.audit.label_axiom import find_axiom
 from propfair.instances.arithmetic import Agents, gain
-from propfair.models.loss import find_loss
 from propfair.search.draft import Draft
 from propfair.search.goal import Goal
 from propfair.search.score import tabulate, value
@@ -42,10 +40,7 @@ class Scorer:
         given = None
         if goal.algorithm is not None:  # an algorithm sees the far agent, so it needs a place
             draft, given = draft.with_far_placed(), np.zeros((1, goal.k), dtype=np.int64)
-        axiom, losses = find_axiom(goal.axiom), [*map(find_loss, goal.losses)]
-        self.tables = tabulate(
-            draft.counts, k=goal.k, far=draft.far, axiom=axiom, losses=losses, clusterings=given
-        )
+        self.tables = tabulate(goal, draft.counts, draft.far, given)
 
     def __call__(self, draft: Draft, floor: float = 0.0, exact: bool = False) -> float:
         """The score, unless it is under `floor`. `exact` hands whole numbers to an algorithm."""

@@ -33,7 +33,7 @@ class LossQuestion(Question):
 
     # A question with a kernel sets these two. It is about the mean of a row, or else its largest.
     averaged: ClassVar[bool]
-    improve: ClassVar[Callable[..., tuple[Agents, float]]]  # its local search
+    moves: ClassVar[Callable[..., tuple[int, float]]]  # the kernel of its tabu search
 
     loss: Loss
     instance: Instance
@@ -85,6 +85,16 @@ class LossQuestion(Question):
         limits = self.limits[self._places[group]]
         losses = self.loss.in_group(self.instance, group)
         return bool((losses < (limits.min() if self.shared else limits)).all())
+
+    @classmethod
+    def improve(
+        cls, distances: Floats, stakes: Floats, start: Agents, size: int, patience: int
+    ) -> tuple[Agents, float]:
+        """The best group seen from `start` on, and its gain. Agents with no stake stay out."""
+        groups, scratch = np.empty((3, len(stakes)), np.intp), np.empty((4, len(stakes)))
+        groups[:2, : len(start)] = start
+        count, gain = cls.moves(distances, stakes, len(start), size, patience, groups, scratch)
+        return groups[1, :count], gain
 
     def among(self, places: Agents | slice, **changes: Any) -> Self:
         """The same question, of the agents at these positions in `agents`."""

@@ -1,10 +1,9 @@
 """Tabu search for a group with a high gain, min(stake / loss). It proves nothing.
 
 Each move adds the outsider who costs least and drops the member who costs most. The search ends
-after `patience` moves with no progress. Each question has its own moves.
+after `patience` moves with no progress. Each question has its own moves, which
+`LossQuestion.improve` runs.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,21 +13,6 @@ from propfair.instances.arithmetic import Agents, Floats
 
 NEVER = 1 << 60  # the move from which a member, or an agent with no stake, may join
 _LAST = (1 << 63) - 1
-
-
-def tabu_search(
-    moves: Callable[..., tuple[int, float]],
-    distances: Floats,
-    stakes: Floats,
-    start: Agents,
-    size: int,
-    patience: int,
-) -> tuple[Agents, float]:
-    """The best group seen from `start` on, and its gain. Agents with no stake stay out."""
-    groups, scratch = np.empty((3, len(stakes)), np.intp), np.empty((4, len(stakes)))
-    groups[:2, : len(start)] = start
-    count, gain = moves(distances, stakes, len(start), size, patience, groups, scratch)
-    return groups[1, :count], gain
 
 
 @lean_step

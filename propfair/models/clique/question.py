@@ -3,7 +3,6 @@
 import heapq
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,7 +14,6 @@ from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.least_limit import share_max_limit
 from propfair.models.below_limits.program import chosen_members, require_size, variable_classes
 from propfair.models.below_limits.question import LossQuestion
-from propfair.models.below_limits.tabu import tabu_search
 from propfair.models.clique.conflicts import forbid_pairs
 from propfair.models.clique.tabu_moves import moves
 from propfair.models.linear import LinearModel, Program, TooLarge
@@ -23,7 +21,7 @@ from propfair.models.linear import LinearModel, Program, TooLarge
 
 class Clique(LossQuestion):
     kernel, has_program, size_suffices, averaged = "clique", True, True, False
-    improve = staticmethod(partial(tabu_search, moves))
+    moves = staticmethod(moves)
 
     def adjacency(self, effort: Effort) -> NDArray[np.bool_]:
         """Who may be in a group with whom. The diagonal says who may be in any."""

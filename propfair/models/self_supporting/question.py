@@ -19,7 +19,6 @@ from propfair.models.below_limits.program import (
     variable_classes,
 )
 from propfair.models.below_limits.question import LossQuestion
-from propfair.models.below_limits.tabu import tabu_search
 from propfair.models.linear import MAX_TERMS, LinearModel, Program, Row, TooLarge
 from propfair.models.self_supporting.tabu_moves import moves
 
@@ -28,7 +27,7 @@ _SUPPORT_RANK = 1.2  # a support row counts this many times `size` nearest agent
 
 class SelfSupporting(LossQuestion):
     kernel, has_program, averaged = "self_supporting", True, True
-    improve = staticmethod(partial(tabu_search, moves))
+    moves = staticmethod(moves)
 
     def float_limits(self) -> Floats:
         """Limits in kernel units, which every answer stays below by a relative 1e-10."""

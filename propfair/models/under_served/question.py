@@ -12,28 +12,17 @@ from typing import Self
 
 import numpy as np
 
-from propfair.bits import Bits
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.quota import Quota
 from propfair.instances.scaled_comparison import farthest_gaining
 from propfair.instances.sites import Sites
-from propfair.models.linear import MAX_TERMS, Program, TooLarge
+from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
 from propfair.models.question import Question
-from propfair.models.under_served.bitset_peeling import (
-    CENTERS,
-    CHANGING,
-    POOL,
-    QUANTUM,
-    REFUTED,
-    SPOTS,
-    Rivals,
-    peel,
-)
-from propfair.models.under_served.bitset_tables import members, packed, transposed
+from propfair.models.under_served.bitset_peeling import Rivals
+from propfair.models.under_served.bitset_tables import packed, transposed
 from propfair.models.under_served.farthest import farthest, most_shared, too_far
-from propfair.models.under_served.program import Ranks, under_served_program
-from propfair.models.under_served.window import Window, union_of
+from propfair.models.under_served.window import RelaxedWindow, Window, union_of
 
 MAX_PAIRS = 1 << 31  # of an agent and a spot in one window, at two bits each
 _SPLITS = 4
@@ -96,7 +85,7 @@ class UnderServed(Question):
         halves = [half for half in np.array_split(radii, 2) if len(half)]
         return [replace(window, low=half[0], high=half[-1]) for half in halves]
 
-    def peeled(self, window: Window, effort: Effort) -> "RelaxedWindow | None":
+    def peeled(self, window: Window, effort: Effort) -> RelaxedWindow | None:
         """The window's relaxed question after peeling, or None if that refutes it."""
         if window.high == 0:
             return None
@@ -114,7 +103,7 @@ class UnderServed(Question):
             return RelaxedWindow(window, None, np.empty((3, 0), dtype=np.int64))
         return self._relaxation(window, limit, effort).peeled(effort)
 
-    def _relaxation(self, window: Window, limit: Number, effort: Effort) -> "RelaxedWindow":
+    def _relaxation(self, window: Window, limit: Number, effort: Effort) -> RelaxedWindow:
         reach, critical = self._critical_pairs(window)
         touching, count = reach < window.low, len(window.agents)
         of_spot = too_far(self.spots, window.spots, window.agents, limit, effort)
@@ -142,44 +131,52 @@ class UnderServed(Question):
         return replace(self) if self.windows else None
 
     def program(self, effort: Effort = UNLIMITED, quota: Quota | None = None) -> Program:
-        """With a `quota`, the model is for any number of seats from this question's own up."""
-        window = union_of(self.windows)
+        """An exact model, which docs/centers.md has in formulas. With a `quota`, it is for any
+        number of seats from this question's own up.
+        """
+        window, k, model = union_of(self.windows), self.reach.shape[1], LinearModel()
+        top, avoiding, sharing = self._ranks(window, any_seats=quota is not None)
+        joins = [model.variable(f"member_{agent}") for agent in window.agents.tolist()]
+        avoided = [model.variable(f"avoided_{center}") for center in window.centers.tolist()]
+        level = model.variable("radius_rank", 0, max(top, 0))
+        seats = model.variable("seats", self.seats, k if quota else self.seats)
+        if quota:
+            price, weight = quota.price.as_integer_ratio()
+            model.at_least([*joins, seats], 0, [weight] * len(joins) + [-price])
+        else:
+            model.at_least(joins, self.size)
+        model.at_least([*avoided, seats], k + 1)
+
+        def cap(item: int, caps: Numbers, sign: int, offset: int) -> None:
+            """With `item` and a member both chosen, offset + sign · level is at most its cap."""
+            if len(excluded := np.flatnonzero(caps < 0)):
+                model.at_most(excluded.tolist(), 0, when=item)
+            for member in np.flatnonzero((caps >= 0) & (caps < top)).tolist():
+                drop = top - int(caps[member])
+                model.at_most([level, joins[member]], top - offset, [sign, drop], when=item)
+
+        # Both kinds of rows cap a rank: of the radius for centers, and from the top for spots.
+        for center, caps in zip(avoided, avoiding, strict=True):
+            cap(center, caps, sign=1, offset=0)
+        shared = joins
+        if self.discrete:
+            shared = [model.variable(f"shared_{spot}") for spot in window.spots.tolist()]
+            model.at_least([*shared, seats], 0, [1] * len(shared) + [-1])
+        for spot, first in zip(shared, sharing if self.discrete else np.triu(sharing), strict=True):
+            effort.check()
+            cap(spot, top - first, sign=-1, offset=top)
+        return Program(model, lambda values: window.agents[np.flatnonzero(values[: len(joins)])])
+
+    def _ranks(self, window: Window, any_seats: bool) -> tuple[int, Agents, Agents]:
+        """Positions in the rising list of possible radii: the last of all, the last at which each
+        center and agent do not touch, and the first at which each spot and agent are near enough.
+        """
         spots = window.spots if self.discrete else window.agents
         if len(window.agents) * (len(spots) + self.reach.shape[1]) > MAX_TERMS:
             raise TooLarge
         reach = self.reach[window.agents][:, window.centers]
-        radii = self.radii(window) if quota is None else np.unique(reach[reach > 0])
+        radii = np.unique(reach[reach > 0]) if any_seats else self.radii(window)
         limits = [farthest_gaining(radius, self.alpha) for radius in radii.tolist()]
         distances = self.spots.block(spots, window.agents)
-        near = np.searchsorted(np.array(limits, dtype=distances.dtype), distances)
-        far = np.searchsorted(radii, reach.T, side="right") - 1
-        ranks = Ranks(len(radii) - 1, far, near, self.discrete)
-        k = self.reach.shape[1]
-        return under_served_program(window, ranks, k, self.seats, quota or self.size, effort)
-
-
-@dataclass(frozen=True, eq=False)
-class RelaxedWindow:
-    """A window as bitsets over its agents, centers and spots, and which of those are left."""
-
-    window: Window
-    rivals: Rivals | None  # None if there are too many
-    node: Bits
-
-    def peeled(self, effort: Effort) -> Self | None:
-        assert self.rivals is not None
-        while (status := peel(self.rivals, self.node, QUANTUM)) == CHANGING:
-            effort.check()
-        return None if status == REFUTED else self
-
-    @property
-    def narrowed(self) -> Window:
-        window, node = self.window, self.node
-        if self.rivals is None:
-            return window
-        return replace(
-            window,
-            agents=window.agents[members(node[POOL])],
-            centers=window.centers[members(node[CENTERS])],
-            spots=window.spots[members(node[SPOTS])],
-        )
+        sharing = np.searchsorted(np.array(limits, dtype=distances.dtype), distances)
+        return len(radii) - 1, np.searchsorted(radii, reach.T, side="right") - 1, sharing

@@ -1,10 +1,24 @@
 """A range of radii, with the agents, centers and spots that a group in it could use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from propfair.bits import Bits
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number
+from propfair.models.under_served.bitset_peeling import (
+    CENTERS,
+    CHANGING,
+    POOL,
+    QUANTUM,
+    REFUTED,
+    SPOTS,
+    Rivals,
+    peel,
+)
+from propfair.models.under_served.bitset_tables import members
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +33,33 @@ class Window:
 
 
 def union_of(windows: list[Window]) -> Window:
-    return Window(
-        min(window.low for window in windows),
-        max(window.high for window in windows),
-        np.unique(np.concatenate([window.agents for window in windows])),
-        np.unique(np.concatenate([window.centers for window in windows])),
-        np.unique(np.concatenate([window.spots for window in windows])),
-    )
+    parts = zip(*((window.agents, window.centers, window.spots) for window in windows), strict=True)
+    low, high = min(window.low for window in windows), max(window.high for window in windows)
+    return Window(low, high, *(np.unique(np.concatenate(part)) for part in parts))
+
+
+@dataclass(frozen=True, eq=False)
+class RelaxedWindow:
+    """A window as bitsets over its agents, centers and spots, and which of those are left."""
+
+    window: Window
+    rivals: Rivals | None  # None if there are too many
+    node: Bits
+
+    def peeled(self, effort: Effort) -> Self | None:
+        assert self.rivals is not None
+        while (status := peel(self.rivals, self.node, QUANTUM)) == CHANGING:
+            effort.check()
+        return None if status == REFUTED else self
+
+    @property
+    def narrowed(self) -> Window:
+        window, node = self.window, self.node
+        if self.rivals is None:
+            return window
+        return replace(
+            window,
+            agents=window.agents[members(node[POOL])],
+            centers=window.centers[members(node[CENTERS])],
+            spots=window.spots[members(node[SPOTS])],
+        )

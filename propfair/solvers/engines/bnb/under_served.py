@@ -16,8 +16,8 @@ from propfair.models.clique.question import Clique
 from propfair.models.question import NONE, UNKNOWN, Answer, Run, Status
 from propfair.models.under_served.bitset_peeling import POOL, QUANTUM
 from propfair.models.under_served.bitset_tables import members
-from propfair.models.under_served.question import RelaxedWindow, UnderServed
-from propfair.models.under_served.window import Window
+from propfair.models.under_served.question import UnderServed
+from propfair.models.under_served.window import RelaxedWindow, Window
 from propfair.solvers.engines.bnb import clique
 from propfair.solvers.engines.bnb.under_served_kernel import DONE, FOUND, SPARSE, search
 
