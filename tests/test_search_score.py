@@ -12,6 +12,7 @@ from oracle import distance_loss, optima
 from propfair import verify
 from propfair.search.goal import Goal
 from propfair.search.score import tabulate, value, weakest
+from propfair.verify.enumeration import clusterings, count_clusterings
 
 SETTINGS = [("core", ["average"]), ("core", ["max"]), ("fjr", ["average", "max"])]
 
@@ -67,8 +68,8 @@ def test_every_clustering_is_listed_once(counts, k):
     for labels in labellings(len(home), k):
         parts = [np.bincount(home[np.equal(labels, j)], minlength=len(counts)) for j in {*labels}]
         expected.add(tuple(sorted((tuple(part.tolist()) for part in parts), reverse=True)))
-    assert sorted(verify.clusterings(tuple(counts), k, tuple(counts))) == sorted(expected)
-    assert verify.count_clusterings(counts, k) == len(expected)
+    assert sorted(clusterings(tuple(counts), k, tuple(counts))) == sorted(expected)
+    assert count_clusterings(counts, k) == len(expected)
     tables = tables_of(counts, k=k, far=False, axiom="core", losses=["max"])
     rows = tables.parts[tables.clusterings[:, :k]].tolist()
     listed = [tuple(sorted((tuple(p) for p in row if any(p)), reverse=True)) for row in rows]
