@@ -23,6 +23,7 @@ class Definition:
 
     @property
     def is_built_in(self) -> bool:
+        """Whether the checker can be expected to know it by name."""
         return type(self).__module__.startswith("propfair.")
 
     def __str__(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
+from typing import Any
 
 from propfair import clock, interrupts
 from propfair.errors import InputError, Undecided
@@ -43,29 +44,27 @@ class Effort:
 
     @classmethod
     def start(
-        cls,
-        solver: str = "auto",
-        time_limit: float | None = 60,
-        workers: int | None = None,
-        presolve: bool = True,
-        cross_check: bool | str = False,
+        cls, solver: str = "auto", time_limit: float | None = 60, workers: int | None = None
     ) -> "Effort":
         """Check the options that every solving function takes, and start the clock."""
-        for name in [solver] if isinstance(cross_check, bool) else [solver, cross_check]:
-            if name not in ("auto", *ENGINES):
-                raise InputError(f"unknown solver {name!r}: choose auto, {', '.join(ENGINES)}")
         if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):
             raise InputError(f"the time limit must be 0 or more seconds, not {time_limit!r}")
         if workers is None or workers == -1:
             workers = _cores()
         if not isinstance(workers, Integral) or workers < 1:
             raise InputError(f"workers must be a whole number from 1 up, not {workers!r}")
+        deadline = math.inf if time_limit is None else clock.now() + time_limit
+        return cls(_engine(solver), deadline, int(workers), solver != "brute")
+
+    @classmethod
+    def for_proof(
+        cls, presolve: bool = True, cross_check: bool | str = False, **solving: Any
+    ) -> "Effort":
+        """The same, with the further options of a single exact audit."""
+        effort = cls.start(**solving)
+        second = _engine("auto" if cross_check is True else cross_check) if cross_check else None
         return cls(
-            solver,
-            math.inf if time_limit is None else clock.now() + time_limit,
-            int(workers),
-            presolve and solver != "brute",
-            "auto" if cross_check is True else cross_check or None,
+            effort.solver, effort.deadline, effort.workers, effort.presolve and presolve, second
         )
 
     @property
@@ -82,6 +81,12 @@ class Effort:
         """Raise OutOfTime after the deadline. Long loops call this every few milliseconds."""
         if not self.seconds_left:
             raise OutOfTime
+
+
+def _engine(name: str) -> str:
+    if name not in ("auto", *ENGINES):
+        raise InputError(f"unknown solver {name!r}: choose auto, {', '.join(ENGINES)}")
+    return name
 
 
 def _cores() -> int:

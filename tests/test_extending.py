@@ -331,3 +331,17 @@ def test_what_cannot_take_them_says_so(own):
         pf.find_counterexample(loss=own[0])
     with pytest.raises(pf.InputError, match="does not know the axiom"):
         own[1].audit(POINTS, LABELS).save("audit.json")
+
+
+def test_two_losses_of_one_name_share_no_bound(own, capsys):
+    Path("twins.py").write_text(
+        "from test_extending import Plain\nA, B = Plain('average'), Plain('mean-square')"
+    )
+    Path("line.csv").write_text("x,team\n" + "".join(map("{},{}\n".format, POINTS, LABELS)))
+    assert (
+        main(["audit", "line.csv", "--labels", "team", "--loss", "twins:A,twins:B", "--json"]) == 0
+    )
+    found = [result["ratio"] for result in json.loads(capsys.readouterr().out)["results"]]
+    matrix, asked = abs(np.subtract.outer(POINTS, POINTS)).tolist(), ("average", "mean-square")
+    truth = [ratio(matrix, LABELS, 2, axiom, loss) for axiom in ("core", "fjr") for loss in asked]
+    assert found == pytest.approx(truth)

@@ -56,7 +56,7 @@ class CenterAxiom(AnyAxiom):
         **solving: Any,
     ) -> CenterAudit:
         offered = solving.pop("candidates", self.candidates) if self.takes_candidates else None
-        effort = Effort.start(**solving)
+        effort = Effort.for_proof(**solving)
         placement = as_placement(
             X, centers, candidates=offered, center_indices=center_indices, k=k, metric=metric
         )

@@ -135,7 +135,7 @@ def most_cohesive_cluster(
     >>> found.members, found.value
     ([0, 1], 1.0)
     """
-    effort = Effort.start(**solving)
+    effort = Effort.for_proof(**solving)
     return most_cohesive(cohesion_objective(as_instance(X, metric), size, loss), effort)
 
 

@@ -94,13 +94,14 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         **solving: Any,
     ) -> Audit:
         """Audit a clustering. The arguments are those of `audit_core`."""
-        effort = Effort.start(**solving)
+        effort = Effort.for_proof(**solving)
         given = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
         return self.solve(given, loss, effort, alpha)
 
     def solve(
         self, given: Clustering, loss: str | Loss, effort: Effort, alpha: Number | None
     ) -> Audit:
+        """`audit`, for input that has been read."""
         objective = self.objective(given, loss)
         instance = objective.instance
         found = maximise(objective, effort, as_target(alpha, instance.exact))
@@ -119,6 +120,7 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         )
 
     def objective(self, clustering: Clustering, loss: str | Loss) -> Deviation:
+        """What the search over thresholds maximises."""
         measure = find_loss(loss, clustering.instance)
         instance = self.arithmetic_for(clustering.instance, [measure])
         current = partial(measure.in_clusters, instance, clustering.labels)
@@ -128,12 +130,14 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         )
 
     def rule_for(self, instance: Instance) -> GainRule:
+        """The gain and the stakes in the units of an instance."""
         if self.stakes_are_losses:
             return GainRule(self.gain, np.asarray, self.shared)
         stakes = partial(self._stakes, instance) if self.declares("stakes") else None
         return GainRule(partial(self._gain, instance), stakes, self.shared)
 
     def arithmetic_for(self, instance: Instance, losses: Sequence[Loss]) -> Instance:
+        """The instance in floats, unless the axiom and all the losses are exact."""
         return (
             instance if self.exact and all(loss.exact for loss in losses) else instance.in_floats()
         )

@@ -75,7 +75,8 @@ def share_bounds(audits: Sequence[Audit]) -> list[Audit]:
     for low, high in itertools.permutations(range(len(shared)), 2):
         weak, strong = shared[low], shared[high]
         related = weak.definition.at_most == strong.axiom and strong.definition.is_built_in
-        alike = (weak.loss, weak.instance.exact) == (strong.loss, strong.instance.exact)
+        alike = weak.loss_definition == strong.loss_definition  # two losses may share a name
+        related &= weak.instance.exact == strong.instance.exact
         if related and alike:
             shared[low], shared[high] = _capped(weak, strong), _with_witness(strong, weak)
     return shared

@@ -67,7 +67,7 @@ def audit(
     axioms = listed(axiom) or default_axioms(given, bool(loss))
     definitions = {name: AXIOMS.find(name, AnyAxiom) for name in axioms}
     names = listed(loss) or ["both"] * any(name not in CENTER_AXIOMS for name in axioms)
-    losses = list(dict.fromkeys(one for name in names for one in find_losses(name)))
+    losses = list({id(one): one for name in names for one in find_losses(name)}.values())
     keys = [(a, x) for a in axioms for x in ([None] if a in CENTER_AXIOMS else losses)]
     if save is not None and len(keys) > 1:
         raise InputError("--save writes one audit: choose it with --axiom and --loss")
@@ -82,10 +82,11 @@ def audit(
 
     pictures = len(keys) * ((plot is not None) + (report is not None))
     budget.set_aside(_SECONDS_PER_PICTURE * (pictures + 1) if pictures else 0)
+    # The audits that are usually quick go first, so that the slow ones inherit their time.
     order = sorted(keys, key=lambda key: (str(key[1]) not in ("max", "None"), key[0] == "prf"))
     finished = audit_all([partial(run, *key) for key in order], alpha, budget.share()["time_limit"])
-    started = dict(zip(order, finished.audits, strict=False))
-    if audits := [started[key] for key in keys if key in started]:
+    started = dict(zip(map(keys.index, order), finished.audits, strict=False))
+    if audits := [started[place] for place in sorted(started)]:
         _print(audits, subject.dataset.name, json)
     if finished.interrupted:
         notice(f"Interrupted after starting {len(audits)} of {len(keys)} audits. No file written.")

@@ -2,23 +2,16 @@
 
 import math
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
+from propfair.models.below_limits.count_model import CountModel
 from propfair.models.below_limits.least_limit import FLOAT_SCALE
-from propfair.models.below_limits.program import (
-    chosen_members,
-    exclude_counts,
-    require_size,
-    switch_for,
-    variable_classes,
-)
 from propfair.models.below_limits.question import LossQuestion
-from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
+from propfair.models.linear import MAX_TERMS, Program, TooLarge
 
 
 class LinearRows(LossQuestion):
@@ -28,21 +21,18 @@ class LinearRows(LossQuestion):
         """x_c counts the members from class c. The rows may let in more than the answers."""
         if len(self.classes) ** 2 > MAX_TERMS:
             raise TooLarge
-        classes, leaders, required = variable_classes(self)
-        small, model, shown = self.among(leaders), LinearModel(), self.instance.shown
-        for members, limit in zip(classes, small.limits, strict=True):
-            model.variable(f"x{members[0]}", 0, len(members) * (limit > 0))
-        require_size(model, self.size, [1] * len(classes), required)
+        model, shown = CountModel(self), self.instance.shown
+        small = model.leaders
+        model.add_classes(model.counts * (small.limits > 0))
         for c, limit in enumerate(shown(small.limits)):
             effort.check()
             if 0 < limit < math.inf:
                 row = self.loss.row(shown(small.distances[c]), limit)
                 *weights, bound = self._whole([*row[0], row[1]])
-                if len(weights) != len(classes):
+                if len(weights) != len(model.classes):
                     raise InputError(f"the row of the loss {self.loss} needs a weight per distance")
-                model.at_most(range(len(classes)), bound - 1, weights, when=switch_for(model, c))
-        cut_off = partial(exclude_counts, model, len(classes))
-        return Program(model, partial(chosen_members, classes), cut_off)
+                model.at_most(range(len(weights)), bound - 1, weights, when=model.switch_for(c))
+        return Program(model, model.members, model.exclude)
 
     def _whole(self, row: list[Any]) -> list[int]:
         """Weights and their bound in whole numbers. Floats are rounded in a group's favour."""

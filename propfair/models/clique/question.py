@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Floats, Numbers
 from propfair.instances.instance import DENSE_LIMIT, Instance
+from propfair.models.below_limits.count_model import CountModel
 from propfair.models.below_limits.least_limit import share_max_limit
-from propfair.models.below_limits.program import chosen_members, require_size, variable_classes
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.clique.conflicts import forbid_pairs
 from propfair.models.clique.tabu_moves import moves
-from propfair.models.linear import LinearModel, Program, TooLarge
+from propfair.models.linear import Program, TooLarge
 
 
 class Clique(LossQuestion):
@@ -52,23 +52,16 @@ class Clique(LossQuestion):
         """
         if len(self.classes) > DENSE_LIMIT:
             raise TooLarge
-        classes, leaders, required = variable_classes(self)
-        small = self.among(leaders)
-        adjacent = small.adjacency(effort)
-        able = adjacent.diagonal() & (True if required is None else adjacent[required])
-        size = max(1, self.size)
-
-        model = LinearModel()
-        for members, possible in zip(classes, able.tolist(), strict=True):
-            model.variable(f"x{members[0]}", 0, possible)
-        require_size(model, size, [min(len(members), size) for members in classes], required)
+        model, size = CountModel(self), self.size
+        adjacent = cast(Clique, model.leaders).adjacency(effort)
+        able = adjacent.diagonal() & adjacent[model.required].all(axis=0)
+        model.add_classes(able, np.minimum(model.counts, size).tolist())
         forbid_pairs(model, ~adjacent & able & able[:, None])
         if self.shared:
-            share_max_limit(model, small, adjacent)
+            share_max_limit(model, model.leaders, adjacent)
 
         def group(values: Sequence[int]) -> Agents:
-            counts = [len(members) * x for members, x in zip(classes, values, strict=False)]
-            taken = chosen_members(classes, counts)
+            taken = model.members((model.counts * values[: len(able)]).tolist())
             return np.sort(sorted(taken, key=lambda agent: agent != self.required)[:size])
 
         return Program(model, group)

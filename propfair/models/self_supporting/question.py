@@ -3,23 +3,16 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import OUTWARD, Agents, Floats, Number, Numbers
+from propfair.models.below_limits.count_model import CountModel
 from propfair.models.below_limits.least_limit import FLOAT_SCALE, share_average_limit
-from propfair.models.below_limits.program import (
-    chosen_members,
-    exclude_counts,
-    require_size,
-    switch_for,
-    variable_classes,
-)
 from propfair.models.below_limits.question import LossQuestion
-from propfair.models.linear import MAX_TERMS, LinearModel, Program, Row, TooLarge
+from propfair.models.linear import MAX_TERMS, Program, Row, TooLarge
 from propfair.models.self_supporting.tabu_moves import moves
 
 _SUPPORT_RANK = 1.2  # a support row counts this many times `size` nearest agents; measured
@@ -55,29 +48,28 @@ class SelfSupporting(LossQuestion):
         """
         if 2 * len(self.classes) ** 2 > MAX_TERMS:
             raise TooLarge
-        classes, leaders, required = variable_classes(self)
-        counts = np.array([len(members) for members in classes], dtype=np.intp)
-        size, total, exact = max(1, self.size), len(self.agents), self.instance.exact
-        small = self.among(leaders)
+        model, size, total, exact = (
+            CountModel(self),
+            self.size,
+            len(self.agents),
+            self.instance.exact,
+        )
+        small, counts = model.leaders, model.counts
         excesses = {
             c: _excess(small.distances[c], limit, total, exact)
             for c, limit in enumerate(small.limits.tolist())
             if 0 < limit < math.inf
         }
-        reach = np.where(
-            small.limits == math.inf, total, 0
-        )  # the largest group that an agent can bear
+        # The largest group that each agent can bear.
+        reach = np.where(small.limits == math.inf, total, 0)
         for c, excess in excesses.items():
             reach[c] = np.count_nonzero(_ranked(excess, counts).cumsum() < 0)
         largest = int(np.count_nonzero(np.sort(reach.repeat(counts))[::-1] > np.arange(total)))
         able = (reach >= size) & (largest >= size)
 
-        model = LinearModel()
-        for members, possible in zip(classes, able.tolist(), strict=True):
-            model.variable(f"x{members[0]}", 0, len(members) * possible)
-        require_size(model, size, [1] * len(classes), required)
-        model.at_most(range(len(classes)), largest)
-        switches = {c: switch_for(model, c) for c in excesses if able[c]}
+        model.add_classes(counts * able)
+        model.at_most(range(len(counts)), largest)
+        switches = {c: model.switch_for(c) for c in excesses if able[c]}
         for c, switch in switches.items():
             for weights, extra, limit, implied in _loss_rows(excesses[c], counts, size, largest):
                 places = np.flatnonzero(able & (weights != 0))
@@ -88,8 +80,7 @@ class SelfSupporting(LossQuestion):
         if self.shared and switches:
             share_average_limit(model, small, switches, largest)
 
-        cut_off = None if exact else partial(exclude_counts, model, len(classes))
-        return Program(model, partial(chosen_members, classes), cut_off, within_tie=not exact)
+        return Program(model, model.members, None if exact else model.exclude, within_tie=not exact)
 
 
 def _excess(distances: Numbers, limit: Number, total: int, exact: bool) -> Numbers:
