@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar
 
+from propfair.errors import InputError
+
 
 class Definition:
     """A shortcut is a claim about one definition, and a subclass may have changed that. So each
@@ -20,6 +22,11 @@ class Definition:
     def declares(self, shortcut: str) -> bool:
         """Whether an optional method counts. An inherited one can still be called by its class."""
         return shortcut in vars(type(self))
+
+    def check_shortcuts(self) -> None:
+        """A shortcut that `__init__` sets would reach every subclass."""
+        for shortcut in {"exact", "shared", "at_most", "question"} & vars(self).keys():
+            raise InputError(f"{self} must set {shortcut} in its class body, not on the object")
 
     @property
     def is_built_in(self) -> bool:

@@ -345,3 +345,63 @@ def test_two_losses_of_one_name_share_no_bound(own, capsys):
     matrix, asked = abs(np.subtract.outer(POINTS, POINTS)).tolist(), ("average", "mean-square")
     truth = [ratio(matrix, LABELS, 2, axiom, loss) for axiom in ("core", "fjr") for loss in asked]
     assert found == pytest.approx(truth)
+
+
+def test_enumeration_exposes_false_stakes():
+    class Mistaken(Utilitarian):
+        def stakes(self, before):
+            return before
+
+    assert Mistaken().audit([0, 1, 2, 3], [0, 1, 1, 0], solver="brute").ratio == 2
+    with pytest.raises(pf.ProofError):
+        Mistaken().audit([0, 1, 2, 3], [0, 1, 1, 0], cross_check="brute")
+
+
+def test_a_shortcut_set_on_the_object_is_refused():
+    axiom = Utilitarian()
+    axiom.shared = True
+    with pytest.raises(pf.InputError, match="class body"):
+        axiom.audit(POINTS, LABELS)
+
+
+def test_an_exact_definition_that_rounds_is_refused(own):
+    axiom = type(own[1])(0.5)
+    assert axiom.audit([0, 3, 6, 9], [0, 1, 0, 1], loss="max").fraction == Fraction(11, 6)
+    axiom.cost = 0.5
+    with pytest.raises(pf.InputError, match="use only Fractions"):
+        axiom.audit([0, 3, 6, 9], [0, 1, 0, 1], loss="max")
+
+
+@pytest.mark.parametrize("scale", [10**400, Fraction(1, 10**400)], ids=["huge", "tiny"])
+def test_distances_that_floats_cannot_hold_are_refused(scale):
+    with pytest.raises(pf.InputError, match="rescale"):
+        pf.audit_core([x * scale for x in (0, 1, 10, 13)], [0, 1, 0, 1], loss=Plain("max"))
+
+
+@pytest.mark.parametrize("in_fractions", [False, True])
+def test_a_row_may_have_infinite_weights(in_fractions):
+    class Capped(pf.Loss):
+        exact = in_fractions
+
+        def value(self, distances):
+            return math.inf if distances[-1] > 5 else distances.sum()
+
+        def row(self, distances, limit):
+            return np.where(distances > 5, math.inf, distances), limit
+
+    for seed in range(60):
+        matrix, labels, k = case(seed)
+        options = {"loss": Capped(), "k": k, "metric": "precomputed"}
+        plain = pf.audit_core(matrix, labels, solver="brute", **options)
+        assert pf.audit_core(matrix, labels, **options).ratio == pytest.approx(plain.ratio), seed
+
+
+def test_fjr_under_a_row_has_no_single_model(own):
+    with pytest.raises(pf.InputError, match="no one model"):
+        pf.export_model("model.lp", POINTS, LABELS, axiom="fjr", loss=own[0])
+
+
+@pytest.mark.parametrize("solver", ["bnb", "cpsat", "brute"])
+def test_a_refutation_says_where_it_came_from(solver):
+    audit = pf.audit_fjr(POINTS, LABELS, solver=solver, presolve=False)
+    assert audit.to_dict()["proven_by"] == [solver]

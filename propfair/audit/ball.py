@@ -22,7 +22,7 @@ class Balls:
 
     def smallest(self, remaining: Agents) -> Agents:
         """The `size` nearest of the agent for whom they are nearest. `remaining` is sorted."""
-        if len(remaining) <= self.size:
+        if self.instance.weight(remaining) <= self.size:
             return remaining
         self.effort.check()
         locations = self.instance.locations[remaining]

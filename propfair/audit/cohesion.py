@@ -171,7 +171,7 @@ def exact_subroutine(
     """From the agents who remain to their most cohesive group. Raises Undecided unless proven."""
 
     def cohesive_group(remaining: Agents) -> Agents:
-        if len(remaining) <= size:
+        if instance.weight(remaining) <= size:
             return remaining
         found = most_cohesive(cohesion_objective(instance.subset(remaining), size, loss), effort)
         if not found.optimal:

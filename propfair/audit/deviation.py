@@ -29,6 +29,7 @@ class GainRule(NamedTuple):
     gain: Callable[[Numbers, Numbers], Number]
     stakes: Callable[[Numbers], Numbers] | None
     shared: bool
+    claimed: bool = False  # whether a user vouches for the stakes
 
 
 @dataclass(eq=False)
@@ -90,8 +91,8 @@ class Deviation(Objective):
             return ()
         return swap_search(self.instance, self.size, self.current, self._judge, effort, start)
 
-    def question(self, part: int, alpha: Number) -> Question:
-        if self._root is None:
+    def question(self, part: int, alpha: Number, plain: bool = False) -> Question:
+        if self._root is None or (plain and self.rule.claimed):
             return Predicate(self.instance.everyone, self.size, lambda x: self._judge(x)[0] > alpha)
         return replace(self._root, alpha=alpha, progress={})
 

@@ -73,7 +73,7 @@ def approximate_fjr(
         cohesive_group = exact_subroutine(instance, quota, fjr.loss, effort)
     theta: Number = instance.number(1)
     remaining = instance.everyone
-    while len(remaining) >= quota:
+    while instance.weight(remaining) >= quota:
         if not effort.seconds_left:
             raise Undecided(f"time ran out with θ known to be at least {nearest_float(theta):.6g}")
         group = cohesive_group(remaining)

@@ -134,10 +134,12 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         if self.stakes_are_losses:
             return GainRule(self.gain, np.asarray, self.shared)
         stakes = partial(self._stakes, instance) if self.declares("stakes") else None
-        return GainRule(partial(self._gain, instance), stakes, self.shared)
+        return GainRule(partial(self._gain, instance), stakes, self.shared, claimed=True)
 
     def arithmetic_for(self, instance: Instance, losses: Sequence[Loss]) -> Instance:
         """The instance in floats, unless the axiom and all the losses are exact."""
+        for definition in (self, *losses):
+            definition.check_shortcuts()
         return (
             instance if self.exact and all(loss.exact for loss in losses) else instance.in_floats()
         )

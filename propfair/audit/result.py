@@ -178,6 +178,7 @@ class Audit(Ratio):
             "coalition_clusters": [member.cluster for member in self.summary.members],
             "leaves": [origin._asdict() for origin in self.summary.origins],
             "engines": self.found.engines,
+            "proven_by": sorted({*map(str, self.found.proof)}),
             "confirmed_by": self.found.confirmed_by,
         }
         ratio = self._json("axiom", "loss") | super().to_dict()

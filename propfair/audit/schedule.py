@@ -87,7 +87,11 @@ def _capped(audit: Audit, other: Audit) -> Audit:
     bounds = Interval(audit.interval.lower, max(audit.interval.lower, other.interval.upper))
     if bounds.upper >= audit.interval.upper:
         return audit
-    return replace(audit, interval=bounds, found=replace(audit.found, confirmed_by=None))
+    return replace(
+        audit,
+        interval=bounds,
+        found=replace(audit.found, confirmed_by=None, proof=other.found.proof),
+    )
 
 
 def _with_witness(strong: Audit, weak: Audit) -> Audit:

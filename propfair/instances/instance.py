@@ -373,7 +373,10 @@ class Instance(Units):
         """The same agents, with ties to a tolerance."""
         if not self.exact or self.loss_function is not None:
             return replace(self, unit=1.0) if self.exact else self
-        if self.space is None or self.space.coordinates.dtype == object or self.unit % 1:
+        rows = self.unit_matrix if self.space is None else self.space.coordinates
+        if not 1e-150 < self.unit <= self.unit * max(1, int(abs(rows).max())) < 1e150:
+            raise InputError("these distances are too large or too fine for floats: rescale them")
+        if self.space is None or rows.dtype == object or self.unit % 1:
             table, _ = distance_table(self.matrix.astype(np.float64), square=True)
             return replace(self, unit=1.0, space=None, table=table)
         unit = float(self.unit)

@@ -20,6 +20,7 @@ class Units:
     """
 
     unit: Number
+    loss_function: Any
     shift: Any  # a kernel unit is 2**shift units
 
     @property
@@ -44,7 +45,13 @@ class Units:
         """A number from 0 up that a user's definition gave, in this instance's arithmetic."""
         if not (isinstance(value, Real) and value >= 0):  # type: ignore[operator]
             raise InputError(f"{what} is {value!r:.60}, not a number from 0 up")
-        return _fraction(value) if self.exact else float(value)
+        return self.unrounded(value, what) if self.exact else float(value)
+
+    def unrounded(self, value: Any, what: str) -> Number:
+        """A definition that claims to be exact must not have passed through floats."""
+        if not (isinstance(value, Rational) or value in (0, math.inf) or self.loss_function):
+            raise InputError(f"{what} is the float {value}: use only Fractions, or drop exact=True")
+        return _fraction(value)
 
     def all_taken(self, values: Iterable[Any], what: str) -> Numbers:
         """The same for several distances or losses, which it turns into units."""

@@ -19,6 +19,10 @@ class LinearRows(LossQuestion):
 
     def program(self, effort: Effort = UNLIMITED) -> Program:
         """x_c counts the members from class c. The rows may let in more than the answers."""
+        if self.shared:  # the engines ask piece by piece
+            raise InputError(
+                "FJR under this loss takes a model for each agent, so it has no one model"
+            )
         if len(self.classes) ** 2 > MAX_TERMS:
             raise TooLarge
         model, shown = CountModel(self), self.instance.shown
@@ -36,7 +40,20 @@ class LinearRows(LossQuestion):
 
     def _whole(self, row: list[Any]) -> list[int]:
         """Weights and their bound in whole numbers. Floats are rounded in a group's favour."""
-        exact = [Fraction(x.item() if isinstance(x, np.generic) else x) for x in row]
+        what, row = (
+            f"a weight of the loss {self.loss}",
+            [x.item() if isinstance(x, np.generic) else x for x in row],
+        )
+        finite = [x for x in row if x != math.inf]
+        if not all(isinstance(x, int | float | Fraction) and x > -math.inf for x in finite):
+            raise InputError(f"{what} is not a number")
+        # Infinity becomes a weight that no others can make up for, or a bound that none reach.
+        most = (len(self.agents) + 2) * (max(map(abs, finite), default=0) or 1)
+        row = [*(min(x, most) for x in row[:-1]), min(row[-1], most * (len(self.agents) + 1))]
+        exact = [
+            Fraction(self.instance.unrounded(x, what) if self.instance.exact else float(x))
+            for x in row
+        ]
         if self.instance.exact:
             scale = math.lcm(*(x.denominator for x in exact))
             return [int(x * scale) for x in exact]

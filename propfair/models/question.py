@@ -53,6 +53,9 @@ class Status(Enum):
 class Answer:
     status: Status
     group: Agents | None = None  # has passed `accepts`
+    proof: tuple[
+        object, ...
+    ] = ()  # of NONE, piece by piece: an engine's log, or else who refuted it
 
 
 NONE = Answer(Status.NONE)

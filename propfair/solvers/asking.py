@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.models.question import NONE, UNKNOWN, Question, Run, Status, TooManyNearTies
+from propfair.models.question import Answer, Question, Run, Status, TooManyNearTies
 from propfair.registry import ENGINES
 
 _FIRST_CHOICES = {"bnb": "kernel", "cpsat": "has_program"}  # of `auto`, with what they need
@@ -24,12 +24,13 @@ def engine_for(question: Question, name: str, besides: str = "") -> str:
 
 def ask(question: Question, effort: Effort, engines_used: set[str]) -> Run:
     """Presolve the question, then give what is left to the engine, and note which one that was."""
-    name, verdict = engine_for(question, effort.solver), NONE
+    name, status, proof = engine_for(question, effort.solver), Status.NONE, list[object]()
     engine = ENGINES.module(name)
     for piece in question.pieces() if engine.NEEDS == "has_program" else [question]:
         smaller = piece.presolved(effort) if effort.presolve else piece
         yield 2e-5 + (0 if smaller is piece else 3e-9 * len(piece.agents) ** 2)
         if smaller is None:
+            proof.append("presolve")
             continue
         engines_used.add(name)
         try:
@@ -40,5 +41,6 @@ def ask(question: Question, effort: Effort, engines_used: set[str]) -> Run:
         if answer.status is Status.FOUND:
             return answer
         if answer.status is Status.UNKNOWN:
-            verdict = UNKNOWN
-    return verdict
+            status = Status.UNKNOWN
+        proof += answer.proof or [name]
+    return Answer(status, proof=tuple(proof))

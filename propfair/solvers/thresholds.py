@@ -34,8 +34,8 @@ class Objective(ABC):
         """The true gain of an entitled group, from the definition."""
 
     @abstractmethod
-    def question(self, part: int, alpha: Number) -> Question:
-        """Asks for a group of this part that gains more than `alpha`."""
+    def question(self, part: int, alpha: Number, plain: bool = False) -> Question:
+        """Asks for a group of this part that gains more than `alpha`. `plain` bars users' claims."""
 
     def presolved_question(self, part: int, alpha: Number, earlier: Question | None) -> Question:
         """The same, free to build on the ceilings and on `earlier`, asked at a lower alpha."""
@@ -61,6 +61,7 @@ class Maximum:
     group: Agents
     engines: tuple[str, ...] = ()  # those that were reached; none if the presolve was enough
     confirmed_by: str | None = None
+    proof: tuple[object, ...] = ()  # of the upper bound, where it is below the ceilings
 
 
 def maximise(objective: Objective, effort: Effort, target: Number | None = None) -> Maximum:
@@ -70,7 +71,8 @@ def maximise(objective: Objective, effort: Effort, target: Number | None = None)
         search.run()
     lower, group = search.best
     engines = tuple(sorted(search.engines))
-    return Maximum(Interval(lower, search.upper()), group, engines, search.confirmed_by)
+    proof = sum(search.proofs.values(), ())
+    return Maximum(Interval(lower, search.upper()), group, engines, search.confirmed_by, proof)
 
 
 def _gap(lower: Number, upper: Number) -> float:
@@ -95,6 +97,7 @@ class _ThresholdSearch:
         # One attribute, so that Ctrl-C cannot part a gain from its witness.
         self.best: tuple[Number, Agents] = objective.floor, np.empty(0, dtype=np.intp)
         self.ceilings: list[Number] = [math.inf] * objective.parts
+        self.proofs: dict[int, tuple[object, ...]] = {}  # of each part's last refutation
         self.engines: set[str] = set()
         self.confirmed_by: str | None = None
 
@@ -153,7 +156,9 @@ class _ThresholdSearch:
             if self.effort.presolve:
                 question = self.objective.presolved_question(part, beyond(alpha), question)
             else:
-                question = self.objective.question(part, beyond(alpha))
+                question = self.objective.question(
+                    part, beyond(alpha), self.effort.solver == "brute"
+                )
             with closing(ask(question, self.effort, self.engines)) as run:
                 try:
                     while self.goal <= alpha:  # else the other sweep has made this question stale
@@ -163,6 +168,7 @@ class _ThresholdSearch:
                     answer = end.value
             if answer.status is Status.NONE:
                 self.ceilings[part] = min(self.ceilings[part], alpha)
+                self.proofs[part] = answer.proof
             elif answer.status is Status.UNKNOWN:
                 return
             else:
@@ -211,7 +217,7 @@ class _ThresholdSearch:
         upper = self.upper()
         bound = upper if upper == math.inf else type(self.objective.floor)(upper)
         for part in range(self.objective.parts if bound < math.inf else 0):
-            question = self.objective.question(part, beyond(bound))
+            question = self.objective.question(part, beyond(bound), engine == "brute")
             answer = finished(ask(question, effort, set()), effort)
             if answer.group is not None:
                 members = answer.group.tolist()

@@ -100,7 +100,7 @@ class Representation(Objective):
     def gain(self, group: Agents) -> Number:
         return self.witness(group).gain
 
-    def question(self, part: int, alpha: Number) -> UnderServed:
+    def question(self, part: int, alpha: Number, plain: bool = False) -> UnderServed:
         everything = self.placement.instance.everyone, np.arange(self.parts), self.spots.every
         places = self.reach, self.own_radii[part], self.spots, self.discrete
         whole = Window(0, math.inf, *everything)

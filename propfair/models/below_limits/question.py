@@ -109,7 +109,7 @@ class LossQuestion(Question):
         classes = sorted(self.classes, key=lambda group: self.stakes[group[0]], reverse=True)
         for count, group in enumerate(classes, 1):
             places, anchor = np.concatenate(classes[:count]), group[0]
-            if len(places) >= self.size:
+            if self.instance.weight(self.agents[places]) >= self.size:
                 stakes = np.full(len(places), self.stakes[anchor], dtype=self.stakes.dtype)
                 required = int(self.agents[anchor])
                 yield self.among(places, stakes=stakes, required=required, shared=False)
