@@ -73,7 +73,7 @@ def test_the_haversine_of_scikit_learn_takes_radians():
 def test_latitude_and_longitude_beside_a_model():
     frame = pd.DataFrame({"lon": [179.5, -179.5, 170, -170, 171], "lat": [-17, -17, -17, 0, -17]})
     assert pf.audit_core(frame, cluster.KMeans(2).fit(frame)).metric == "euclidean"
-    model = pf.SEAR(3).fit(frame)
+    model = pf.SEAR(3, metric="haversine").fit(frame)
     assert model.metric_ == "haversine"
     assert model.predict(frame).tolist() == model.labels_.tolist()
     for data in (frame, frame.to_numpy()):

@@ -170,6 +170,7 @@ def test_the_status_says_how_much_is_confirmed(tmp_path, capsys, file, status, w
     "slip, meant",
     [
         ("uper", "upper"),
+        ("lowr", "lower"),
         ("Upper", "upper"),
         ("upper_bound", "upper"),
         ("vaule", "value"),
@@ -181,6 +182,10 @@ def test_the_status_says_how_much_is_confirmed(tmp_path, capsys, file, status, w
 def test_refuses_a_slip_for_a_known_key(tmp_path, capsys, slip, meant):
     status, text = run(tmp_path, capsys, SMALL | {slip: 1})
     assert status == 2 and f"'{slip}' looks like a slip for '{meant}'" in text
+
+
+def test_a_key_of_its_own_is_no_slip(tmp_path, capsys):
+    assert run(tmp_path, capsys, SMALL | {"columns": ["x"]})[0] == run(tmp_path, capsys, SMALL)[0]
 
 
 def test_no_failure_of_the_checker_passes_for_a_refutation(tmp_path, capsys, monkeypatch):

@@ -40,7 +40,9 @@ class _FairClusterer(ClusterMixin, BaseEstimator):
         if precomputed:
             instance = Instance.from_distances(X)
         else:
-            instance = Instance.from_points(X, metric=self.metric, columns=self._columns)
+            instance = Instance.from_points(
+                X, metric=self.metric or "euclidean", columns=self._columns
+            )
         self.metric_ = self.metric if callable(self.metric) else instance.metric
         for note in dominant_column(instance, "a StandardScaler"):
             warnings.warn(note, UserWarning, stacklevel=2)

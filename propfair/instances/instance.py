@@ -14,7 +14,7 @@ from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, numeric_array
 from propfair.instances.gate import admitted, is_frame, is_graph
-from propfair.instances.great_circle import ANGLE_UNITS, default_metric
+from propfair.instances.great_circle import ANGLE_UNITS, default_metric, longitude_first
 from propfair.instances.matrices import condensed_size, distance_table
 from propfair.instances.metrics import Metric, Space, metric_name, prepare
 from propfair.instances.units import Units
@@ -119,7 +119,10 @@ class Instance(Units):
         space, name = prepare(array.copy(), metric, len(array), columns), metric_name(metric)
         notes: tuple[str, ...] = ()
         if name in ANGLE_UNITS:
-            notes = (f"Distances are great-circle kilometres, from {ANGLE_UNITS[name]}.",)
+            first = "longitude" if longitude_first(columns) else "latitude"
+            notes = (
+                f"Distances are great-circle kilometres, from {ANGLE_UNITS[name]}, {first} first.",
+            )
         ids = _checked_ids(ids, len(array))
         return cls(ids, name, space.unit, array.copy(), columns, space=space, notes=notes)
 

@@ -28,8 +28,8 @@ def distance_table(values: Any, *, square: bool) -> tuple[Numbers, Number]:
     if given.dtype.kind == "f":
         table, precision = given.astype(np.float64, order="C"), float(np.finfo(given.dtype).eps)
         noise = _noise(table, precision)
-        if square and precision < _SINGLE and abs(table.diagonal()).max() > noise:
-            precision, noise = _SINGLE, _noise(table, _SINGLE)  # float32, widened or read from text
+        if square and max(table.diagonal().max(), -table.min()) > noise:
+            noise = max(noise, _widened_noise(table))
         if table.max() > _LARGEST:
             raise InputError(f"float distances must be at most {_LARGEST:g}")
     else:
@@ -63,11 +63,19 @@ def _uncondensed(pairs: Numbers) -> Numbers:
 
 def _noise(table: Numbers, precision: float) -> float:
     """How far from zero rounding may have put a zero."""
+    if precision >= _SINGLE and (table == np.floor(table)).all():
+        return 0.0
     # The median of a row ignores a far agent, who would make every mistake look like noise.
     typical = float(np.median(table[:: len(table) // 50 + 1], axis=1).min())
     if typical <= 0:
         return 4 * precision * max(float(table.max()), 0)
     return 256 * precision * typical if precision < 1e-6 else 0.0
+
+
+def _widened_noise(table: Numbers) -> float:
+    """What float32 leaves of 1 - 1, as in cosine distances, if no real entry is nearly as small."""
+    noise = min(4 * _SINGLE, _noise(table, _SINGLE))
+    return 0.0 if ((table > noise) & (table < 16 * noise)).any() else noise
 
 
 def _refuse(wrong: Numbers, given: Numbers, cause: str, mirror: bool = False) -> None:

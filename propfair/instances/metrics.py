@@ -12,7 +12,6 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from propfair.errors import InputError
 from propfair.instances import great_circle
 from propfair.instances.arithmetic import (
-    TOLERANCE,
     Agents,
     Floats,
     Number,
@@ -87,7 +86,8 @@ class Space:
 
     def _checked(self, block: Floats, rows: Agents, columns: Agents) -> Floats:
         block[rows[:, None] == columns] = 0
-        if not (np.isfinite(block).all() and block.min(initial=0) >= -1e-12):
+        lowest = 1e-12 + min(self.asymmetry, _SELF_NOISE)
+        if not (np.isfinite(block).all() and block.min(initial=0) >= -lowest):
             name = metric_name(self.metric)
             raise InputError(f"some {name} distances are undefined or negative on these points")
         block[block <= self.noise] = 0
@@ -105,7 +105,9 @@ class Space:
         """No sample proves a function symmetric, so each distance is checked before it is used."""
         there = self._one_way(rows, columns)
         back = (there if rows is columns else self._one_way(columns, rows)).T
-        wrong = abs(there - back) > self.asymmetry + TOLERANCE * np.minimum(there, back)
+        shorter = np.minimum(there, back)  # which the rounding must be small beside, too
+        rounding = np.minimum(self.asymmetry, _SELF_NOISE + 1e-3 * shorter) + 1e-6 * shorter
+        wrong = abs(there - back) > rounding
         if wrong.any():
             i, j = np.argwhere(wrong)[0]
             start, end = (reprlib.repr(self.coordinates[x].tolist()) for x in (rows[i], columns[j]))
@@ -163,7 +165,7 @@ def _by_function(points: Floats, function: Metric) -> Space:
     space = Space(points, function, asymmetry=math.inf)
     sample = np.arange(0, len(points), len(points) // 8 + 1)
     typical = np.median(space.block(sample, sample), axis=1).min()
-    space = replace(space, asymmetry=2.0**-44 * typical)
+    space = replace(space, asymmetry=4e-6 * typical)
     space.block(sample, sample)
     return space
 

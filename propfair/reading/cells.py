@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ Texts: TypeAlias = Sequence[str] | NDArray[Any]
 Columns: TypeAlias = Sequence[Texts] | NDArray[Any]
 Place: TypeAlias = Callable[[int, int], str]  # names the cell at a row and column, in an error
 
+VECTOR = "[vector]"  # stands for one among the texts of a file
 _MISSING = re.compile(r"|[-–—?.]+|n/?a|<na>|nan|null|none|missing|[-+]?inf(inity)?|#\S+[!?a]", re.I)
 _SPACES = "' ’"  # which, like the other decimal mark, may stand between thousands
 
@@ -52,6 +54,12 @@ def _plain(text: str) -> str:
 
 def is_missing(text: str) -> bool:
     return bool(_MISSING.fullmatch(text))
+
+
+def is_vector(cell: object) -> bool:
+    if isinstance(cell, list | np.ndarray):
+        return any(isinstance(x, Real) for x in cell)
+    return cell is VECTOR
 
 
 def is_number(text: str) -> bool:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.reading.cells import as_names, holds_numbers, is_missing, name_key
+from propfair.instances.arithmetic import Agents, Numbers
+from propfair.reading.cells import as_names, holds_numbers, is_missing, is_vector, name_key
 
 # Best first: where several columns could name the agents, the earliest pattern wins.
 _ID_NAMES = [
@@ -29,6 +29,13 @@ class Roles:
     ids: list[Hashable] | None
     features: list[int]  # positions of columns
     notes: tuple[str, ...]
+    free: list[int]  # the columns whose role the user left open
+
+
+class Labels(NamedTuple):
+    codes: Agents  # each agent's cluster, as a position in `names`
+    names: Sequence[Hashable]
+    title: Hashable = None  # of the series that they came in
 
 
 def names_an_id(name: object) -> bool:
@@ -37,6 +44,10 @@ def names_an_id(name: object) -> bool:
 
 def names_labels(name: object) -> bool:
     return bool(_LABEL_NAME.fullmatch(_key(name)))
+
+
+def names_a_role(name: object) -> bool:
+    return names_an_id(name) or names_labels(name)
 
 
 def _key(name: object) -> str:
@@ -73,29 +84,33 @@ def texts_of(column: Any) -> list[str]:
     return ["" if gap else str(x).strip() for x, gap in zip(column.tolist(), missing, strict=True)]
 
 
-def label_columns(frame: Any, labels: Any, name: Hashable = None) -> list[Hashable]:
-    """The columns in which the user has stored these labels, an array from a series of this name.
+def label_columns(values: Numbers, titles: Sequence[Hashable], labels: Labels) -> list[int]:
+    """The features that are the labels once more, under the same names or as codes.
 
-    A name alone does not tell, because `frame.x > 5` is still called x.
+    A series' name alone does not tell, because `frame.x > 5` is still called x.
     """
-    found: list[Hashable] = []
-    numeric = labels.dtype.kind in "biuf" or all(isinstance(label, Real) for label in labels)
-    for title, column in frame.items():
-        if name is not None and title == name:
-            pairs = set(zip(texts_of(column), labels.tolist(), strict=True))
-            if len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs}):
-                found.append(title)
-        elif numeric and column.dtype.kind in "biuf" and not _COORDINATE.fullmatch(_key(title)):
-            values = column.to_numpy(dtype=np.float64, na_value=np.nan)
-            if not (np.array_equal(values, labels) and np.ptp(values)):
-                continue
-            if len(frame) >= _TELLING_ROWS or names_labels(title):
-                found.append(title)
-            elif not _key(title).isdecimal() and _kind(title, column) == "feature":
-                raise InputError(
-                    f"the column {title} equals the labels: pass labels={title!r} if it holds "
-                    "them, or Instance.from_points(X) if every column is a feature"
-                )
+    levels = values[np.unique(labels.codes, return_index=True)[1]]  # a row for each cluster
+    level_within = (levels[labels.codes] == values).all(axis=0)
+    if level_within.all() or len(levels) == 1:  # each cluster is one place, whatever is left out
+        return []
+    axes = [title for title in titles if _COORDINATE.fullmatch(_key(title))]
+    found, telling = [], len(values) >= _TELLING_ROWS
+    for place in np.flatnonzero(level_within).tolist():
+        title, own = titles[place], levels[:, place]
+        whole, has_axes = not (own % 1).any(), title in axes and len(axes) > 1
+        equal = [*map(name_key, own)] == [*map(name_key, labels.names)]
+        coded = equal or (whole and not has_axes and np.ptp(own) == len(own) - 1)
+        named = title not in axes and not _key(title).isdecimal()
+        if len(set(own)) < len(own):
+            continue
+        if title == labels.title or (coded and telling and not has_axes):
+            found.append(place)
+        elif (coded and (telling or named)) or (whole and telling and named):
+            raise InputError(
+                f"the column {title} groups the rows as the labels do: pass labels={title!r} "
+                "(--labels) if it holds them, or Instance.from_points(X) (--columns) if it is a "
+                "feature"
+            )
     return found
 
 
@@ -117,6 +132,10 @@ def assign_roles(
             raise InputError(f"the column {names[place]!r} is named for two uses")
     free = [place for place in range(len(names)) if place not in {*chosen, *taken, given_id}]
     kinds = {place: _kind(names[place], frame.iloc[:, place]) for place in free}
+    if not chosen and (stacked := [names[p] for p in free if kinds[p] == "vectors"]):
+        raise InputError(
+            f"the column {stacked[0]} holds vectors: pass np.stack of it, or drop it (--ignore)"
+        )
     if not chosen and "feature" not in kinds.values():  # 1, 2, 3… alone are points on a line
         kinds |= {p: "feature" for p in free if kinds[p] == "row numbers"}
     id_place, ids = given_id, None
@@ -139,7 +158,7 @@ def assign_roles(
     features = chosen or [place for place in free if kinds[place] == "feature"]
     if not features:
         raise InputError(f"no column holds numeric features: the columns are {listing(names)}")
-    return Roles(ids, features, tuple(notes))
+    return Roles(ids, features, tuple(notes), [] if chosen else free)
 
 
 def _kind(name: Hashable, column: Any) -> str:
@@ -154,8 +173,8 @@ def _kind(name: Hashable, column: Any) -> str:
         return "text"
     elif all(isinstance(cell, Fraction) for cell in column):
         return "feature"
-    elif _is_vector(column.iloc[0]):
-        raise InputError(f"the column {name} holds vectors: pass np.stack of it as X, or drop it")
+    elif any(map(is_vector, column.iloc[:100])):
+        return "vectors"
     else:
         texts = texts_of(column)
         if all(map(is_missing, texts)):
@@ -166,6 +185,8 @@ def _kind(name: Hashable, column: Any) -> str:
             return "text"  # codes, such as 00501
         if not any(re.search(r"[.,]\d*[1-9]", text) for text in texts):
             whole = np.array([float(text) if text.isdecimal() else np.nan for text in texts])
+    if _key(name) in ("", "unnamed: 0") or (whole is not None and _key(name) == "index"):
+        return "id"  # as pandas saves its index, which may have repeats
     if whole is None:
         return "feature"
     if names_labels(name):
@@ -179,10 +200,6 @@ def _kind(name: Hashable, column: Any) -> str:
     if counts and len(whole) >= _TELLING_ROWS and not coordinate:
         return "row numbers" if whole.min() in (0, 1) or whole.min() >= 100 else "feature"
     return "feature"
-
-
-def _is_vector(cell: object) -> bool:
-    return isinstance(cell, list | np.ndarray) and any(isinstance(x, Real) for x in cell)
 
 
 def _ids(column: Any) -> list[Hashable] | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.gate import admitted, is_a, is_frame, is_graph, is_pandas, is_sparse
-from propfair.instances.great_circle import latitude_column
+from propfair.instances.great_circle import longitude_first
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import BOOLEAN_METRICS, Metric, metric_name
 from propfair.reading.column_roles import assign_roles, listing
@@ -126,9 +126,14 @@ class Fitted:
             return Instance.from_distances(values, ids=ids)
         if own == "haversine-radians" and name.startswith("haversine"):
             metric = own
-            if latitude_column(columns) and not hasattr(step, "metric_"):
+            if longitude_first(columns) and not hasattr(step, "metric_"):
                 raise InputError("the model took the longitude for the latitude: swap and refit")
-        if name == own and name in BOOLEAN_METRICS:  # as scikit-learn converts them
+        # scikit-learn converts them, except where it leaves the linkage to SciPy.
+        if (
+            name == own
+            and name in BOOLEAN_METRICS
+            and getattr(step, "linkage", "single") == "single"
+        ):
             values = Instance.from_points(values).points != 0
         instance = Instance.from_points(values, metric=metric, ids=ids, columns=columns)
         if not self.transformers:

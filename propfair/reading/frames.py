@@ -1,6 +1,6 @@
 """An instance from a pandas DataFrame, whether the user's own or a file's cells."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from numbers import Rational
 from typing import Any
@@ -9,12 +9,20 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
-from propfair.instances.great_circle import latitude_column
+from propfair.instances.great_circle import latitude_column, longitude_first
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
 from propfair.reading.cells import holds_numbers, name_key, parse_numbers
-from propfair.reading.column_roles import Roles, assign_roles, listing, names_an_id, texts_of
-from propfair.reading.pair_tables import refuse_pair_table
+from propfair.reading.column_roles import (
+    Labels,
+    Roles,
+    assign_roles,
+    label_columns,
+    listing,
+    names_an_id,
+    texts_of,
+)
+from propfair.reading.pair_tables import refuse_pair_list, refuse_pair_table
 
 
 def has_ids(index: Any) -> bool:
@@ -35,7 +43,9 @@ def frame_ids(frame: Any) -> list[Hashable] | None:
         return frame.index.tolist() if has_ids(frame.index) else None
 
 
-def frame_instance(frame: Any, metric: Metric | None, ignore: Sequence[Hashable] = ()) -> Instance:
+def frame_instance(
+    frame: Any, metric: Metric | None, ignore: Sequence[Hashable] = (), labels: Labels | None = None
+) -> Instance:
     if frame.empty:
         raise InputError("the DataFrame is empty")
     if metric == "precomputed":
@@ -45,15 +55,33 @@ def frame_instance(frame: Any, metric: Metric | None, ignore: Sequence[Hashable]
         rows = frame.index.tolist() if has_ids(frame.index) else None
         columns = frame.columns.tolist() if has_ids(frame.columns) else None
         return named_distances(feature_values(frame), rows, columns)
-    roles = _roles(frame, ignore)
-    features = frame.iloc[:, roles.features]
-    values, columns = feature_values(features), [str(name) for name in features.columns]
-    if metric is None:
+    return table_instance(frame, _roles(frame, ignore), feature_values, metric, labels)
+
+
+def table_instance(
+    frame: Any,
+    roles: Roles,
+    numbers: Callable[[Any], Numbers],
+    metric: Metric | None,
+    labels: Labels | None,
+) -> Instance:
+    """The rows as points. `numbers` reads the features, less those that hold the `labels`."""
+    features, notes = frame.iloc[:, roles.features], roles.notes
+    values = numbers(features)
+    if labels and (held := label_columns(values, list(features.columns), labels)):
+        notes += (f"The column {listing(list(features.columns[held]))} holds the labels.",)
+        features = frame.iloc[:, np.delete(roles.features, held)]
+        values = numbers(features)
+    columns = [str(name) for name in features.columns]
+    if metric is None and roles.free:
         refuse_pair_table(values, roles.ids, columns)
-        if frame.shape[1] == 3 > len(columns):  # the ends of pairs may be text, or look like ids
-            refuse_pair_table(frame.to_numpy(), None, list(frame.columns))
+    if metric is None and len(roles.free) > min(len(columns), 3):
+        # The ends of pairs may be text or look like ids, and more columns may stand around them.
+        for start in range(1 + names_an_id(frame.columns[roles.free[0]])):
+            three = frame.iloc[:, roles.free[start : start + 3]]
+            refuse_pair_list(three.to_numpy(), list(three.columns))
     instance = Instance.from_points(values, metric=metric, ids=roles.ids, columns=columns)
-    return replace(instance, notes=(*roles.notes, *instance.notes))
+    return replace(instance, notes=(*notes, *instance.notes))
 
 
 def site_distances(frame: Any, ids: Sequence[Hashable] = ()) -> Any:
@@ -71,7 +99,8 @@ def site_coordinates(frame: Any, columns: Sequence[str], what: str) -> Any:
     ours, theirs = [name_key(name) for name in columns], [name_key(name) for name in frame.columns]
     if len(set(ours)) == len(ours) > 0 and all(theirs.count(name) == 1 for name in ours):
         return frame.iloc[:, [theirs.index(name) for name in ours]]
-    if {latitude_column(columns), latitude_column(list(frame.columns))} == {0, 1}:
+    latitude = latitude_column(list(frame.columns))
+    if latitude is not None and longitude_first(columns[::-1] if latitude else columns):
         return frame.iloc[:, ::-1]
     for place, name in enumerate(theirs if has_ids(frame.columns) else ()):
         if ours[place : place + 1] != [name] and (name in ours or names_an_id(name)):

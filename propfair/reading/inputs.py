@@ -15,17 +15,17 @@ from propfair.instances.gate import admitted, is_frame, is_graph, is_pandas
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric, metric_name
 from propfair.instances.quota import Quota
-from propfair.reading.column_roles import find_column, label_columns, listing
+from propfair.reading.column_roles import Labels, find_column
 from propfair.reading.fitted import Fitted, is_model
 from propfair.reading.frames import frame_ids, frame_instance
-from propfair.reading.labels import NOISE_CHOICES, encode, in_order, labels_of_clusters
+from propfair.reading.labels import NOISE_CHOICES, in_order, labels_of_clusters
 from propfair.reading.pair_tables import refuse_pair_table
 
 _NOISE_LABELS = (-1, -2, -3, "-1", "-2", "-3")  # HDBSCAN has three kinds
 
 
-def with_note(instance: Instance, note: str) -> Instance:
-    return replace(instance, notes=(*instance.notes, note))
+def with_note(instance: Instance, *notes: str) -> Instance:
+    return replace(instance, notes=(*instance.notes, *notes))
 
 
 def as_data(X: Any, metric: Metric | None = None) -> Any:
@@ -87,50 +87,50 @@ def as_clustering(
     if (labels is None) == (clusters is None):
         raise InputError("give the clustering as either labels or clusters=")
     if clusters is not None:
-        instance = as_instance(X, metric)
         if is_graph(X) and set(X) == set(range(len(X))) and list(X) != sorted(X):
             raise InputError(
                 "integers in clusters= are positions, but these nodes are in another order: pass "
                 "the labels as a dict by node"
             )
-        labels = labels_of_clusters(clusters, instance.ids)
+        instance, found = _labelled(X, None, metric, clusters)
     elif is_model(labels):
         model = Fitted.of(labels, X)
         instance = (model.without_unmeasured() if noise == "drop" else model).instance(metric)
-        labels, k = in_order(model.labels(), instance.ids, None)[0], model.k if k is None else k
+        found, k = in_order(model.labels(), instance.ids, None), model.k if k is None else k
     else:
         if not is_pandas(labels):  # an algorithm's result knows the k that was asked for
             k = getattr(labels, "k", None) if k is None else k
             labels = getattr(labels, "labels", labels)
-        instance, labels = _labelled(X, labels, metric)
-    codes, names = encode(labels)
+        instance, found = _labelled(X, labels, metric)
+    codes, names = found.codes, list(found.names)
     if not set(names).isdisjoint(_NOISE_LABELS):
         instance, codes, names = _without_noise(instance, codes, names, noise)
     return _counted(instance, codes, names, k)
 
 
-def _labelled(X: Any, labels: Any, metric: Metric | None) -> tuple[Instance, Any]:
+def _labelled(
+    X: Any, labels: Any, metric: Metric | None, clusters: Any = None
+) -> tuple[Instance, Labels]:
     """The agents and their labels, in one order. A column that holds the labels is no feature."""
-    data = as_data(X, metric)
-    if not is_frame(data):
-        instance = as_instance(data, metric)
-        return instance, in_order(labels, instance.ids, X)[0]
-    titles = list(data.columns)
-    if _names_a_column(labels, titles):
+
+    def ordered(ids: Sequence[Hashable]) -> Labels:
+        return in_order(labels if clusters is None else labels_of_clusters(clusters, ids), ids, X)
+
+    data, held = as_data(X, metric), []
+    titles = list(data.columns) if is_frame(data) and len(data) else []
+    if titles and _names_a_column(labels, titles):
         column = data.iloc[:, find_column(titles, labels)]
-        labels, held = column.to_numpy(), [column.name]
-    elif is_precomputed(metric):
-        name = getattr(labels, "name", None)
-        held = [name] if name in titles and len(titles) > len(data) else []
-    else:
+        labels, held = column.to_numpy(), [column.name] * (len(titles) > 1)
+    elif titles and not is_precomputed(metric):
         ids = None if isinstance(labels, np.ndarray | Sequence) else frame_ids(data)
-        labels, name = in_order(labels, ids or range(len(data)), X)
-        held = label_columns(data, labels, name) if len(titles) > 1 else []
-    held = held if len(held) < len(titles) else []
-    instance = as_instance(data, metric, ignore=held)
+        found = ordered(ids or range(len(data)))
+        return frame_instance(data, metric, labels=found), found
+    elif getattr(labels, "name", None) in titles and len(titles) > len(data):
+        held = [labels.name]
+    instance = as_instance(data, metric, held)
     if held:
-        instance = with_note(instance, f"The column {listing(held)} holds the labels.")
-    return instance, in_order(labels, instance.ids, X)[0]
+        instance = with_note(instance, f"The column {held[0]} holds the labels.")
+    return instance, ordered(instance.ids)
 
 
 def _names_a_column(labels: Any, titles: list[Hashable]) -> bool:
@@ -149,7 +149,7 @@ def _without_noise(
         found = " or ".join(str(name) for name in names if name in _NOISE_LABELS)
         raise InputError(
             f"{count:,} of the labels are {found}, which marks noise: set noise (--noise) to "
-            "singletons, drop or cluster"
+            "singletons, drop or cluster, or rename the clusters if they are real ones"
         )
     kept = ~marks
     kept[first] = noise == "cluster"

@@ -11,14 +11,14 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
 from propfair.instances.gate import admitted, is_frame, is_pandas
 from propfair.reading.cells import name_key
-from propfair.reading.column_roles import listing, names_an_id
+from propfair.reading.column_roles import Labels, listing, names_an_id
 from propfair.reading.frames import has_ids
 
 NOISE_CHOICES = ("singletons", "drop", "cluster")
 
 
-def in_order(labels: Any, ids: Sequence[Hashable], X: Any) -> tuple[Any, Hashable]:
-    """Labels as an array in the order of the agents, who came as X, and their column's name."""
+def in_order(labels: Any, ids: Sequence[Hashable], X: Any) -> Labels:
+    """Labels in the order of the agents, who came as X."""
     name = None
     if isinstance(labels, Mapping):
         values = list(labels.values())
@@ -33,7 +33,7 @@ def in_order(labels: Any, ids: Sequence[Hashable], X: Any) -> tuple[Any, Hashabl
         labels, name = _by_index(series, ids, X) if indexed else series.to_numpy(), series.name
     else:
         labels = table
-    return _flat(labels, len(ids)), name
+    return Labels(*_encoded(_flat(labels, len(ids))), name)
 
 
 def _flat(labels: Any, n: int) -> Any:
@@ -50,7 +50,7 @@ def _flat(labels: Any, n: int) -> Any:
     return array
 
 
-def encode(array: Any) -> tuple[Agents, list[Hashable]]:
+def _encoded(array: Any) -> tuple[Agents, list[Hashable]]:
     """Each agent's cluster as a position in the list of names, which is sorted if it can be."""
     if array.dtype.kind == "i" and array.min() >= 0 and array.max() <= 2 * len(array):
         used = np.bincount(array) > 0

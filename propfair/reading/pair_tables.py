@@ -9,7 +9,7 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
 
 _ENDS = re.compile(
-    r"(from|source|src|origin)\S* (to|target|dst|dest)\S*|(id|node|var|item)_?1 \3_?2"
+    r"(from|source|src|origin)\S* (to|target|dst|dest)\S* |(id|node|var|item)_?1 \3_?2 (?!\3_?3)"
 )
 _PRECOMPUTED = 'metric="precomputed" (--metric precomputed)'
 _OR_POINTS = 'or metric="euclidean" (--metric euclidean) if its rows are points'
@@ -20,17 +20,10 @@ def refuse_pair_table(
     rows: Sequence[Hashable] | None = None,
     columns: Sequence[Hashable] | None = None,
 ) -> None:
-    """For data without a metric: refuse a matrix of distances or similarities, or a list of pairs.
-
-    A table that is three columns wide may hold text, since a list of pairs often names its agents.
-    """
+    """For data without a metric: refuse a matrix of distances or similarities, or a pair list."""
     if values.ndim != 2 or len(values) < 2:
         return
-    if values.shape[1] == 3 and _lists_pairs(values, columns):
-        raise InputError(
-            f"the table looks like a list of pairs: give {_PRECOMPUTED} to read such a file as "
-            f"distances (in Python, with load_dataset), {_OR_POINTS}"
-        )
+    refuse_pair_list(values, columns)
     if len(values) != values.shape[1] or (table := _scaled(values)) is None:
         return
     if not (_same_names(rows, columns) or _relates_pairs(table)):
@@ -44,6 +37,15 @@ def refuse_pair_table(
         f"give {_PRECOMPUTED} once it holds distances, none negative and 0 from each agent to "
         f"itself, {_OR_POINTS}"
     )
+
+
+def refuse_pair_list(values: Numbers, columns: Sequence[Hashable] | None) -> None:
+    """The values may be text, since a list of pairs often names its agents."""
+    if len(values) > 1 and values.shape[1] == 3 and _lists_pairs(values, columns):
+        raise InputError(
+            f"the table looks like a list of pairs: give {_PRECOMPUTED} to read a file of three "
+            f"such columns as distances (in Python, with load_dataset), {_OR_POINTS}"
+        )
 
 
 def _scaled(values: Numbers) -> Numbers | None:
@@ -75,8 +77,8 @@ def _relates_pairs(table: Numbers) -> bool:
 
 
 def names_ends(columns: Sequence[Hashable]) -> bool:
-    """Whether the first two names are such as from and to."""
-    return bool(_ENDS.fullmatch(f"{columns[0]} {columns[1]}".lower()))
+    """Whether the first two names are such as from and to, and start no series of variables."""
+    return bool(_ENDS.match(" ".join(map(str, columns)).lower()))
 
 
 def _lists_pairs(values: Numbers, columns: Sequence[Hashable] | None) -> bool:

@@ -57,7 +57,7 @@ def ignored_keys(file: File, known: list[str]) -> list[str]:
     ignored = [key for key in file if key not in known]
     for key in ignored:
         bounds = [side for side in ("value", "lower", "upper") if key.lower().startswith(side)]
-        for meant in bounds or get_close_matches(key.lower(), known, 1, 0.75):
+        for meant in bounds or get_close_matches(key.lower(), known, 1, 0.8):
             raise Refused(f"the key {key!a} looks like a slip for {meant!a}: correct or rename it")
     return ignored
 

@@ -17,7 +17,9 @@ from propfair.reading.cells import as_labels, name_key
 from propfair.reading.column_roles import assign_roles, find_column, texts_of
 from propfair.reading.files.bundled import BUNDLED, load_bundled
 from propfair.reading.files.saved import read_array, read_certificate
-from propfair.reading.inputs import as_instance
+from propfair.reading.frames import table_instance
+from propfair.reading.inputs import as_instance, with_note
+from propfair.reading.labels import in_order
 from propfair.reading.pair_tables import refuse_pair_table
 
 
@@ -158,16 +160,17 @@ def load_dataset(
     wanted = None if labels is None else os.fspath(labels)
     read = {".npy": _array, ".json": _saved}.get(path.suffix.lower(), _table)
     dataset = (read if _is_file(path) else _bundled)(path, reading, wanted)
-    if wanted is not None and _is_file(wanted) and dataset.labels is None:
+    if wanted is not None and dataset.labels is None:
+        if not _is_file(wanted):
+            raise InputError(
+                f"the labels {wanted!r} are neither a file nor a column of {dataset.name}"
+            )
         from propfair.reading.files.label_files import read_labels
 
         found, notes = read_labels(
-            Path(wanted), dataset.instance.ids, dataset.other_ids, reading.encoding, dataset.ordered
+            Path(wanted), dataset.instance.ids, {}, reading.encoding, dataset.ordered
         )
-        instance = replace(dataset.instance, notes=(*dataset.instance.notes, *notes))
-        dataset = replace(dataset, instance=instance, labels=found)
-    elif wanted is not None and dataset.labels is None:
-        raise InputError(f"the labels {wanted!r} are neither a file nor a column of {dataset.name}")
+        dataset = replace(dataset, instance=with_note(dataset.instance, *notes), labels=found)
     dataset = replace(dataset, raw_points=dataset.instance.points, reading=reading)
     if not standardize:
         return dataset
@@ -242,6 +245,7 @@ def _saved(path: Path, reading: Reading, labels: str | None) -> Dataset:
 
 def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
     from propfair.reading.files import matrix_sheets
+    from propfair.reading.files.label_files import read_labels
     from propfair.reading.files.sheets import read_sheet
     from propfair.reading.files.table_extent import as_table, refuse_totals, table_values
 
@@ -252,13 +256,13 @@ def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
         square, classes = matrix_sheets.without_column(sheet, labels)
         instance, ordered = matrix_sheets.sheet_distances(square)
         return Dataset(path.name, instance, classes, ordered=ordered)
-    unsure = reading.metric is None and reading.columns is None  # that the rows are points
-    if unsure:
+    if reading.metric is None and reading.columns is None:  # the rows may be no points
         matrix_sheets.refuse_matrix(matrix_sheets.without_column(sheet, labels)[0])
     expected = [*_names(reading.columns), *_names(reading.ignore), reading.id_column, labels]
     frame, sheet = as_table(sheet, reading.header, [name for name in expected if name])
     names = list(frame.columns)
     ignore, found = _names(reading.ignore, names), None
+    notes: tuple[str, ...] = ()
     if labels is not None and (not _is_file(labels) or name_key(labels) in map(name_key, names)):
         with prefixed(f"the labels {labels!r} are not a file, and "):
             texts = texts_of(frame.iloc[:, find_column(names, labels)])
@@ -266,29 +270,20 @@ def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
             texts, lambda at: f"{path.name}, row {frame.index[at]}, column {labels}"
         )
         ignore.append(labels)
-        sheet = replace(sheet, notes=sheet.notes + notes)
     with prefixed(f"{path.name}: "):
         columns = _names(reading.columns, names)
-        typed = frame.astype(dict.fromkeys(sheet.categories, "category"))
-        roles = assign_roles(typed, id_column=reading.id_column, columns=columns, ignore=ignore)
-    features = frame.iloc[:, roles.features]
-    points = table_values(features, sheet)
-    refuse_totals(points, sheet)
-    if unsure:
-        refuse_pair_table(points, roles.ids, None if names[0] == 1 else list(features.columns))
-        unused = ["", *(names[find_column(names, name)] for name in ignore)]
-        _refuse_pair_list(frame.drop(columns=unused, errors="ignore"), points.shape[1])
-    columns = [str(name) for name in features.columns]
-    instance = Instance.from_points(points, metric=reading.metric, ids=roles.ids, columns=columns)
-    instance = replace(instance, notes=(*sheet.notes, *roles.notes, *instance.notes))
+        roles = assign_roles(frame, id_column=reading.id_column, columns=columns, ignore=ignore)
     others = set(range(len(names))).difference(roles.features)
     other_ids = {name_key(names[place]): frame.iloc[:, place].tolist() for place in others}
+    ids, copied = roles.ids or range(len(frame)), None  # labels that a feature may repeat
+    if labels is not None and found is None:
+        found, notes = read_labels(Path(labels), ids, other_ids, reading.encoding)
+        copied = None if columns else in_order(found, ids, None)
+
+    def numbers(features: Any) -> Numbers:
+        refuse_totals(points := table_values(features, sheet), sheet)
+        return points
+
+    roles = replace(roles, notes=(*sheet.notes, *notes, *roles.notes))
+    instance = table_instance(frame, roles, numbers, reading.metric, copied)
     return Dataset(path.name, instance, found, other_ids=other_ids)
-
-
-def _refuse_pair_list(frame: Any, features: int) -> None:
-    """The ends of the pairs may have been left out as text or ids, and more columns may follow."""
-    if frame.shape[1] > 3:
-        refuse_pair_table(frame.iloc[:, :3].to_numpy())
-    elif frame.shape[1] == 3 > features:
-        refuse_pair_table(frame.to_numpy(), None, list(frame.columns))

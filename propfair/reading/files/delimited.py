@@ -8,19 +8,20 @@ from itertools import takewhile
 
 from propfair.errors import InputError
 from propfair.reading.cells import is_number
+from propfair.reading.column_roles import names_a_role, names_an_id
 
 _MARKUP = re.compile(r"sep=.|```\w*")  # Excel's hint, and Markdown's fences
 _END = "\0"  # a last line, which only an open quotation swallows
 
 
-def split_text(text: str, name: str, decimal: str | None) -> tuple[list[list[str]], str]:
-    """A row for each line, and the separator."""
+def split_text(text: str, name: str, decimal: str | None) -> tuple[list[list[str]], str, int]:
+    """A row for each line, the separator, and the number of comment lines on top."""
     if _END in text:
         line = text.count("\n", 0, text.index(_END)) + 1
         raise InputError(f"{name}, line {line}: a NUL character, which plain text never has")
     lines = ["NaN" if line == '""' else line for line in text.split("\n")]  # a lone missing value
     lines = ["" if _MARKUP.fullmatch(line) else line for line in lines]
-    comments = list(takewhile(re.compile(r"#+( |$)").match, lines))
+    comments = list(takewhile(re.compile(r"#+( |$|\w+:)").match, lines))
     lines[: len(comments)] = [""] * len(comments)
     separator = _separator(lines, decimal)
     if separator == "\t" and "\t\t" in text:
@@ -28,12 +29,19 @@ def split_text(text: str, name: str, decimal: str | None) -> tuple[list[list[str
     *rows, last = _rows([*lines, _END], separator)
     if last != [_END]:
         raise InputError(f"{name}, row {len(rows) + 1}: a quotation mark is never closed")
-    if comments:  # NumPy's savetxt writes the header as the last of them
-        (names,), first = _rows([comments[-1].lstrip("# ")], separator), next(filter(any, rows), [])
-        wordy = not any(is_number(cell.strip()) for cell in names)
-        if len(names) == len(first) and wordy and any(is_number(cell.strip()) for cell in first):
-            rows[len(comments) - 1] = names
-    return rows, separator
+    first = [cell.strip() for cell in next(filter(any, rows), [])]
+    if any(map(is_number, first)) and not any(map(names_an_id, filter(None, first))):
+        # NumPy's savetxt writes the header as a comment.
+        split = [_rows([comment.lstrip("# ")], separator)[0] for comment in comments]
+        able = [at for at, row in enumerate(split) if len(row) == len(first) and _are_names(row)]
+        for at in sorted(able, key=lambda at: any(map(names_a_role, split[at])))[-1:]:
+            rows[at] = split[at]
+    return rows, separator, len(comments)
+
+
+def _are_names(cells: list[str]) -> bool:
+    wordy = not any(is_number(cell.strip()) for cell in cells)
+    return not cells[0].endswith(":") and (wordy or any(map(names_a_role, cells)))
 
 
 def _rows(lines: Iterable[str], separator: str) -> list[list[str]]:

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
-from propfair.reading.cells import Columns, Place, as_labels, parse_numbers
+from propfair.reading.cells import VECTOR, Columns, Place, as_labels, is_vector, parse_numbers
 from propfair.reading.files.delimited import split_text
+from propfair.reading.frames import has_ids
 
 MAX_CELLS = 26_000_000  # a 5,000 × 5,000 matrix with names; larger ones go in .npy files
 MAX_ROWS = 2_100_000  # the pairs of 2,000 agents
@@ -41,6 +42,7 @@ class Sheet:
     lengths: Sequence[int] = ()  # how many cells each row of a text file has, blank ones included
     typed: bool = False  # the format itself says that the first row is the header
     categories: tuple[str, ...] = ()  # and that these columns are no quantities
+    commented: bool = False  # the first row stood behind a #
     decimal: str | None = None  # the mark, if the user named it
 
     def below(self, row: int) -> "Sheet":
@@ -126,14 +128,17 @@ def _text(path: Path, encoding: str) -> str:
 
 def _delimited(text: str, path: Path, decimal: str | None) -> Sheet:
     _check_size(path, 1, max(map(text.count, "\t;|,")) // 2)  # before the cells take up memory
-    rows, separator = split_text(text, path.name, decimal)
+    rows, separator, comments = split_text(text, path.name, decimal)
     lengths = list(map(len, rows))
     width = max(lengths)
     _check_size(path, len(rows), width)
     for row in rows:
         row += [""] * (width - len(row))
     cells = np.frompyfunc(_tidy if "'" in text else str.strip, 1, 1)(np.array(rows, dtype=object))
-    return Sheet(path.name, cells, np.arange(len(rows)) + 1, separator, lengths=lengths)
+    skipped = sum(not row for row in lengths[:comments])
+    notes = (f"Comment lines skipped in {path.name}: {skipped}.",) if skipped else ()
+    numbers = np.arange(len(rows)) + 1
+    return Sheet(path.name, cells, numbers, separator, notes, lengths, commented=skipped < comments)
 
 
 def _tidy(cell: str) -> str:
@@ -143,6 +148,8 @@ def _tidy(cell: str) -> str:
 
 def _written(value: Any, decimal: str | None) -> str:
     """A stored value as a text file with this decimal mark would have it."""
+    if is_vector(value):
+        return VECTOR
     if isinstance(value, float | Decimal):
         return str(value).replace(".", decimal or ".")
     return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
@@ -168,11 +175,14 @@ def _parquet(path: Path, decimal: str | None) -> Sheet:
     with ParquetFile(path) as file:
         _check_size(path, file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas(integer_object_nulls=True)
-    if any(frame.index.names) or frame.index.tolist() != list(range(len(frame))):
-        frame = frame.reset_index(allow_duplicates=True)
-    categories = frame.select_dtypes("category").columns
+    categories = list(frame.select_dtypes("category").columns)
+    if any(frame.index.names) or has_ids(frame.index):  # an index is no feature
+        levels = [name or "index" for name in frame.index.names]
+        levels = [f"{name} (index)" if name in frame.columns else name for name in levels]
+        frame = frame.reset_index(allow_duplicates=True, names=levels)
+        categories += levels
     rows = frame.to_numpy(dtype=object, na_value="NaN").tolist()
-    return _typed(path, list(frame.columns), rows, list(categories), decimal)
+    return _typed(path, list(frame.columns), rows, categories, decimal)
 
 
 def _arff(text: str, path: Path, decimal: str | None) -> Sheet:

@@ -86,11 +86,13 @@ def _listed_ids(
     cells, instance = sheet.cells, dataset.instance
     theirs = candidates.ids if candidates else {}
     features = set(map(name_key, instance.columns))
-    apart = np.flatnonzero(np.diff(sheet.rows[:6]) > 1)  # a blank row sets a title apart
-    top = next((row for row in apart + 1 if any(map(names_an_id, filter(None, cells[row])))), 0)
+    # A title ends at a blank row, or at a heading above numbers.
+    numeric = next((row for row, texts in enumerate(cells[:7]) if any(map(is_number, texts))), 0)
+    tops = [*(np.flatnonzero(np.diff(sheet.rows[:6]) > 1) + 1), max(numeric - 1, 0)]
+    top = next((row for row in tops if any(_heads_ids(name, theirs) for name in cells[row])), 0)
     headings, body = [name_key(name) for name in cells[top]], cells[top + 1 :]
     for column, heading in enumerate(headings if features.isdisjoint(headings) else ()):
-        if heading and (names_an_id(cells[top, column]) or heading in ("candidate", *theirs)):
+        if _heads_ids(cells[top, column], theirs):
             others = (c for c, name in enumerate(headings) if name not in (heading, "cluster"))
             if len(body) and not any(holds_numbers(body[:, other]) for other in others):
                 return heading, body[:, column]
@@ -100,6 +102,10 @@ def _listed_ids(
     names = cells[int(headings[0] not in known and not is_number(cells[0, 0])) :, 0]
     distances = len(names) == instance.n and all(map(is_number, names))
     return None if distances or len(names) == 0 else ("", names)
+
+
+def _heads_ids(name: str, known: Mapping[str, Any]) -> bool:
+    return bool(name) and (names_an_id(name) or name_key(name) in ("candidate", *known))
 
 
 def _named_sites(

@@ -10,7 +10,7 @@ import pandas as pd
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
 from propfair.reading.cells import holds_numbers, is_missing, is_number, name_key
-from propfair.reading.column_roles import names_an_id
+from propfair.reading.column_roles import names_a_role, names_an_id
 from propfair.reading.files.sheets import Sheet
 
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|average|mean):?")
@@ -24,7 +24,8 @@ def as_table(
 
     `expected` are names that the user gave for columns. Without a header they are 1, 2, 3…
     """
-    sheet = sheet if sheet.typed else sheet.below(_top(sheet))
+    if not sheet.typed:
+        sheet = sheet.below(int(header is False) if sheet.commented else _top(sheet))
     cells, header = sheet.cells, sheet.typed or header
     if header is None:
         header = _has_header(sheet, {name_key(name) for name in expected})
@@ -52,7 +53,8 @@ def as_table(
         )
     if gaps := int((np.diff(sheet.rows[start:]) - 1).sum()):
         sheet = replace(sheet, notes=(*sheet.notes, f"Blank rows skipped in {sheet.name}: {gaps}."))
-    return pd.DataFrame(cells[start:], sheet.rows[start:], list(names), dtype=object), sheet
+    frame = pd.DataFrame(cells[start:], sheet.rows[start:], list(names), dtype=object)
+    return frame.astype({name: "category" for name in sheet.categories if name in names}), sheet
 
 
 def table_values(frame: pd.DataFrame, sheet: Sheet) -> Numbers:
@@ -138,6 +140,11 @@ def _is_caption(sheet: Sheet, row: int, width: int) -> bool:
 def _has_header(sheet: Sheet, expected: set[str]) -> bool:
     cells, numeric = sheet.cells, _numeric_columns(sheet)
     first = cells[0]
+    if sheet.commented:  # among spaces, a word of prose could take a column out of the features
+        sure = sheet.separator != " " or {"id", *expected} & set(map(name_key, first))
+        if not sure and any(map(names_a_role, first)):
+            raise sheet.error(0, f"{' '.join(first)!r} may be a comment or column names: {_ASK}")
+        return True
     numbers = [text for text in first[numeric] if is_number(text)]
     words = [text for text in first[numeric] if not (is_number(text) or is_missing(text))]
     if not numbers:

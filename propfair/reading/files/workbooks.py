@@ -38,7 +38,7 @@ class _Worksheet(WorkSheetParser):
 
     @property
     def is_cover(self) -> bool:
-        rows, columns = ({place[axis] for place in self.cells} for axis in (0, 1))
+        rows, columns = ({place[axis] for place in self.cells | self.formulas} for axis in (0, 1))
         return len(rows) < 2 or (len(columns) < 2 and len(rows) < 5)
 
 
