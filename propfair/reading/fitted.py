@@ -136,10 +136,8 @@ class Fitted:
         ):
             values = Instance.from_points(values).points != 0
         instance = Instance.from_points(values, metric=metric, ids=ids, columns=columns)
-        if not self.transformers:
-            return instance
-        note = "Distances are in the space that the last step saw."
-        return replace(instance, notes=(*instance.notes, note))
+        notes = ["Distances are in the space that the last step saw."] if self.transformers else []
+        return replace(instance, notes=(*instance.notes, *notes))
 
     def _columns(self) -> list[str]:
         if is_frame(self.seen):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -161,15 +162,12 @@ def load_dataset(
     read = {".npy": _array, ".json": _saved}.get(path.suffix.lower(), _table)
     dataset = (read if _is_file(path) else _bundled)(path, reading, wanted)
     if wanted is not None and dataset.labels is None:
-        if not _is_file(wanted):
-            raise InputError(
-                f"the labels {wanted!r} are neither a file nor a column of {dataset.name}"
-            )
         from propfair.reading.files.label_files import read_labels
 
-        found, notes = read_labels(
-            Path(wanted), dataset.instance.ids, {}, reading.encoding, dataset.ordered
-        )
+        if not _is_file(wanted):
+            raise InputError(f"the labels {wanted!r} are neither a file nor a column of {path}")
+        ids = dataset.instance.ids
+        found, notes = read_labels(Path(wanted), ids, {}, reading.encoding, dataset.ordered)
         dataset = replace(dataset, instance=with_note(dataset.instance, *notes), labels=found)
     dataset = replace(dataset, raw_points=dataset.instance.points, reading=reading)
     if not standardize:
@@ -201,7 +199,7 @@ def _selected(points: Numbers, names: Sequence[str], reading: Reading) -> Instan
     if reading.id_column is not None:
         raise InputError(f"there is no id column {reading.id_column!r}: the data are only numbers")
     if reading.metric == "precomputed":
-        return as_instance(points, "precomputed")
+        return Instance.from_distances(points)
     chosen = [find_column(names, name) for name in _names(reading.columns, names)]
     ignored = {find_column(names, name) for name in _names(reading.ignore, names)}
     kept = [place for place in chosen or range(len(names)) if place not in ignored]
@@ -279,11 +277,7 @@ def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
     if labels is not None and found is None:
         found, notes = read_labels(Path(labels), ids, other_ids, reading.encoding)
         copied = None if columns else in_order(found, ids, None)
-
-    def numbers(features: Any) -> Numbers:
-        refuse_totals(points := table_values(features, sheet), sheet)
-        return points
-
     roles = replace(roles, notes=(*sheet.notes, *notes, *roles.notes))
-    instance = table_instance(frame, roles, numbers, reading.metric, copied)
+    instance = table_instance(frame, roles, partial(table_values, sheet), reading.metric, copied)
+    refuse_totals(instance.points, sheet)
     return Dataset(path.name, instance, found, other_ids=other_ids)

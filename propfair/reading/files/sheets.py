@@ -142,8 +142,7 @@ def _delimited(text: str, path: Path, decimal: str | None) -> Sheet:
 
 
 def _tidy(cell: str) -> str:
-    text = cell.strip()
-    return _PROTECTED.sub("", text) if text[:1] == "'" else text
+    return _PROTECTED.sub("", cell.strip())
 
 
 def _written(value: Any, decimal: str | None) -> str:

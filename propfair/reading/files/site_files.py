@@ -54,7 +54,7 @@ def read_sites(path: Path, dataset: Dataset, candidates: ListedSites | None = No
         if instance.points is None and roles.ids and not isinstance(instance.ids, range):
             frame = frame.iloc[match_ids(instance.ids, roles.ids)]
         frame = frame.iloc[:, roles.features]
-    values = table_values(frame, sheet)
+    values = table_values(sheet, frame)
     ids: dict[str, Sequence[Hashable]] = {}
     if instance.points is not None:
         rest = whole.drop(columns=frame.columns).items()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,7 @@ def as_table(
     return frame.astype({name: "category" for name in sheet.categories if name in names}), sheet
 
 
-def table_values(frame: pd.DataFrame, sheet: Sheet) -> Numbers:
+def table_values(sheet: Sheet, frame: pd.DataFrame) -> Numbers:
     """Some rows and columns of the table, as numbers."""
     rows, names = frame.index, frame.columns
     return sheet.numbers(
@@ -174,7 +175,7 @@ def _are_years(numbers: Sequence[str]) -> bool:
     return years and list(numbers) == sorted(set(numbers))
 
 
-def refuse_totals(points: Numbers, sheet: Sheet) -> None:
+def refuse_totals(points: Any, sheet: Sheet) -> None:
     """A last row that adds up the others needs no word in it to be a row of totals."""
     if points.dtype == object or len(points) < (10 if points.shape[1] == 1 else 5):
         return
