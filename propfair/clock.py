@@ -5,9 +5,11 @@ the later ones.
 """
 
 import time
+from collections.abc import Callable
 
 _pauses: list[float] = []  # when each open pause began; compiling nests
 _paused = 0.0
+on_pause: Callable[[], None] | None = None  # with which the command says that it is compiling
 
 
 def now() -> float:
@@ -15,6 +17,8 @@ def now() -> float:
 
 
 def pause() -> None:
+    if on_pause is not None:
+        on_pause()
     _pauses.append(time.monotonic())
 
 

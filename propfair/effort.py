@@ -9,8 +9,10 @@ from numbers import Integral, Real
 from typing import Any
 
 from propfair import clock, interrupts
-from propfair.errors import InputError, Undecided
+from propfair.errors import InputError, Undecided, checked_choice
 from propfair.registry import ENGINES
+
+_SOLVERS = ("auto", *ENGINES)
 
 
 class OutOfTime(Undecided):
@@ -53,8 +55,9 @@ class Effort:
             workers = _cores()
         if not isinstance(workers, Integral) or workers < 1:
             raise InputError(f"workers must be a whole number from 1 up, not {workers!r}")
+        checked_choice("solver", solver, _SOLVERS)
         deadline = math.inf if time_limit is None else clock.now() + time_limit
-        return cls(_engine(solver), deadline, int(workers), solver != "brute")
+        return cls(solver, deadline, int(workers), solver != "brute")
 
     @classmethod
     def for_proof(
@@ -62,10 +65,9 @@ class Effort:
     ) -> "Effort":
         """The same, with the further options of a single exact audit."""
         effort = cls.start(**solving)
-        second = _engine("auto" if cross_check is True else cross_check) if cross_check else None
-        return cls(
-            effort.solver, effort.deadline, effort.workers, effort.presolve and presolve, second
-        )
+        second = "auto" if cross_check is True else cross_check
+        engine = checked_choice("solver", second, _SOLVERS) if second else None
+        return replace(effort, presolve=effort.presolve and presolve, second_engine=engine)
 
     @property
     def seconds_left(self) -> float:
@@ -81,12 +83,6 @@ class Effort:
         """Raise OutOfTime after the deadline. Long loops call this every few milliseconds."""
         if not self.seconds_left:
             raise OutOfTime
-
-
-def _engine(name: str) -> str:
-    if name not in ("auto", *ENGINES):
-        raise InputError(f"unknown solver {name!r}: choose auto, {', '.join(ENGINES)}")
-    return name
 
 
 def _cores() -> int:

@@ -1,6 +1,6 @@
 """What propfair raises."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 
@@ -45,6 +45,12 @@ class ProofError(RuntimeError):
     >>> issubclass(pf.ProofError, (pf.InputError, pf.Undecided))
     False
     """
+
+
+def checked_choice(noun: str, given: str, choices: Collection[str]) -> str:
+    if given not in choices:
+        raise InputError(f"unknown {noun} {given!r}: choose {', '.join(choices)}")
+    return given
 
 
 @contextmanager

@@ -7,7 +7,7 @@ work ends at its next look at the clock, with its state whole. A second Ctrl-C r
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -68,11 +68,9 @@ def _marked(result: Any) -> Any:
     return replace(result, interrupted=True) if is_markable else result
 
 
-@contextmanager
-def at_once() -> Iterator[None]:
+def at_once() -> AbstractContextManager[None]:
     """Let Ctrl-C raise as usual, in code that does not look at our clock."""
-    with _handling(_note, _note_and_raise):
-        yield
+    return _handling(_note, _note_and_raise)
 
 
 @contextmanager

@@ -7,25 +7,22 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable
-from functools import partial
 from typing import TypeAlias, TypeVar
 
 from propfair.errors import InputError
 
-Task = TypeVar("Task")
 Result = TypeVar("Result")
 Jobs: TypeAlias = Iterable[Callable[[], Result]]
 
 
 def run_tasks(
-    function: Callable[[Task], Result],
-    tasks: Iterable[Task],
+    jobs: Jobs[Result],
     *,
     workers: int | None = None,
     scheduler: str | None = None,
     apart: bool = False,
 ) -> Generator[Result]:
-    """Yield `function(task)` for each task, in the order in which they finish.
+    """Yield the result of each job, in the order in which they finish.
 
     A task carries its own seed, so results do not depend on where it ran. `tasks` is read only
     as workers fall free, so it may be endless. Closing the generator abandons the rest.
@@ -35,7 +32,6 @@ def run_tasks(
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
-    jobs = (partial(function, task) for task in tasks)
     if scheduler is not None:
         return _on_dask(jobs, scheduler)
     if apart and workers == 1:

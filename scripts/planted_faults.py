@@ -112,7 +112,7 @@ FAULTS = [
           "if rivals is None:\n        return UNKNOWN", "if rivals is None:\n        return NONE",
           "prf_windows"),
     Fault("prf: paused peeling refutes", "models/under_served/window.py",
-          "== CHANGING:\n", "== CHANGING:\n            return None\n", PRF),
+          "== peeling.CHANGING:\n", "== peeling.CHANGING:\n            return None\n", PRF),
     Fault("prf: a center at the radius is touched", "models/under_served/question.py",
           "reach < window.low,", "reach <= window.low,", PRF),
     Fault("prf: a step leaves out its last agents", "models/under_served/bounds.py",

@@ -132,7 +132,10 @@ PATHS = {
                 "solvers.engines.bnb.under_served:search",
                 lambda *call: call[-1][0] == 0,
             ),
-            "peeling paused": ("models.under_served.window:peel", lambda *call: call[-1] == 2),
+            "peeling paused": (
+                "models.under_served.bitset_peeling:peel",
+                lambda *call: call[-1] == 2,
+            ),
         },
     ),
     "prf long tries": Path(

@@ -19,7 +19,7 @@ from propfair.workers import run_tasks
 def task(number):
     pathlib.Path(f"busy{{number}}").touch()
     time.sleep(600)
-list(run_tasks(task, range(4), workers={0}, apart=True))
+list(run_tasks([lambda i=i: task(i) for i in range(4)], workers={0}, apart=True))
 """
 SOLVER = """
 from test_solver_traps import Effort, endless, finished, milp

@@ -172,15 +172,15 @@ def test_a_changed_algorithm_is_run_afresh(tmp_path):
 
 def test_a_half_written_line_is_dropped(tmp_path):
     path = tmp_path / "journal"
-    run_journaled(abs, {"a": -1, "b": -2}, journal=path, workers=1)
+    run_journaled({"a": lambda: 1, "b": lambda: 2}, journal=path, workers=1)
     path.write_bytes(path.read_bytes()[:-3])
-    tasks = {"a": 7, "b": -math.inf}
-    for function in (abs, str):
-        assert run_journaled(function, tasks, journal=path, workers=1) == {"a": 1, "b": math.inf}
+    for result in (math.inf, "not run again"):
+        tasks = dict.fromkeys("ab", lambda result=result: result)
+        assert run_journaled(tasks, journal=path, workers=1) == {"a": 1, "b": math.inf}
 
 
 def test_another_file_is_not_taken_for_a_journal(tmp_path):
     (path := tmp_path / "notes").write_text("mine")
     with pytest.raises(pf.InputError, match="not a journal"):
-        run_journaled(abs, {"a": 1}, journal=path)
+        run_journaled({"a": int}, journal=path)
     assert path.read_text() == "mine"

@@ -1,10 +1,15 @@
 import itertools
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from propfair.errors import InputError
 from propfair.workers import run_tasks
+
+
+def jobs(function, values):
+    return (partial(function, value) for value in values)
 
 
 @pytest.fixture(params=["in process", "apart", "processes", "dask"])
@@ -23,13 +28,13 @@ def where(request):
 
 
 def test_runs_each_task_once_passes_errors_on_and_leaves_endless_tasks(where):
-    assert sorted(run_tasks(abs, range(-7, 0), **where)) == list(range(1, 8))
+    assert sorted(run_tasks(jobs(abs, range(-7, 0)), **where)) == list(range(1, 8))
     with pytest.raises(ValueError, match="invalid literal"):
-        list(run_tasks(int, ["1", "x"], **where))
-    with closing(run_tasks(abs, itertools.count(), **where)) as results:
+        list(run_tasks(jobs(int, ["1", "x"]), **where))
+    with closing(run_tasks(jobs(abs, itertools.count()), **where)) as results:
         assert len(set(itertools.islice(results, 5))) == 5
 
 
 def test_refuses_no_workers():
     with pytest.raises(InputError, match="at least 1"):
-        run_tasks(abs, [1], workers=0)
+        run_tasks([int], workers=0)

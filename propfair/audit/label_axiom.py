@@ -124,10 +124,8 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         measure = find_loss(loss, clustering.instance)
         instance = self.arithmetic_for(clustering.instance, [measure])
         current = partial(measure.in_clusters, instance, clustering.labels)
-        rule = self.rule_for(instance)
-        return Deviation(
-            instance, measure, clustering.quota.size, current, rule, instance.number(1)
-        )
+        rule, floor = self.rule_for(instance), instance.number(1)
+        return Deviation(instance, measure, clustering.quota.size, current, rule, floor)
 
     def rule_for(self, instance: Instance) -> GainRule:
         """The gain and the stakes in the units of an instance."""
@@ -140,9 +138,8 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         """The instance in floats, unless the axiom and all the losses are exact."""
         for definition in (self, *losses):
             definition.check_shortcuts()
-        return (
-            instance if self.exact and all(loss.exact for loss in losses) else instance.in_floats()
-        )
+        exact = self.exact and all(loss.exact for loss in losses)
+        return instance if exact else instance.in_floats()
 
     def _gain(self, instance: Instance, before: Numbers, after: Numbers) -> Number:
         found = self.gain(instance.shown(before), instance.shown(after))

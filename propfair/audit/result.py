@@ -19,6 +19,8 @@ from propfair.instances.placement import Placement
 from propfair.models.loss import Loss
 from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
+from propfair.report.figure_files import save_figure
+from propfair.report.projection import Scene, flat_view
 from propfair.report.setting import Setting
 from propfair.report.summary import Member, Origin, Summary, audits_text
 from propfair.report.text import at_least, count, number, ratio_text
@@ -27,8 +29,6 @@ from propfair.solvers.thresholds import Maximum
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-    from propfair.report.projection import Scene
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -213,10 +213,8 @@ class Audit(Ratio):
 
         return fragment(self.setting, self.summary)
 
-    def scene(self) -> "Scene":
+    def scene(self) -> Scene:
         """The clustering in two dimensions, as the pictures show it."""
-        from propfair.report.projection import Scene, flat_view
-
         subject, labels = self.subject, self.subject.labels
         centers = subject.centers.coordinates if isinstance(subject, Placement) else None
         return Scene(flat_view(self.instance, labels, centers), labels, subject.names)
@@ -224,7 +222,6 @@ class Audit(Ratio):
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The coalition on a 2-D view, and its losses before and after. Saved if given a path."""
         from propfair.report.audit_figure import audit_figure, hand_to_pyplot
-        from propfair.report.figure_files import save_figure
 
         figure = audit_figure([self.scene()], [self.summary])
         if path is None:

@@ -87,11 +87,8 @@ def _capped(audit: Audit, other: Audit) -> Audit:
     bounds = Interval(audit.interval.lower, max(audit.interval.lower, other.interval.upper))
     if bounds.upper >= audit.interval.upper:
         return audit
-    return replace(
-        audit,
-        interval=bounds,
-        found=replace(audit.found, confirmed_by=None, proof=other.found.proof),
-    )
+    found = replace(audit.found, confirmed_by=None, proof=other.found.proof)
+    return replace(audit, interval=bounds, found=found)
 
 
 def _with_witness(strong: Audit, weak: Audit) -> Audit:

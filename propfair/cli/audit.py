@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
-from propfair.cli import options
+from propfair.cli import options, output
 from propfair.cli.options import factor, listed, or_own
-from propfair.cli.output import INTERRUPTED, NOT_PROVEN, check_outputs, notice, print_json, show
-from propfair.cli.progress import announce_compilation, working
+from propfair.cli.output import check_outputs, notice, print_json, show, working
 from propfair.errors import InputError
 from propfair.registry import AXIOMS, CENTER_AXIOMS, LOSSES
 from propfair.report.figure_files import check_figure_path, save_figure
@@ -63,7 +62,6 @@ def audit(
     from propfair.cli.subject import Subject, default_axioms
     from propfair.models.loss import Loss, find_losses
 
-    announce_compilation()
     axioms = listed(axiom) or default_axioms(given, bool(loss))
     definitions = {name: AXIOMS.find(name, AnyAxiom) for name in axioms}
     names = listed(loss) or ["both"] * any(name not in CENTER_AXIOMS for name in axioms)
@@ -90,7 +88,7 @@ def audit(
         _print(audits, subject.dataset.name, json)
     if finished.interrupted:
         notice(f"Interrupted after starting {len(audits)} of {len(keys)} audits. No file written.")
-        raise Exit(INTERRUPTED)
+        raise Exit(output.INTERRUPTED)
     if cross_check and not all(one.found.confirmed_by or one.upper == math.inf for one in audits):
         notice("Some bounds have no second proof: time ran out, or the model is too large.")
     _write_files(audits, subject.dataset.name, plot, report, out)
@@ -144,4 +142,4 @@ def _enforce(audits: list["Audit"], alpha: Fraction, typed: str) -> None:
         fault = "is not proven to be at most" if one.decides(alpha) is None else "is above"
         notice(f"--require failed. {one.title}: the ratio {fault} {typed}.")
     if failed:
-        raise Exit(NOT_PROVEN)
+        raise Exit(output.NOT_PROVEN)

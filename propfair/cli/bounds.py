@@ -8,7 +8,6 @@ from typer import Exit, Option
 from propfair.cli.long_run import Folder, Running, resumable
 from propfair.cli.options import AxiomName, Json, LossNames
 from propfair.cli.output import NOT_PROVEN, notice, print_result
-from propfair.cli.progress import announce_compilation
 
 
 def bounds(
@@ -39,7 +38,6 @@ def bounds(
     from propfair.gallery.generators import GENERATORS
     from propfair.studies.bounds import check_bounds
 
-    announce_compilation()
     with resumable(out, "bounds") as run:
         report = check_bounds(
             algorithm,

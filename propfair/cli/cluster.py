@@ -2,20 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from propfair.cli import options
-from propfair.cli.output import check_outputs, notice, print_json
-from propfair.cli.progress import working
+from propfair.cli.output import check_outputs, notice, print_json, working
 from propfair.errors import InputError
 from propfair.registry import plain_name
 from propfair.report.table_files import check_table_path, write_delimited, write_table
-
-if TYPE_CHECKING:
-    from propfair.algorithms.registry import Clustered
-    from propfair.instances.instance import Instance
 
 
 def cluster(
@@ -42,7 +37,7 @@ def cluster(
     check_table_path(out)
     check_table_path(centers_out)
     from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES
-    from propfair.cli.subject import load, read_candidates, run
+    from propfair.cli.subject import center_columns, load, read_candidates, run
     from propfair.instances.quota import Quota
     from propfair.report.setting import Setting
 
@@ -61,7 +56,7 @@ def cluster(
     about = Setting(instance, Quota.of(instance, k or dataset.k), clusters=len(set(labels)))
     columns: dict[str, Any] = {"id": instance.ids, "cluster": labels}
     if centers_out is not None:
-        write_table(centers_out, _center_columns(outcome, centers, instance))
+        write_table(centers_out, center_columns(outcome, centers, instance))
     if out is not None:
         write_table(out, columns)
     if json:
@@ -72,16 +67,3 @@ def cluster(
         write_delimited(sys.stdout, columns, ",")
     for line in about.lines:
         notice(line)
-
-
-def _center_columns(outcome: "Clustered", points: Any, instance: "Instance") -> dict[str, Any]:
-    if points is not None:
-        names = instance.columns or [str(column + 1) for column in range(points.shape[1])]
-        plain = len(set(names)) == len(names) and not any(name.isdigit() for name in names)
-        names = names if plain else [f"feature {column + 1}" for column in range(len(names))]
-        return dict(zip(names, points.T, strict=True))
-    if outcome.center_indices is not None:
-        return {"id": [instance.ids[agent] for agent in outcome.center_indices]}
-    assert outcome.centers is not None
-    distances = {f"to center {center}": column for center, column in enumerate(outcome.centers.T)}
-    return {"id": instance.ids, **distances}

@@ -3,8 +3,7 @@
 from typer import Exit
 
 from propfair.cli import options
-from propfair.cli.output import INTERRUPTED, check_outputs, print_json, show
-from propfair.cli.progress import working
+from propfair.cli.output import INTERRUPTED, check_outputs, print_json, show, working
 from propfair.report.table_files import check_table_path, write_table
 
 

@@ -2,14 +2,12 @@
 
 from dataclasses import asdict
 from fractions import Fraction
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from propfair.cli.options import Budget, Json, Out
 from propfair.cli.output import NOT_PROVEN, check_outputs, notice, print_json
-from propfair.cli.progress import announce_compilation
 from propfair.errors import InputError
 
 
@@ -37,14 +35,18 @@ def gallery(
         listed = [{"name": x.name, "parameters": x.parameters, "shows": x.shows} for x in entries]
         rows = [(x.name, ", ".join(x.parameters), x.shows) for x in entries]
         return print_json({"gallery": listed}) if json else print(table(list(listed[0]), rows))
-    from propfair.gallery.checks import check_gallery
+    from propfair.audit.certificates import write_certificate
+    from propfair.gallery.checks import check_gallery, example_certificate
 
-    announce_compilation()
+    check_outputs([out], [])
+    if out is not None and out.suffix.lower() != ".json":
+        raise InputError(f"cannot write {out.name}: a saved instance ends in .json")
     parameters, results = dict(map(_parameter, settings or ())), []
     for one in GALLERY.values() if name == "all" else [find_construction(name)]:
         example = one.example(**parameters)
         if out is not None:
-            _save(example, out)
+            write_certificate(out, example_certificate(example))
+            notice(f"Wrote {out}.")
         checks = [x.to_dict() for x in check_gallery(one.name, **asdict(budget), **parameters)]
         about = {"n": example.instance.n, "k": example.k, **one.parameters, **parameters}
         results.append({"name": one.name, "shows": one.shows, **about, "checks": checks})
@@ -65,14 +67,3 @@ def _parameter(setting: str) -> tuple[str, Any]:
     except (ValueError, ZeroDivisionError):
         raise InputError(f"--set takes PARAMETER=NUMBER, such as tau=8, not {setting!r}") from None
     return key.strip().lower(), int(value) if value.denominator == 1 else value
-
-
-def _save(example: Any, out: Path) -> None:
-    from propfair.audit.certificates import write_certificate
-    from propfair.gallery.checks import example_certificate
-
-    check_outputs([out], [])
-    if out.suffix.lower() != ".json":
-        raise InputError(f"cannot write {out.name}: a saved instance ends in .json")
-    write_certificate(out, example_certificate(example))
-    notice(f"Wrote {out}.")

@@ -9,10 +9,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 
 import typer
 
+from propfair import clock
 from propfair.cli.options import with_option_groups
 from propfair.cli.output import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED, NOT_PROVEN, notice
 from propfair.errors import InputError, ProofError, Undecided
@@ -72,7 +74,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
+@cache  # once is enough
+def _announce_compilation() -> None:
+    notice("Compiling the solver for this machine. Later runs start at once.")
+
+
 def _run(arguments: Sequence[str]) -> int:
+    clock.on_pause = _announce_compilation
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # ids outside the terminal's encoding
     try:

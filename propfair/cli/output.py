@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,16 @@ NOT_PROVEN, BAD_INPUT, FAULT, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 def notice(message: str) -> None:
     with suppress(OSError):  # there is nowhere left to say so
         print(printable(message), file=sys.stderr, flush=True)
+
+
+def working(task: str) -> AbstractContextManager[object]:
+    """A spinner on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+    from rich.text import Text
+
+    return Console(stderr=True).status(Text(task))
 
 
 def show(text: str) -> None:

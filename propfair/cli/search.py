@@ -11,7 +11,6 @@ from typer import Exit, Option
 
 from propfair.cli.options import Json, Out, Scheduler, Seed, TimeLimit, With, Workers
 from propfair.cli.output import INTERRUPTED, check_outputs, notice, print_json
-from propfair.cli.progress import announce_compilation
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.registry import LABEL_AXIOMS, LOSSES
@@ -76,7 +75,6 @@ def search(
     asked = {"axiom": axiom, "loss": loss, "n": n, "k": k, "space": space}
     request = {} if start is None else saved_request(start)
     request |= {name: value for name, value in asked.items() if value is not None}
-    announce_compilation()
     with _progress() as progress:
         result = find_counterexample(
             algorithm,

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES, Clustered, find_algorithm
 from propfair.cli.options import Given, Source
 from propfair.cli.output import notice
-from propfair.cli.progress import announce_compilation
 from propfair.errors import InputError
 from propfair.instances.counts import checked_count
+from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota
+from propfair.reading.centers import as_placement
 from propfair.reading.files.datasets import Dataset, load_dataset
 from propfair.reading.inputs import as_clustering
 from propfair.registry import CENTER_AXIOMS, plain_name
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 
 def load(source: Source, labels: str | None = None) -> Dataset:
-    announce_compilation()
     return load_dataset(labels=labels, **vars(source))
 
 
@@ -97,8 +97,6 @@ class Subject:
         if len(about_centers) == len(axioms):
             return
         if given.centers is not None and given.labels is None:
-            from propfair.reading.centers import as_placement
-
             nearest = as_placement(**self.placed)
             labels, k = nearest.labels, nearest.k
         if labels is None:
@@ -123,3 +121,16 @@ def _centers_of(outcome: Clustered, dataset: Dataset, by_index: bool) -> dict[st
     from propfair.reading.files.site_files import sites_at
 
     return {"centers": sites_at(dataset.instance, outcome.center_indices.tolist())}
+
+
+def center_columns(outcome: Clustered, points: Any, instance: Instance) -> dict[str, Any]:
+    if points is not None:
+        names = instance.columns or [str(column + 1) for column in range(points.shape[1])]
+        plain = len(set(names)) == len(names) and not any(name.isdigit() for name in names)
+        names = names if plain else [f"feature {column + 1}" for column in range(len(names))]
+        return dict(zip(names, points.T, strict=True))
+    if outcome.center_indices is not None:
+        return {"id": [instance.ids[agent] for agent in outcome.center_indices]}
+    assert outcome.centers is not None
+    distances = {f"to center {center}": column for center, column in enumerate(outcome.centers.T)}
+    return {"id": instance.ids, **distances}

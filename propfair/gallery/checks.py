@@ -189,9 +189,8 @@ def ball_factor(instance: Instance, size: int, loss: str, **solving: Any) -> Int
     """The ball's largest loss, over the least that any group of `size` or more can have."""
     ball = np.array(smallest_agent_ball(instance, size))
     value = max(find_loss(loss).in_group(instance, ball).tolist()) * instance.unit
-    return Interval(value, value).over(
-        most_cohesive_cluster(instance, size, loss=loss, **solving).interval
-    )
+    least = most_cohesive_cluster(instance, size, loss=loss, **solving).interval
+    return Interval(value, value).over(least)
 
 
 def _optimal_labels(instance: Instance, k: int, cost: str) -> list[Any]:

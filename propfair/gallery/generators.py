@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from propfair.errors import InputError
+from propfair.errors import checked_choice
 from propfair.instances.counts import checked_count, checked_seed
 from propfair.instances.instance import MAX_MATRIX, Instance
 
@@ -82,7 +82,6 @@ def generate(family: str, n: int, seed: int | Generator = 0) -> Instance:
     >>> line.points.shape, line.exact
     ((8, 1), True)
     """
-    if family not in GENERATORS:
-        raise InputError(f"unknown generator {family!r}: choose {', '.join(GENERATORS)}")
+    checked_choice("generator", family, GENERATORS)
     random = seed if isinstance(seed, Generator) else np.random.default_rng(checked_seed(seed))
     return GENERATORS[family](checked_count(n, MAX_MATRIX, "n"), random)

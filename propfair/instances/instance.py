@@ -347,8 +347,6 @@ class Instance(Units):
         """For each agent, the first agent with the same coordinates or row of distances."""
         if self.loss_function is not None:
             return self.everyone
-        if self.loss_function is not None:
-            return 0
         rows = self.unit_matrix if self.space is None else self.space.coordinates
         if rows.dtype == object:
             seen: dict[Hashable, int] = {}

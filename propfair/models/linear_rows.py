@@ -40,10 +40,8 @@ class LinearRows(LossQuestion):
 
     def _whole(self, row: list[Any]) -> list[int]:
         """Weights and their bound in whole numbers. Floats are rounded in a group's favour."""
-        what, row = (
-            f"a weight of the loss {self.loss}",
-            [x.item() if isinstance(x, np.generic) else x for x in row],
-        )
+        what = f"a weight of the loss {self.loss}"
+        row = [x.item() if isinstance(x, np.generic) else x for x in row]
         finite = [x for x in row if x != math.inf]
         if not all(isinstance(x, int | float | Fraction) and x > -math.inf for x in finite):
             raise InputError(f"{what} is not a number")

@@ -53,9 +53,7 @@ class Status(Enum):
 class Answer:
     status: Status
     group: Agents | None = None  # has passed `accepts`
-    proof: tuple[
-        object, ...
-    ] = ()  # of NONE, piece by piece: an engine's log, or else who refuted it
+    proof: tuple[object, ...] = ()  # of NONE, by piece: an engine's log, or else who refuted it
 
 
 NONE = Answer(Status.NONE)

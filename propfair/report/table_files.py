@@ -61,9 +61,8 @@ def _write_workbook(path: Path, rows: Iterable[list[Any]]) -> None:
     def cell_of(value: Any) -> Any:
         if not isinstance(value, str) and not (isinstance(value, int) and abs(value) >= 10**15):
             return value  # longer integers would lose digits as numbers
-        cell = WriteOnlyCell(
-            sheet, ILLEGAL_CHARACTERS_RE.sub(lambda x: printable(x[0]), str(value))
-        )
+        text = ILLEGAL_CHARACTERS_RE.sub(lambda x: printable(x[0]), str(value))
+        cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"
         return cell
 

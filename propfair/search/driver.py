@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from numbers import Integral, Real
 from pathlib import Path
@@ -16,8 +17,8 @@ from propfair import interrupts
 from propfair.algorithms.registry import find_algorithm
 from propfair.audit.label_axiom import find_axiom
 from propfair.effort import Effort, until_stopped
-from propfair.errors import InputError
-from propfair.instances.counts import checked_count, checked_seed
+from propfair.errors import InputError, checked_choice
+from propfair.instances.counts import check_whole, checked_count, checked_seed
 from propfair.instances.instance import Instance
 from propfair.interrupts import at_once, stoppable
 from propfair.models.loss import find_losses
@@ -128,11 +129,11 @@ def find_counterexample(
     works = enumerate(plan.tasks(seed)) if plan else annealing_plan(goal, known, seed, draft)
     deadline, on_file = time.time() + effort.seconds_left, saved_value(goal, out)
     in_time = takewhile(lambda _: time.time() < deadline, works)
-    tasks = ((number, work, deadline) for number, work in in_time)
+    jobs = (partial(perform, number, work, deadline) for number, work in in_time)
     workers = 1 if plan and plan.is_one_question else effort.workers
 
     apart = goal.is_ordinal and goal.n > 10  # CaDiCaL can then be deaf for seconds
-    reports = run_tasks(perform, tasks, workers=workers, scheduler=scheduler, apart=apart)
+    reports = run_tasks(jobs, workers=workers, scheduler=scheduler, apart=apart)
 
     def so_far() -> Counterexample:
         told = [family for family in known.exhausted if not (family.cycles and known.best)]
@@ -152,11 +153,6 @@ def find_counterexample(
     return so_far()
 
 
-def _chosen(name: str, given: object, choices: Sequence[str]) -> None:
-    if given not in choices:
-        raise InputError(f"unknown {name} {given!r}: choose {', '.join(choices)}")
-
-
 def _built_in_names(axiom: str, loss: str) -> tuple[str, tuple[str, ...]]:
     losses, found = find_losses(loss), None if axiom == MISREPORT else find_axiom(axiom)
     known = found is None or (found.is_built_in and found.stakes_are_losses)
@@ -168,10 +164,8 @@ def _built_in_names(axiom: str, loss: str) -> tuple[str, tuple[str, ...]]:
 def _checked(goal: Goal, exceeds: Any, seed: int) -> Goal:
     """The goal as it was asked for, now with plain numbers and an algorithm that can be called."""
     n, algorithm, run = goal.n, goal.algorithm, None
-    _chosen("space", goal.space, list(DIMENSIONS))
-    most = 64 if goal.is_misreport else MAX_AGENTS
-    if not isinstance(n, Integral) or not 2 <= n <= most:
-        raise InputError(f"n must be a whole number from 2 to {most}, not {n!r}")
+    checked_choice("space", goal.space, list(DIMENSIONS))
+    check_whole("n", n, 2, 64 if goal.is_misreport else MAX_AGENTS)
     checked_seed(seed)
     if exceeds is not None and not (isinstance(exceeds, Real) and 1 <= float(exceeds) < math.inf):
         raise InputError(f"exceeds must be a finite number from 1 up, not {exceeds!r}")
@@ -190,7 +184,7 @@ def _is_complete(
     goal: Goal, method: str, start: object, levels: object, cycles: Sequence[int] | None
 ) -> bool:
     """Whether the complete search is to run, rather than the annealer."""
-    _chosen("method", method, ("auto", "anneal", "complete"))
+    checked_choice("method", method, ("auto", "anneal", "complete"))
     if levels not in (None, "any", *range(2, 101)):
         raise InputError(f"levels must be any, or a whole number from 2 to 100, not {levels!r}")
     if not all(isinstance(length, Integral) and length >= 1 for length in cycles or ()):

@@ -60,9 +60,8 @@ class Knowledge:
         return not any(known.covers(family) for known in self.exhausted)
 
 
-def perform(task: tuple[int, Work, float]) -> tuple[int, Report]:
+def perform(number: int, work: Work, deadline: float) -> tuple[int, Report]:
     """Runs on a worker, so the deadline is on the clock of `time.time`, which machines share."""
-    number, work, deadline = task
     return number, work(Effort.start(time_limit=max(0.0, deadline - time.time())))
 
 

@@ -35,7 +35,7 @@ class Objective(ABC):
 
     @abstractmethod
     def question(self, part: int, alpha: Number, plain: bool = False) -> Question:
-        """Asks for a group of this part that gains more than `alpha`. `plain` bars users' claims."""
+        """Asks for a group of this part that gains over `alpha`. `plain` bars users' claims."""
 
     def presolved_question(self, part: int, alpha: Number, earlier: Question | None) -> Question:
         """The same, free to build on the ceilings and on `earlier`, asked at a lower alpha."""

@@ -131,10 +131,9 @@ def check_bounds(
     solving = {"solver": solver, "time_limit": time_limit, "workers": 1}
     names = [one.name for one in bounds]
     cases = _cases(generators, trials, max_n, seed)
-    tasks = {fingerprint(case, names, version, solving): case for case in cases}
-    results = run_journaled(
-        partial(_run, bounds, solving), tasks, journal, progress, workers, scheduler
-    )
+    run = partial(_run, bounds, solving)
+    tasks = {fingerprint(case, names, version, solving): partial(run, case) for case in cases}
+    results = run_journaled(tasks, journal, progress, workers, scheduler)
     findings = []
     for one in bounds:
         sightings = [Sighting(*seen[one.name]) for seen in results.values() if one.name in seen]

@@ -1,7 +1,6 @@
 """Clustering algorithms side by side, on exact fairness ratios and on cost."""
 
 import math
-import operator
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -135,7 +134,7 @@ def compare(
                 key = fingerprint(data, count, own_seed, name, versions[name], solving)
                 tasks[key] = partial(_measure, drawn, count, own_seed, algorithm, solving)
                 places.append((key, sample, count, name))
-    results = run_journaled(operator.call, tasks, journal, progress, workers, scheduler)
+    results = run_journaled(tasks, journal, progress, workers, scheduler)
     rows = [Measurement(*place, *reading) for key, *place in places for reading in results[key]]
     return Comparison(rows, size, samples)
 

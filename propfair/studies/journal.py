@@ -10,14 +10,13 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import joblib
 
 from propfair.errors import InputError
 from propfair.workers import run_tasks
 
-Task = TypeVar("Task")
 Progress: TypeAlias = Callable[[int, int], None]  # tasks finished, tasks in all
 
 _HEADER = b'{"format": 1, "journal": "propfair"}\n'
@@ -45,8 +44,7 @@ def _source(module: Any) -> str:
 
 
 def run_journaled(
-    function: Callable[[Task], Any],
-    tasks: Mapping[str, Task],
+    tasks: Mapping[str, Callable[[], Any]],
     journal: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
     workers: int | None = None,
@@ -59,11 +57,11 @@ def run_journaled(
     """
     saved = {} if journal is None else _recover(Path(journal))
     results = {key: saved[key] for key in tasks if key in saved}
-    waiting = [item for item in tasks.items() if item[0] not in results]
+    waiting = [partial(_line, key, task) for key, task in tasks.items() if key not in results]
     report = progress or (lambda *_: None)
     report(len(results), len(tasks))
     workers = None if workers == -1 else 1 if len(waiting) < 2 else workers
-    running = run_tasks(partial(_line, function), waiting, workers=workers, scheduler=scheduler)
+    running = run_tasks(waiting, workers=workers, scheduler=scheduler)
     with closing(running), open(journal or os.devnull, "a", encoding="utf-8") as file:
         for line in running:
             print(line, file=file, flush=True)
@@ -72,8 +70,8 @@ def run_journaled(
     return {key: results[key] for key in tasks}
 
 
-def _line(function: Callable[[Task], Any], item: tuple[str, Task]) -> str:
-    return json.dumps({item[0]: function(item[1])})
+def _line(key: str, task: Callable[[], Any]) -> str:
+    return json.dumps({key: task()})
 
 
 def _recover(path: Path) -> dict[str, Any]:

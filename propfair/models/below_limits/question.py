@@ -9,15 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import (
-    Agents,
-    Floats,
-    Number,
-    Numbers,
-    float_below,
-    gain,
-    gains_above,
-)
+from propfair.instances import arithmetic
+from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, float_below, gains_above
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.peeling import Peeler
 from propfair.models.loss import Loss
@@ -53,7 +46,7 @@ class LossQuestion(Question):
     @cached_property
     def limits(self) -> Numbers:
         if self.stakes.dtype == object or self.alpha == 0:
-            limits = [gain(stake, self.alpha) for stake in self.stakes.tolist()]
+            limits = [arithmetic.gain(stake, self.alpha) for stake in self.stakes.tolist()]
             return np.array(limits, dtype=self.stakes.dtype)
         # A positive limit must stay positive, or a loss of 0 would no longer be below it.
         return np.maximum(self.stakes / self.alpha, np.minimum(self.stakes, math.ulp(0.0)))

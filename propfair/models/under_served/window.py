@@ -8,16 +8,7 @@ import numpy as np
 from propfair.bits import Bits
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number
-from propfair.models.under_served.bitset_peeling import (
-    CENTERS,
-    CHANGING,
-    POOL,
-    QUANTUM,
-    REFUTED,
-    SPOTS,
-    Rivals,
-    peel,
-)
+from propfair.models.under_served import bitset_peeling as peeling
 from propfair.models.under_served.bitset_tables import members
 
 
@@ -43,14 +34,14 @@ class RelaxedWindow:
     """A window as bitsets over its agents, centers and spots, and which of those are left."""
 
     window: Window
-    rivals: Rivals | None  # None if there are too many
+    rivals: peeling.Rivals | None  # None if there are too many
     node: Bits
 
     def peeled(self, effort: Effort) -> Self | None:
         assert self.rivals is not None
-        while (status := peel(self.rivals, self.node, QUANTUM)) == CHANGING:
+        while (status := peeling.peel(self.rivals, self.node, peeling.QUANTUM)) == peeling.CHANGING:
             effort.check()
-        return None if status == REFUTED else self
+        return None if status == peeling.REFUTED else self
 
     @property
     def narrowed(self) -> Window:
@@ -59,7 +50,7 @@ class RelaxedWindow:
             return window
         return replace(
             window,
-            agents=window.agents[members(node[POOL])],
-            centers=window.centers[members(node[CENTERS])],
-            spots=window.spots[members(node[SPOTS])],
+            agents=window.agents[members(node[peeling.POOL])],
+            centers=window.centers[members(node[peeling.CENTERS])],
+            spots=window.spots[members(node[peeling.SPOTS])],
         )

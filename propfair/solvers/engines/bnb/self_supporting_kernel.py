@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
+from propfair.solvers.engines.bnb import relaxation as simplex
 from propfair.solvers.engines.bnb.lanes import (
     ANCHOR,
     BUDGET,
@@ -24,15 +25,7 @@ from propfair.solvers.engines.bnb.lanes import (
     WORK,
     Integers,
 )
-from propfair.solvers.engines.bnb.relaxation import (
-    Relaxation,
-    append_row,
-    certified_bound,
-    new_relaxation,
-    optimise,
-    pivot,
-    place_at_bounds,
-)
+from propfair.solvers.engines.bnb.relaxation import Relaxation, new_relaxation
 
 Ranges: TypeAlias = NDArray[np.int32]
 _LOW, _HIGH = 0, 1
@@ -159,10 +152,10 @@ def _relax(
             _add_row(lp, work, low, m, inside, rows, agent, need, most)
             rows += 1
         if not placed:
-            place_at_bounds(lp, m)
+            simplex.place_at_bounds(lp, m)
             placed = True
-        cursor[WORK] += optimise(lp, m, rows + 1) * (100 + m * (12 + rows) // 4)
-        if lp.values[0] > 0 and certified_bound(lp, m, need, work.reduced) > 0:
+        cursor[WORK] += simplex.optimise(lp, m, rows + 1) * (100 + m * (12 + rows) // 4)
+        if lp.values[0] > 0 and simplex.certified_bound(lp, m, need, work.reduced) > 0:
             return False
         total, changes = _update_sums(lp, work, low, m, rows + 1)
         cursor[WORK] += (changes + 16) * len(low) // 6
@@ -173,7 +166,7 @@ def _relax(
                 agent, worst = v, work.sums[v] * work.inverse[v] - total
         if agent < 0 or rows >= work.max_rows - 1 or lp.values[0] > 0:
             break
-    bound = certified_bound(lp, m, need, work.reduced)
+    bound = simplex.certified_bound(lp, m, need, work.reduced)
     if bound > 0:
         return False
     for c in range(m):
@@ -207,7 +200,7 @@ def _add_row(
         v = np.uint64(work.members[place])
         base += low[v] * min(distances[v] * inverse - 1, most)
     lp.bases[k], work.row_agents[k] = base, agent
-    append_row(lp, m, k, need)
+    simplex.append_row(lp, m, k, need)
 
 
 @lean_step
@@ -224,7 +217,7 @@ def _restore_columns(lp: Relaxation, work: _Scratch, m: int, basis: Integers) ->
             if lp.basic[r] >= m and abs(lp.tableau[r, column]) > largest:
                 chosen, largest = r, abs(lp.tableau[r, column])
         if chosen:
-            pivot(lp, m, lines, chosen, column)
+            simplex.pivot(lp, m, lines, chosen, column)
 
 
 @lean_step

@@ -8,16 +8,8 @@ import numpy as np
 
 from propfair.bits import Bits, clear_bit, copy_bits, count_common, covers, has_bit, lowest_bit
 from propfair.compiled import kernel, lean_step
-from propfair.models.under_served.bitset_peeling import (
-    CENTERS,
-    CHANGING,
-    POOL,
-    REFUTED,
-    SPOTS,
-    Rivals,
-    pass_cost,
-    peel_once,
-)
+from propfair.models.under_served import bitset_peeling as peeling
+from propfair.models.under_served.bitset_peeling import CENTERS, POOL, SPOTS, Rivals
 from propfair.solvers.engines.bnb.clique_bounds import bound_refutes
 
 PAUSED, FOUND, SPARSE, DONE = range(4)
@@ -35,12 +27,12 @@ def search(rivals: Rivals, stack: Bits, depth: int, quantum: int) -> tuple[int, 
     sets, lists = np.empty((4, words), np.int64), np.empty((4, 64 * words + 1), np.int64)
     while depth > 0 and work < quantum:
         node = stack[depth - 1]
-        work += pass_cost(rivals, node)
-        status = peel_once(rivals, node)
-        if status == CHANGING:
+        work += peeling.pass_cost(rivals, node)
+        status = peeling.peel_once(rivals, node)
+        if status == peeling.CHANGING:
             continue
-        work += (3 if rivals.spots_needed else 15) * pass_cost(rivals, node)
-        if status == REFUTED or _bounds_refute(rivals, node, sets, lists):
+        work += (3 if rivals.spots_needed else 15) * peeling.pass_cost(rivals, node)
+        if status == peeling.REFUTED or _bounds_refute(rivals, node, sets, lists):
             depth -= 1
             continue
         family, item = _branch(rivals, node)
