@@ -7,6 +7,7 @@ import os
 import pkgutil
 import sys
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,12 @@ from propfair.errors import InputError
 
 class Registry:
     def __init__(self, noun: str, *packages: str) -> None:
-        self.noun = noun
+        self.noun, self._import = noun, cache(import_module)
+        folders = {name: Path(__file__).parent / name.replace(".", "/") for name in packages}
         self.modules = {
             found.name.replace("_plus", "+").replace("_", "-"): f"propfair.{package}.{found.name}"
-            for package in packages
-            for found in pkgutil.iter_modules(
-                [str(Path(__file__).parent / package.replace(".", "/"))]
-            )
+            for package, folder in folders.items()
+            for found in pkgutil.iter_modules([str(folder)])
         }
 
     def __iter__(self) -> Iterator[str]:
@@ -34,7 +34,7 @@ class Registry:
         return self.modules[known]
 
     def module(self, name: object) -> Any:
-        return import_module(self.path(name))
+        return self._import(self.path(name))
 
     def find(self, given: object, kind: type[Any]) -> Any:
         """A `kind` from its name, from a user's `module:name`, or as it is."""

@@ -1,9 +1,10 @@
 """What all axioms have, whether they are about labels or about centers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from propfair.definition import Definition
+from propfair.effort import Effort
 from propfair.instances.arithmetic import Number
 from propfair.instances.metrics import Metric
 from propfair.models.loss import Loss
@@ -17,9 +18,6 @@ class AnyAxiom(Definition, own="title satisfied violated at_most"):
     at_most: str | None = None  # an axiom about labels whose ratio is never below this one's
     marks_discrete = False  # whether titles say so when the audit was over candidates
     needs_all_distances = False  # to check a witness, and not just those of its members
-
-    def audit(self, *arguments: Any, **options: Any) -> Any:
-        raise NotImplementedError
 
     @property
     def heading(self) -> str:
@@ -49,3 +47,10 @@ class AuditOptions(ProofOptions, total=False):
     k: int | None
     alpha: Number | None
     metric: Metric | None
+
+
+def started(options: Mapping[str, Any]) -> tuple[Effort, Any, dict[str, Any]]:
+    """The effort, alpha, and the other options, which describe the input."""
+    given = dict(options)
+    solving = {name: given.pop(name) for name in options.keys() & ProofOptions.__annotations__}
+    return Effort.for_proof(**solving), given.pop("alpha", None), given

@@ -1,13 +1,12 @@
 """What an axiom about centers is. The built-in ones are in `audit/centers`."""
 
-from typing import Any
+from typing import Any, Unpack
 
-from propfair.audit.any_axiom import AnyAxiom, AuditOptions
+from propfair.audit.any_axiom import AnyAxiom, AuditOptions, started
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, as_target
-from propfair.instances.metrics import Metric
 from propfair.instances.placement import Placement
 from propfair.interrupts import stoppable
 from propfair.models.linear import Program
@@ -44,23 +43,13 @@ class CenterAxiom(AnyAxiom):
         raise InputError(f"{self} is checked in polynomial time, and has no integer model")
 
     @stoppable
-    def audit(
-        self,
-        X: Any,
-        centers: Any = None,
-        *,
-        center_indices: Any = None,
-        k: int | None = None,
-        metric: Metric | None = None,
-        alpha: Number | None = None,
-        **solving: Any,
-    ) -> CenterAudit:
-        offered = solving.pop("candidates", self.candidates) if self.takes_candidates else None
-        effort = Effort.for_proof(**solving)
-        placement = as_placement(
-            X, centers, candidates=offered, center_indices=center_indices, k=k, metric=metric
+    def audit(self, X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
+        effort, alpha, given = started(options)
+        given["candidates"] = (
+            given.get("candidates", self.candidates) if self.takes_candidates else None
         )
+        placement = as_placement(X, centers, **given)
         if self.centers_are_candidates:
-            placement.chosen()
+            _ = placement.chosen
         found = self.solve(placement, effort, as_target(alpha, placement.instance.exact))
         return CenterAudit.of(self, placement, *found)

@@ -10,7 +10,7 @@ from propfair.audit.ball import Balls
 from propfair.audit.cohesion import exact_subroutine
 from propfair.audit.labels.fjr import Fjr
 from propfair.effort import Effort
-from propfair.errors import InputError, Undecided
+from propfair.errors import Undecided, checked_choice
 from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
@@ -61,8 +61,7 @@ def approximate_fjr(
     >>> pf.approximate_fjr([0, 1, 10, 13], [0, 1, 0, 1], loss="max")
     10.0
     """
-    if subroutine not in ("ball", "exact"):
-        raise InputError(f"unknown subroutine {subroutine!r}: choose ball or exact")
+    checked_choice("subroutine", subroutine, ("ball", "exact"))
     effort = Effort.start(**solving)
     clustering = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
     fjr = Fjr().objective(clustering, loss)

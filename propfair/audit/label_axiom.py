@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from propfair.audit.any_axiom import AnyAxiom, AuditOptions
+from propfair.audit.any_axiom import AnyAxiom, AuditOptions, started
 from propfair.audit.deviation import Deviation, GainRule
 from propfair.audit.result import Audit
 from propfair.effort import Effort
@@ -15,7 +15,6 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, as_target, gain
 from propfair.instances.clustering import Clustering
 from propfair.instances.instance import Instance
-from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, find_loss
 from propfair.reading.inputs import as_clustering
@@ -80,23 +79,11 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         return gain(old, new)
 
     @stoppable
-    def audit(
-        self,
-        X: Any,
-        labels: Any = None,
-        *,
-        clusters: Iterable[Iterable[Any]] | None = None,
-        loss: str | Loss = "average",
-        k: int | None = None,
-        alpha: Number | None = None,
-        metric: Metric | None = None,
-        noise: str | None = None,
-        **solving: Any,
-    ) -> Audit:
+    def audit(self, X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> Audit:
         """Audit a clustering. The arguments are those of `audit_core`."""
-        effort = Effort.for_proof(**solving)
-        given = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
-        return self.solve(given, loss, effort, alpha)
+        effort, alpha, given = started(options)
+        loss = given.pop("loss", "average")
+        return self.solve(as_clustering(X, labels, **given), loss, effort, alpha)
 
     def solve(
         self, given: Clustering, loss: str | Loss, effort: Effort, alpha: Number | None

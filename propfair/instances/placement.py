@@ -56,6 +56,7 @@ class Placement:
     def agents(self) -> Sites:
         return Sites.at_agents(self.instance)
 
+    @cached_property
     def chosen(self) -> Agents:
         """The candidate that each center is. It refuses centers that could not be chosen from k
         or more candidates, if there are any.

@@ -58,7 +58,7 @@ class DcMpjrPlus(ScannedAxiom):
 
     def sites(self) -> tuple[Sites, Agents]:
         sites, _ = super().sites()
-        unchosen = np.setdiff1d(sites.every, self.placement.chosen())
+        unchosen = np.setdiff1d(sites.every, self.placement.chosen)
         _, first = np.unique(sites.locations[unchosen], return_index=True)
         return sites, unchosen[first]
 
@@ -101,7 +101,7 @@ class DcMpjrPlus(ScannedAxiom):
     @property
     def unchosen(self) -> Sites:
         sites, _ = super().sites()
-        return sites.take(np.setdiff1d(sites.every, self.placement.chosen()))
+        return sites.take(np.setdiff1d(sites.every, self.placement.chosen))
 
 
 AXIOM = DcMpjrPlus()

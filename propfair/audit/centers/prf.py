@@ -153,7 +153,7 @@ class Prf(CenterAxiom):
         return found, witness
 
     def program(self, placement: Placement, alpha: Number) -> Program:
-        placement.chosen()
+        _ = placement.chosen
         objective = Representation(placement)
         objective.prepare(UNLIMITED)
         return objective.question(0, beyond(alpha)).program(quota=placement.quota)

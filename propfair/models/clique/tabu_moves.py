@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from propfair.compiled import kernel, lean_step
+from propfair.compiled import lean_kernel, lean_step
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.models.below_limits.tabu import NEVER, begin, cheapest
 
@@ -15,7 +15,7 @@ def _count_conflicts(
         costs[v] += sign if row[v] * max(own, inverse[v]) >= bar else 0.0
 
 
-@kernel
+@lean_kernel
 def moves(
     distances: Floats,
     stakes: Floats,

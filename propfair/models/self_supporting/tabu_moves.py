@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from propfair.compiled import kernel, lean_step
+from propfair.compiled import lean_kernel, lean_step
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.models.below_limits.tabu import NEVER, begin, cheapest
 
@@ -13,7 +13,7 @@ def _add_distances(row: Floats, sign: float, sums: Floats) -> None:
         sums[v] += sign * row[v]
 
 
-@kernel
+@lean_kernel
 def moves(
     distances: Floats,
     stakes: Floats,

@@ -10,16 +10,9 @@ from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.clique.question import Clique, ordinal
 from propfair.models.question import UNKNOWN, Run
-from propfair.solvers.engines.bnb.clique_kernel import search
-from propfair.solvers.engines.bnb.lanes import (
-    ANCHOR,
-    DEPTH,
-    FOUND,
-    NEXT_ANCHOR,
-    AnchorSearch,
-    Lane,
-    anchor_order,
-)
+
+from .clique_kernel import search
+from .lanes import ANCHOR, DEPTH, FOUND, NEXT_ANCHOR, AnchorSearch, Lane, anchor_order
 
 _CACHED = 1200  # agents whose distances fit in a processor's cache
 

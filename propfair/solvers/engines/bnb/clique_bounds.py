@@ -2,7 +2,8 @@
 
 from propfair.bits import Bits, clear_bit, copy_bits, count_common, first_common, lowest_bit
 from propfair.compiled import lean_step
-from propfair.solvers.engines.bnb.lanes import Integers
+
+from .lanes import Integers
 
 _PARTNER_TRIES = 24
 

@@ -22,19 +22,9 @@ from propfair.bits import (
 )
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Agents, Floats
-from propfair.solvers.engines.bnb.clique_bounds import bound_refutes
-from propfair.solvers.engines.bnb.lanes import (
-    ANCHOR,
-    BUDGET,
-    DEPTH,
-    DONE,
-    FOUND,
-    NEXT_ANCHOR,
-    PAUSED,
-    STRIDE,
-    WORK,
-    Integers,
-)
+
+from .clique_bounds import bound_refutes
+from .lanes import ANCHOR, BUDGET, DEPTH, DONE, FOUND, NEXT_ANCHOR, PAUSED, STRIDE, WORK, Integers
 
 _OPEN, _TAKEN = 0, 1
 _REFUTED, _COMPLETE = -1, -2

@@ -17,7 +17,8 @@ import numpy as np
 
 from propfair.compiled import lean_step, step
 from propfair.instances.arithmetic import Floats
-from propfair.solvers.engines.bnb.lanes import Integers
+
+from .lanes import Integers
 
 _SMALL = 1e-11
 

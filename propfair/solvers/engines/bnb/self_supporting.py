@@ -10,8 +10,9 @@ from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.peeling import Peeler
 from propfair.models.question import UNKNOWN, Run
 from propfair.models.self_supporting.question import SelfSupporting
-from propfair.solvers.engines.bnb.lanes import DEPTH, FOUND, AnchorSearch, Lane, anchor_order
-from propfair.solvers.engines.bnb.self_supporting_kernel import search
+
+from .lanes import DEPTH, FOUND, AnchorSearch, Lane, anchor_order
+from .self_supporting_kernel import search
 
 _MAX_ROWS = 40  # of a node's relaxation
 _FIRST_DEPTH = 16  # of a lane's stack, which doubles when it is full

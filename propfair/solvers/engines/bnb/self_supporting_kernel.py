@@ -12,20 +12,10 @@ from numpy.typing import NDArray
 
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
-from propfair.solvers.engines.bnb import relaxation as simplex
-from propfair.solvers.engines.bnb.lanes import (
-    ANCHOR,
-    BUDGET,
-    DEPTH,
-    DONE,
-    FOUND,
-    NEXT_ANCHOR,
-    PAUSED,
-    STRIDE,
-    WORK,
-    Integers,
-)
-from propfair.solvers.engines.bnb.relaxation import Relaxation, new_relaxation
+
+from . import relaxation as simplex
+from .lanes import ANCHOR, BUDGET, DEPTH, DONE, FOUND, NEXT_ANCHOR, PAUSED, STRIDE, WORK, Integers
+from .relaxation import Relaxation, new_relaxation
 
 Ranges: TypeAlias = NDArray[np.int32]
 _LOW, _HIGH = 0, 1

@@ -18,8 +18,9 @@ from propfair.models.under_served.bitset_peeling import POOL, QUANTUM
 from propfair.models.under_served.bitset_tables import members
 from propfair.models.under_served.question import UnderServed
 from propfair.models.under_served.window import RelaxedWindow, Window
-from propfair.solvers.engines.bnb import clique
-from propfair.solvers.engines.bnb.under_served_kernel import DONE, FOUND, SPARSE, search
+
+from . import clique
+from .under_served_kernel import DONE, FOUND, SPARSE, search
 
 _PER_RADIUS, _PER_NARROWNESS = 3e-4, 5e-4  # rough seconds
 

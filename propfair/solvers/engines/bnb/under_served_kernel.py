@@ -10,7 +10,8 @@ from propfair.bits import Bits, clear_bit, copy_bits, count_common, covers, has_
 from propfair.compiled import kernel, lean_step
 from propfair.models.under_served import bitset_peeling as peeling
 from propfair.models.under_served.bitset_peeling import CENTERS, POOL, SPOTS, Rivals
-from propfair.solvers.engines.bnb.clique_bounds import bound_refutes
+
+from .clique_bounds import bound_refutes
 
 PAUSED, FOUND, SPARSE, DONE = range(4)
 _ENOUGH, _HANDED_ON = -1, -2
