@@ -4,7 +4,7 @@ Inside a `stoppable` function the first Ctrl-C raises nothing. It makes every de
 work ends at its next look at the clock, with its state whole. A second Ctrl-C raises at once.
 """
 
-import _signal as signal  # the module `signal` turns each result into an enum, which slows tiny audits
+import _signal as signal  # `signal` makes an enum of each result, which slows tiny audits
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
