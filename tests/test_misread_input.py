@@ -54,25 +54,36 @@ def test_vectors_in_parquet_are_refused_unless_left_out(tmp_path):
     assert file_ratio(path, ignore="e") == file_ratio(path, columns="x") == 10
 
 
+TRIO = np.arange(10) % 3
+TRIOS = TEN.assign(team=TRIO)
+
+
 @pytest.mark.parametrize(
     "frame",
     [
-        TEN,
-        TEN.astype(object),
-        TEN.astype({"team": str}),
-        TEN.astype({"team": bool}),
-        TEN.assign(team=TEAM + 1),
-        TEN.rename(columns={"team": "y"}),
+        TRIOS,
+        TRIOS.astype(object),
+        TRIOS.astype({"team": str}),
+        TRIOS.assign(team=TRIO + 1),
+        TRIOS.rename(columns={"team": "y"}),
     ],
 )
 def test_a_column_that_codes_the_labels_is_no_feature(frame, saved):
-    for labels in (TEAM, 1 - TEAM, TEAM.astype(str).tolist(), list("ab" * 5)):
-        assert ratio(frame, labels) == pytest.approx(7.25)
-    assert ratio(frame, clusters=[range(0, 10, 2), range(1, 10, 2)]) == pytest.approx(7.25)
-    path, labels = saved(frame.to_csv(index=False)), saved("0\n1\n" * 5, "labels.txt")
-    assert file_ratio(path, labels=labels) == pytest.approx(7.25)
+    right = pytest.approx(0.31 / 0.03)  # the first four agents, of whom the third gains least
+    assert ratio(TEN.w.to_numpy(), TRIO) == right
+    for labels in (TRIO, 2 - TRIO, TRIO.astype(str).tolist(), list("abcabcabca")):
+        assert ratio(frame, labels) == right
+    assert ratio(frame, clusters=[range(first, 10, 3) for first in range(3)]) == right
+    path, labels = saved(frame.to_csv(index=False)), saved("0\n1\n2\n" * 3 + "0\n", "labels.txt")
+    assert file_ratio(path, labels=labels) == right
     assert "holds the labels" in pf.load_dataset(path, labels=labels).instance.notes[-1]
     assert file_ratio(path, labels=labels, columns=list(frame.columns)) == 1
+
+
+@pytest.mark.parametrize("kind", [int, object, str, bool])
+def test_a_column_that_equals_two_labels_is_no_feature(kind):
+    for labels in (TEAM, TEAM.astype(str).tolist()):
+        assert ratio(TEN.astype({"team": kind}), labels) == pytest.approx(7.25)
 
 
 @pytest.mark.parametrize("frame", [TEN.assign(team=TEAM * 7), TEN.set_axis(["x", "y"], axis=1)])
@@ -244,3 +255,64 @@ def test_asymmetry_within_far_groups_is_no_rounding():
     with pytest.raises(pf.InputError, match="not symmetric"):
         points = [0, 1, 1e7, 2e7, 3e7, 4e7]
         ratio(points, [0, 1] * 3, metric=lambda u, v: abs(u - v)[0] + (u[0] < v[0]))
+
+
+SMOKERS = pd.DataFrame({"age": [0, 0.1, 0.8, 0.9] * 2, "smoker": [0] * 4 + [1] * 4})
+
+
+def test_a_yes_or_no_feature_that_two_clusters_split_on_is_never_dropped(tmp_path):
+    fairest = pf.fairest_clustering(SMOKERS, 2, loss="max")
+    SMOKERS.to_csv(data := tmp_path / "data.csv", index=False)
+    (labels := tmp_path / "labels.txt").write_text("0\n" * 4 + "1\n" * 4)
+    for call in (
+        lambda: pf.audit_core(SMOKERS, fairest),
+        lambda: pf.audit_core(SMOKERS, list("aaaabbbb")),
+        lambda: pf.audit_core(SMOKERS, [1] * 4 + [0] * 4),
+        lambda: pf.audit_core(SMOKERS, clusters=[range(4), range(4, 8)]),
+        lambda: pf.audit_core(SMOKERS.assign(other=1 - SMOKERS.smoker), [0] * 4 + [1] * 4),
+        lambda: pf.load_dataset(data, labels=labels),
+    ):
+        with pytest.raises(pf.InputError, match="groups the rows as the labels do"):
+            call()
+    assert pf.audit_core(pf.Instance.from_points(SMOKERS), fairest, loss="max").ratio == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# made by hand, target\n0,0\n0,9\n0,1\n0,10\n",
+        "# Sales per shop, in euros\n2019,2020\n1,2\n2,1\n10,11\n11,13\n",
+        "# Sales per shop, in euros\n0,1\n1,2\n2,1\n10,11\n11,13\n",
+    ],
+)
+def test_prose_with_a_comma_is_not_taken_for_the_header(text, tmp_path):
+    (path := tmp_path / "data.csv").write_text(text)
+    with pytest.raises(pf.InputError, match="--no-header"):
+        pf.load_dataset(path)
+    instance = pf.load_dataset(path, header="Sales" in text).instance
+    assert instance.points.shape == (4, 2)
+
+
+@pytest.mark.parametrize(
+    "names", ["src_bytes,dst_bytes,dur,x", "var1,var2,age,h", "origin_lat,dest_lat,a"]
+)
+def test_measurements_named_like_the_ends_of_pairs_are_features(names):
+    values = np.random.default_rng(0).random((10, len(columns := names.split(","))))
+    assert pf.audit_core(pd.DataFrame(values, columns=columns), TEAM).columns == columns
+
+
+def test_a_name_that_only_starts_like_to_is_no_end_of_a_pair():
+    frame = pd.DataFrame(np.arange(30).reshape(10, 3) ** 2, columns=["source", "total", "z"])
+    assert pf.audit_core(frame, TEAM).columns == ["source", "total", "z"]
+
+
+def test_an_unnamed_column_of_measurements_is_a_feature():
+    frame = pd.DataFrame(np.random.default_rng(0).random((10, 2)), columns=["a", ""])
+    assert len(pf.audit_core(frame, TEAM).columns) == 2
+
+
+def test_an_option_that_an_audit_lacks_is_refused():
+    with pytest.raises(TypeError, match="'timelimit'"):
+        pf.audit_core([0, 1], [0, 1], timelimit=1)
+    with pytest.raises(TypeError, match="'candidates'"):
+        pf.audit_individual_fairness([0, 1], [[0]], candidates="agents")

@@ -1,6 +1,6 @@
 """What all axioms have, whether they are about labels or about centers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from propfair.definition import Definition
@@ -49,8 +49,10 @@ class AuditOptions(ProofOptions, total=False):
     metric: Metric | None
 
 
-def started(options: Mapping[str, Any]) -> tuple[Effort, Any, dict[str, Any]]:
+def started(options: Mapping[str, Any], known: Iterable[str]) -> tuple[Effort, Any, dict[str, Any]]:
     """The effort, alpha, and the other options, which describe the input."""
+    for name in options.keys() - known:
+        raise TypeError(f"this audit got an unexpected keyword argument {name!r}")
     given = dict(options)
     solving = {name: given.pop(name) for name in options.keys() & ProofOptions.__annotations__}
     return Effort.for_proof(**solving), given.pop("alpha", None), given

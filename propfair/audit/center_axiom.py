@@ -44,10 +44,9 @@ class CenterAxiom(AnyAxiom):
 
     @stoppable
     def audit(self, X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
-        effort, alpha, given = started(options)
-        given["candidates"] = (
-            given.get("candidates", self.candidates) if self.takes_candidates else None
-        )
+        known = SiteOptions if self.takes_candidates else CenterOptions
+        effort, alpha, given = started(options, known.__annotations__)
+        given.setdefault("candidates", self.candidates)
         placement = as_placement(X, centers, **given)
         if self.centers_are_candidates:
             _ = placement.chosen

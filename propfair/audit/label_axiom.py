@@ -81,7 +81,7 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
     @stoppable
     def audit(self, X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> Audit:
         """Audit a clustering. The arguments are those of `audit_core`."""
-        effort, alpha, given = started(options)
+        effort, alpha, given = started(options, LabelOptions.__annotations__)
         loss = given.pop("loss", "average")
         return self.solve(as_clustering(X, labels, **given), loss, effort, alpha)
 

@@ -110,7 +110,7 @@ class Subject:
         found = CENTER_AXIOMS.module(axiom).AXIOM
         if found.candidates and found.centers_are_candidates and "centers" in self.placed:
             return {"candidates": "agents+centers"} | self.placed
-        return self.placed
+        return {x: v for x, v in self.placed.items() if x != "candidates" or found.takes_candidates}
 
 
 def _centers_of(outcome: Clustered, dataset: Dataset, by_index: bool) -> dict[str, Any]:

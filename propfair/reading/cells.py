@@ -174,3 +174,8 @@ def as_labels(texts: Texts, place: Callable[[int], str]) -> tuple[list[Hashable]
     merged = [(text, x) for text, x in names.items() if isinstance(x, str) and text != x]
     notes = [f"Labels such as {a!r} and {b!r} are taken for one cluster." for a, b in merged[:1]]
     return [names[text] for text in texts], (*notes,)
+
+
+def are_years(numbers: Sequence[str]) -> bool:
+    years = all(re.fullmatch(r"(19|20)\d\d", text) for text in numbers)
+    return years and list(numbers) == sorted(set(numbers))

@@ -36,6 +36,7 @@ class Labels(NamedTuple):
     codes: Agents  # each agent's cluster, as a position in `names`
     names: Sequence[Hashable]
     title: Hashable = None  # of the series that they came in
+    verbatim: bool = False  # whether a program passed these very values, as it may a column's
 
 
 def names_an_id(name: object) -> bool:
@@ -103,7 +104,9 @@ def label_columns(values: Numbers, titles: Sequence[Hashable], labels: Labels) -
         named = title not in axes and not _key(title).isdecimal()
         if len(set(own)) < len(own):
             continue
-        if title == labels.title or (coded and telling and not has_axes):
+        # Two clusters often split on a real yes-or-no feature.
+        sure = coded and (len(own) > 2 or (equal and labels.verbatim))
+        if title == labels.title or (sure and telling and not has_axes):
             found.append(place)
         elif (coded and (telling or named)) or (whole and telling and named):
             raise InputError(
@@ -131,7 +134,7 @@ def assign_roles(
         if place in taken or place == given_id or chosen.count(place) > 1:
             raise InputError(f"the column {names[place]!r} is named for two uses")
     free = [place for place in range(len(names)) if place not in {*chosen, *taken, given_id}]
-    kinds = {place: _kind(names[place], frame.iloc[:, place]) for place in free}
+    kinds = {place: _kind(names[place], frame.iloc[:, place], place) for place in free}
     if not chosen and (stacked := [names[p] for p in free if kinds[p] == "vectors"]):
         raise InputError(
             f"the column {stacked[0]} holds vectors: pass np.stack of it, or drop it (--ignore)"
@@ -161,7 +164,7 @@ def assign_roles(
     return Roles(ids, features, tuple(notes), [] if chosen else free)
 
 
-def _kind(name: Hashable, column: Any) -> str:
+def _kind(name: Hashable, column: Any, place: int) -> str:
     whole: Any = None
     if column.dtype.kind in "biuf":
         values = column.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -185,7 +188,8 @@ def _kind(name: Hashable, column: Any) -> str:
             return "text"  # codes, such as 00501
         if not any(re.search(r"[.,]\d*[1-9]", text) for text in texts):
             whole = np.array([float(text) if text.isdecimal() else np.nan for text in texts])
-    if _key(name) in ("", "unnamed: 0") or (whole is not None and _key(name) == "index"):
+    unnamed = _key(name) in ("", "unnamed: 0")
+    if (unnamed and place == 0) or (whole is not None and (unnamed or _key(name) == "index")):
         return "id"  # as pandas saves its index, which may have repeats
     if whole is None:
         return "feature"

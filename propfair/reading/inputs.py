@@ -100,7 +100,6 @@ def as_clustering(
     else:
         if not is_pandas(labels):  # an algorithm's result knows the k that was asked for
             k = getattr(labels, "k", None) if k is None else k
-            labels = getattr(labels, "labels", labels)
         instance, found = _labelled(X, labels, metric)
     codes, names = found.codes, list(found.names)
     if not set(names).isdisjoint(_NOISE_LABELS):
@@ -113,6 +112,8 @@ def _labelled(
 ) -> tuple[Instance, Labels]:
     """The agents and their labels, in one order. A column that holds the labels is no feature."""
 
+    given, labels = labels, labels if is_pandas(labels) else getattr(labels, "labels", labels)
+
     def ordered(ids: Sequence[Hashable]) -> Labels:
         return in_order(labels if clusters is None else labels_of_clusters(clusters, ids), ids, X)
 
@@ -123,7 +124,9 @@ def _labelled(
         labels, held = column.to_numpy(), [column.name] * (len(titles) > 1)
     elif titles and not is_precomputed(metric):
         ids = None if isinstance(labels, np.ndarray | Sequence) else frame_ids(data)
-        found = ordered(ids or range(len(data)))
+        found = ordered(ids or range(len(data)))._replace(
+            verbatim=labels is given and clusters is None
+        )
         return frame_instance(data, metric, labels=found), found
     elif getattr(labels, "name", None) in titles and len(titles) > len(data):
         held = [labels.name]

@@ -9,7 +9,8 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
 
 _ENDS = re.compile(
-    r"(from|source|src|origin)\S* (to|target|dst|dest)\S* |(id|node|var|item)_?1 \3_?2 (?!\3_?3)"
+    r"(?:from|source|src|origin)(\S*) (?:to|target|dst|dest|destination)\1 "
+    r"|(id|node|var|item)_?1 \2_?2 (?!\2_?3)"
 )
 _PRECOMPUTED = 'metric="precomputed" (--metric precomputed)'
 _OR_POINTS = 'or metric="euclidean" (--metric euclidean) if its rows are points'
@@ -83,11 +84,11 @@ def names_ends(columns: Sequence[Hashable]) -> bool:
 
 def _lists_pairs(values: Numbers, columns: Sequence[Hashable] | None) -> bool:
     """Whether the first two columns are named as ends, or run through nearly all pairs once."""
-    if columns is not None and names_ends(columns):
-        return True
     ends = values[:, :2]
-    if len(ends) < 6 or (ends.dtype.kind == "f" and (ends != np.floor(ends)).any()):
+    if any(isinstance(end, float) and end % 1 for end in ends[:2000].ravel().tolist()):
         return False
+    if (named := columns is not None and names_ends(columns)) or len(ends) < 6:
+        return named
     is_text = ends.dtype.kind not in "biuf"
     if is_text and len(set(map(str, ends[:2000].flat))) ** 2 > 4 * len(ends):
         return False

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from propfair.errors import InputError
-from propfair.reading.cells import is_number
+from propfair.reading.cells import are_years, is_number
 from propfair.reading.column_roles import names_a_role, names_an_id
 
 _MARKUP = re.compile(r"sep=.|```\w*")  # Excel's hint, and Markdown's fences
@@ -34,6 +34,9 @@ def split_text(text: str, name: str, decimal: str | None) -> tuple[list[list[str
         # NumPy's savetxt writes the header as a comment.
         split = [_rows([comment.lstrip("# ")], separator)[0] for comment in comments]
         able = [at for at, row in enumerate(split) if len(row) == len(first) and _are_names(row)]
+        numbers = [*filter(is_number, first)]
+        if are_years(numbers) or numbers == [*map(str, range(len(numbers)))]:  # may be names too
+            able = [at for at in able if not any(" " in cell.strip() for cell in split[at])]
         for at in sorted(able, key=lambda at: any(map(names_a_role, split[at])))[-1:]:
             rows[at] = split[at]
     return rows, separator, len(comments)

@@ -1,7 +1,7 @@
 """Where a table of points starts and ends in a sheet, and whether it has a header."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
-from propfair.reading.cells import holds_numbers, is_missing, is_number, name_key
+from propfair.reading.cells import are_years, holds_numbers, is_missing, is_number, name_key
 from propfair.reading.column_roles import names_a_role, names_an_id
 from propfair.reading.files.sheets import Sheet
 
@@ -141,8 +141,9 @@ def _is_caption(sheet: Sheet, row: int, width: int) -> bool:
 def _has_header(sheet: Sheet, expected: set[str]) -> bool:
     cells, numeric = sheet.cells, _numeric_columns(sheet)
     first = cells[0]
-    if sheet.commented:  # among spaces, a word of prose could take a column out of the features
-        sure = sheet.separator != " " or {"id", *expected} & set(map(name_key, first))
+    if sheet.commented:  # a word of prose could take a column out of the features
+        prose = sheet.separator == " " or any(" " in text for text in first)
+        sure = not prose or {"id", *expected} & set(map(name_key, first))
         if not sure and any(map(names_a_role, first)):
             raise sheet.error(0, f"{' '.join(first)!r} may be a comment or column names: {_ASK}")
         return True
@@ -154,7 +155,7 @@ def _has_header(sheet: Sheet, expected: set[str]) -> bool:
     if any(name_key(text) in expected or name_key(text) == "id" for text in named):
         return True
     counts = numbers == [str(count) for count in range(len(numbers))]  # pandas' own names
-    if counts or _are_years(numbers):
+    if counts or are_years(numbers):
         body = cells[1:, [column for column in numeric if is_number(first[column])]]
         machine_written = (len(body) >= 5 or len(numbers) > 2) and all(
             re.search("[.,]", text) for text in body.flat
@@ -168,11 +169,6 @@ def _has_header(sheet: Sheet, expected: set[str]) -> bool:
     if words and not holds_numbers(words):
         raise sheet.error(0, f"this is a header, or data with the bad cell {words[0]!r}: {_ASK}")
     return False
-
-
-def _are_years(numbers: Sequence[str]) -> bool:
-    years = all(re.fullmatch(r"(19|20)\d\d", text) for text in numbers)
-    return years and list(numbers) == sorted(set(numbers))
 
 
 def refuse_totals(points: Any, sheet: Sheet) -> None:
