@@ -155,7 +155,9 @@ class GreedyCohesive(_FairClusterer):
         self.workers = workers
 
     def _labels(self, instance: Instance, k: int) -> Agents:
-        solving: Any = {name: getattr(self, name) for name in SolverOptions.__annotations__}
+        solving = SolverOptions(
+            solver=self.solver, time_limit=self.time_limit, workers=self.workers
+        )
         return greedy_cohesive(instance, k, loss=self.loss, **solving)
 
 

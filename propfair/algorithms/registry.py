@@ -72,7 +72,7 @@ class _BuiltIn:
                 return Clustered(rule(time_limit=self.time_limit))
             case "greedy-cohesive":
                 return Clustered(rule(loss=self.loss, **self.solving))
-            case "sear" | "greedy-capture-centers":
+            case name if name in CHOOSE_AMONG_CANDIDATES:
                 return self._placed(rule(candidates=self.candidates, time_limit=self.time_limit))
             case "fairest":
                 return self._fairest(rule)

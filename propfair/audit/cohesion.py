@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from propfair.audit.any_axiom import ProofOptions
-from propfair.audit.deviation import Deviation, GainRule
+from propfair.audit.deviation import Deviation
 from propfair.audit.labels.core import Core
 from propfair.audit.ratio import Bounded
 from propfair.effort import Effort, OutOfTime
@@ -143,7 +143,7 @@ def cohesion_objective(instance: Instance, size: int, loss: str | Loss) -> Devia
     """If everyone now loses 1, a group's core gain is 1 over its largest loss (in units)."""
     core, measure = Core(), find_loss(loss, instance)
     instance = core.arithmetic_for(instance, [measure])
-    ones, rule = np.full(instance.n, instance.number(1)), GainRule(core.gain, np.asarray, False)
+    ones, rule = np.full(instance.n, instance.number(1)), core.rule_for(instance)
     size = checked_count(size, instance.n, "size")
     return Deviation(instance, measure, size, lambda _: ones, rule, instance.number(0))
 

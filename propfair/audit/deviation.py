@@ -86,7 +86,7 @@ class Deviation(Objective):
 
     def guess(self, effort: Effort, start: Agents | None) -> Iterable[Agents]:
         if self._guesser:
-            return self._guesser.groups(effort, start)
+            return self._guesser.groups(start)
         if self.instance.n <= _FEW:
             return ()
         return swap_search(self.instance, self.size, self.current, self._judge, effort, start)

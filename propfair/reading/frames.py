@@ -30,7 +30,7 @@ def has_ids(index: Any) -> bool:
     return index.name is not None or index.tolist() != list(range(len(index)))
 
 
-def _roles(frame: Any, ignore: Sequence[Hashable] = ()) -> Roles:
+def frame_roles(frame: Any, ignore: Sequence[Hashable] = ()) -> Roles:
     indexed = has_ids(frame.index)
     roles = assign_roles(frame, ignore=ignore, indexed=indexed and frame.index.dtype.kind != "i")
     return replace(roles, ids=roles.ids or (frame.index.tolist() if indexed else None))
@@ -38,14 +38,12 @@ def _roles(frame: Any, ignore: Sequence[Hashable] = ()) -> Roles:
 
 def frame_ids(frame: Any) -> list[Hashable] | None:
     try:
-        return _roles(frame).ids
+        return frame_roles(frame).ids
     except InputError:  # no numeric column, but a transformer may make some
         return frame.index.tolist() if has_ids(frame.index) else None
 
 
-def frame_instance(
-    frame: Any, metric: Metric | None, ignore: Sequence[Hashable] = (), labels: Labels | None = None
-) -> Instance:
+def frame_instance(frame: Any, metric: Metric | None, ignore: Sequence[Hashable] = ()) -> Instance:
     if frame.empty:
         raise InputError("the DataFrame is empty")
     if metric == "precomputed":
@@ -55,7 +53,7 @@ def frame_instance(
         rows = frame.index.tolist() if has_ids(frame.index) else None
         columns = frame.columns.tolist() if has_ids(frame.columns) else None
         return named_distances(feature_values(frame), rows, columns)
-    return table_instance(frame, _roles(frame, ignore), feature_values, metric, labels)
+    return table_instance(frame, frame_roles(frame, ignore), feature_values, metric, None)
 
 
 def table_instance(

@@ -17,7 +17,7 @@ from propfair.instances.metrics import Metric, metric_name
 from propfair.instances.quota import Quota
 from propfair.reading.column_roles import Labels, find_column
 from propfair.reading.fitted import Fitted, is_model
-from propfair.reading.frames import frame_ids, frame_instance
+from propfair.reading.frames import feature_values, frame_instance, frame_roles, table_instance
 from propfair.reading.labels import NOISE_CHOICES, in_order, labels_of_clusters
 from propfair.reading.pair_tables import refuse_pair_table
 
@@ -123,11 +123,9 @@ def _labelled(
         column = data.iloc[:, find_column(titles, labels)]
         labels, held = column.to_numpy(), [column.name] * (len(titles) > 1)
     elif titles and not is_precomputed(metric):
-        ids = None if isinstance(labels, np.ndarray | Sequence) else frame_ids(data)
-        found = ordered(ids or range(len(data)))._replace(
-            verbatim=labels is given and clusters is None
-        )
-        return frame_instance(data, metric, labels=found), found
+        roles, verbatim = frame_roles(data), labels is given and clusters is None
+        found = ordered(roles.ids or range(len(data)))._replace(verbatim=verbatim)
+        return table_instance(data, roles, feature_values, metric, found), found
     elif getattr(labels, "name", None) in titles and len(titles) > len(data):
         held = [labels.name]
     instance = as_instance(data, metric, held)

@@ -9,6 +9,7 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.instance import Instance
+from propfair.models.loss import find_losses
 from propfair.reading.files.saved import read_certificate, read_fields
 from propfair.registry import LABEL_AXIOMS, LOSSES
 from propfair.search.draft import Draft
@@ -46,7 +47,7 @@ def saved_request(path: str | os.PathLike[str]) -> dict[str, Any]:
     points, fields = saved.instance.points, saved.fields
     dimension = 0 if points is None or saved.instance.metric != "euclidean" else points.shape[1]
     axiom = fields.get("axiom") if str(fields.get("axiom")) in LABEL_AXIOMS else None
-    written = {name: [name] for name in LOSSES} | {"both": ["average", "max"]}
+    written = {name: [loss.name for loss in find_losses(name)] for name in (*LOSSES, "both")}
     request = {
         "n": saved.instance.n,
         "k": saved.k,

@@ -21,26 +21,26 @@ class GroupGuesser:
         self.root, self.stakes, self.promise = root, stakes, promise
         self.instance, self.size, self.effort = root.instance, root.size, effort
 
-    def groups(self, effort: Effort, start: Agents | None) -> Iterator[Agents]:
+    def groups(self, start: Agents | None) -> Iterator[Agents]:
         """Good groups: from `start`, or from the most promising places."""
         if start is not None:
             yield self._improved(start)[0]
             return
         n = self.instance.n
-        thorough = n > _SMALL or effort.solver not in ("auto", "bnb")
+        thorough = n > _SMALL or self.effort.solver not in ("auto", "bnb")
         if thorough:
-            group = self._from_sample(effort)
+            group = self._from_sample()
             if n > _SAMPLE:
                 yield np.sort(group)  # a time limit may not leave room for more
-                effort.check()
+                self.effort.check()
             yield self._improved(group)[0]
-        yield from self._from_balls(effort, 2 + n // 50 if not thorough or n > _SAMPLE else 40)
+        yield from self._from_balls(2 + n // 50 if not thorough or n > _SAMPLE else 40)
 
-    def _from_balls(self, effort: Effort, tries: int) -> Iterator[Agents]:
+    def _from_balls(self, tries: int) -> Iterator[Agents]:
         promise, best, record = np.where(self.stakes > 0, self.promise, 0), None, 0.0
         for _ in range(min(tries, 2 + 20_000 // self.instance.n)):
             anchor = int(promise.argmax())
-            if promise[anchor] <= record or not effort.seconds_left:
+            if promise[anchor] <= record or not self.effort.seconds_left:
                 break
             ball = self._nearest(np.array([anchor]), self.size)
             group, gain = self._improved(ball)
@@ -51,18 +51,18 @@ class GroupGuesser:
         if best is not None:
             yield best
 
-    def _from_sample(self, effort: Effort) -> Agents:
+    def _from_sample(self) -> Agents:
         """The last to be peeled make a good start. A shared limit is tried at several levels."""
         n, sample = self.instance.n, self.instance.everyone
         if n > _SAMPLE:
             sample = np.sort(np.random.default_rng(0).choice(n, _SAMPLE, replace=False))
         size = -(-self.size * len(sample) // n)
         distances, stakes = self.instance.float_block(sample, self.effort), self.stakes[sample]
-        peeler = Peeler(distances, size, self.root.averaged, effort)
+        peeler = Peeler(distances, size, self.root.averaged, self.effort)
         ranked, tried = np.argsort(-stakes, kind="stable"), []
         peeled_by = np.ones_like(stakes) if self.root.shared else stakes
         for count in np.linspace(len(sample), size, 16 if self.root.shared else 1).astype(int):
-            effort.check()
+            self.effort.check()
             order, _ = peeler.peel(ranked[:count], peeled_by)
             tried.append(self._search(distances, stakes, order[:size], size))
         group = sample[max(tried, key=lambda found: found[1])[0]]
