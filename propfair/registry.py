@@ -7,6 +7,7 @@ import os
 import pkgutil
 import sys
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -39,13 +40,29 @@ class Registry:
     def find(self, given: object, kind: type[Any]) -> Any:
         """A `kind` from its name, from a user's `module:name`, or as it is."""
         if isinstance(given, str):
-            given = imported(given) if ":" in given else vars(self.module(given))[self.noun.upper()]
+            given = self._named(given)
         if isinstance(given, type) and issubclass(given, kind):
             raise InputError(f"{given.__name__} is a class: pass an object, {given.__name__}(...)")
         if not isinstance(given, kind):
             choices = f"{', '.join(self)}, or a pf.{self.noun.title()} of your own"
             raise InputError(f"{given!r:.60} is no {self.noun} for this: choose {choices}")
         return given
+
+    def _named(self, text: str) -> Any:
+        """A file that gives a class has a family of definitions, with names such as `file:0.5`."""
+        name, colon, number = text.partition(":")
+        if colon and (plain_name(name) not in self.modules or number.strip().isidentifier()):
+            return imported(text)
+        found = vars(self.module(name))[self.noun.upper()]
+        if not isinstance(found, type):
+            if colon:
+                raise InputError(f"the {self.noun} {name} takes no number")
+            return found
+        try:
+            parameter = Fraction(number)
+        except (ValueError, ZeroDivisionError):
+            raise InputError(f"the {self.noun} {name} needs a number, as in {name}:0.5") from None
+        return found(parameter)
 
 
 def plain_name(name: str) -> str:

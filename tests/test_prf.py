@@ -151,7 +151,9 @@ def test_exported_model_is_feasible_exactly_above_the_ratio(discrete):
             solution = finished(cpsat.solve(program.model, UNLIMITED))
             assert solution.status is (Status.FOUND if ratio > alpha else Status.NONE)
             if ratio > alpha:
-                assert oracle.prf_gain(case, program.group(solution.values), discrete) > alpha
+                assert (
+                    oracle.prf_gain(case, program.group(solution.values).agents, discrete) > alpha
+                )
 
 
 @SETTINGS

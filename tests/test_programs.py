@@ -10,6 +10,7 @@ import pytest
 
 import propfair as pf
 from propfair.effort import Effort
+from propfair.instances.group import Group
 from propfair.models.clique import conflicts
 from propfair.models.clique.question import Clique
 from propfair.models.loss import find_loss
@@ -77,11 +78,11 @@ def check(engine, kind, seed, most=7):
     answer = finished(engine.answer(question, Effort(presolve=False)))
     if answer.status is Status.FOUND:
         assert question.accepts(answer.group), seed
-        assert len(set(answer.group.tolist())) == len(answer.group)
+        assert len(set(answer.group.agents.tolist())) == len(answer.group)
     else:
         assert answer.status is Status.NONE, seed
         # A float loss that rounds to its limit is a tie.
-        lost = [g for g in answers(question, table, limits) if question.accepts(np.array(g))]
+        lost = [g for g in answers(question, table, limits) if question.accepts(Group(np.array(g)))]
         assert not lost, seed
     if question.instance.exact:
         assert (answer.status is Status.FOUND) == any(answers(question, table, limits)), seed
@@ -123,7 +124,7 @@ def test_billions_of_tied_groups(solver, presolve, apart, loss, share):
 def test_cpsat_repeats_its_witness():
     instance = pf.Instance.from_points(list(itertools.product(range(5), repeat=2)))
     question = asked(SelfSupporting, instance, np.full(25, 1.6), 6)
-    groups = {tuple(finished(cpsat.answer(question, Effort())).group) for _ in range(5)}
+    groups = {tuple(finished(cpsat.answer(question, Effort())).group.agents) for _ in range(5)}
     assert len(groups) == 1
 
 

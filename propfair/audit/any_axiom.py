@@ -7,6 +7,7 @@ from propfair.definition import Definition
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Number
 from propfair.instances.metrics import Metric
+from propfair.instances.quota import QuotaRule
 from propfair.models.loss import Loss
 
 
@@ -47,6 +48,8 @@ class AuditOptions(ProofOptions, total=False):
     k: int | None
     alpha: Number | None
     metric: Metric | None
+    weights: Any
+    quota: QuotaRule
 
 
 def started(options: Mapping[str, Any], known: Iterable[str]) -> tuple[Effort, Any, dict[str, Any]]:

@@ -16,6 +16,7 @@ from propfair.audit.any_axiom import AnyAxiom
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers
 from propfair.instances.clustering import Clustering
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
 from propfair.instances.metrics import Space
@@ -154,7 +155,7 @@ def _loss_table(instance: Instance, loss: Loss, needed: Iterable[Sequence[int]])
         needed = (g for size in sizes for g in itertools.combinations(range(instance.n), size))
     table = {}
     for group in filter(None, needed):
-        losses = instance.shown(loss.in_group(instance, np.array(group)))
+        losses = instance.shown(loss.in_group(instance, Group(np.array(group))))
         table[group_key(group)] = [*map(_entry, losses.tolist())]
     return {"counts": [1] * instance.n, "table": table}
 

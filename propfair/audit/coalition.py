@@ -9,6 +9,7 @@ from propfair.audit.label_axiom import Axiom, find_axiom
 from propfair.effort import UNLIMITED
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, beyond
+from propfair.instances.group import Group
 from propfair.instances.metrics import Metric
 from propfair.models.loss import Loss
 from propfair.reading.inputs import as_clustering
@@ -56,5 +57,5 @@ def coalition_gain(
     if len(np.unique(group)) < len(group):
         raise InputError("members names an agent twice")
     objective.prepare(UNLIMITED)
-    found = objective.gain(group.astype(np.intp))
+    found = objective.gain(Group(group.astype(np.intp)))
     return found if found > beyond(objective.floor) else objective.floor

@@ -17,6 +17,7 @@ from propfair.effort import Effort, OutOfTime
 from propfair.errors import Undecided
 from propfair.instances.arithmetic import Agents
 from propfair.instances.counts import checked_count
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
 from propfair.instances.metrics import Metric
@@ -153,7 +154,7 @@ def most_cohesive(objective: Deviation, effort: Effort) -> Cohesion:
     if len(group := found.group):
         worst = max(objective.losses_in(group).tolist())
     else:  # there was no time to look, or every group has an infinite loss
-        group, worst = np.arange(size), math.inf
+        group, worst = Group(np.arange(size)), math.inf
         with suppress(OutOfTime):
             brief = Effort.start(time_limit=0.2)
             worst = max(objective.loss.in_group(instance, group, brief).tolist())
@@ -162,7 +163,9 @@ def most_cohesive(objective: Deviation, effort: Effort) -> Cohesion:
         most = found.interval.upper
         lower = 0.0 if most == math.inf else Fraction(instance.unit) / Fraction(most)
     bounds = Interval(lower if lower < upper else upper, upper)
-    return Cohesion(instance, bounds, size, objective.loss.name, group.tolist(), found.confirmed_by)
+    return Cohesion(
+        instance, bounds, size, objective.loss.name, group.agents.tolist(), found.confirmed_by
+    )
 
 
 def exact_subroutine(

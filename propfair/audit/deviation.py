@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.arithmetic import Number, Numbers
+from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.ceilings import anchor_ceilings
 from propfair.models.below_limits.guesses import GroupGuesser
@@ -57,18 +58,18 @@ class Deviation(Objective):
             asked = instance.everyone, self.rule.stakes(self.current), self.floor, self.size
             self._root = kind(loss, instance, *asked, shared=self.rule.shared)
 
-    def losses_in(self, group: Agents) -> Numbers:
+    def losses_in(self, group: Group) -> Numbers:
         """Kept, so that reporting a large witness takes no time after the deadline."""
-        if (key := group.tobytes()) not in self._losses:
+        if (key := group.key) not in self._losses:
             self._losses[key] = self.loss.in_group(self.instance, group, self._effort)
         return self._losses[key]
 
-    def gain(self, group: Agents) -> Number:
-        return self.rule.gain(self.current[group], self.losses_in(group))
+    def gain(self, group: Group) -> Number:
+        return self.rule.gain(self.current[group.agents], self.losses_in(group))
 
-    def _judge(self, group: Agents) -> tuple[Number, Numbers]:
+    def _judge(self, group: Group) -> tuple[Number, Numbers]:
         losses = self.loss.in_group(self.instance, group, self._effort)
-        return self.rule.gain(self.current[group], losses), losses
+        return self.rule.gain(self.current[group.agents], losses), losses
 
     def ceilings(self, effort: Effort) -> Sequence[Number]:
         root, instance = self._root, self.instance
@@ -84,16 +85,29 @@ class Deviation(Objective):
             self._guesser = GroupGuesser(root, instance.floats_above(root.stakes), bounds, effort)
         return [float(bounds.max())]
 
-    def guess(self, effort: Effort, start: Agents | None) -> Iterable[Agents]:
+    def guess(self, effort: Effort, start: Group | None) -> Iterable[Group]:
+        first = None if start is None else start.agents
         if self._guesser:
-            return self._guesser.groups(start)
+            return map(Group, self._guesser.groups(first))
         if self.instance.n <= _FEW:
             return ()
-        return swap_search(self.instance, self.size, self.current, self._judge, effort, start)
+        return map(
+            Group,
+            swap_search(
+                self.instance,
+                self.size,
+                self.current,
+                lambda x: self._judge(Group(x)),
+                effort,
+                first,
+            ),
+        )
 
     def question(self, part: int, alpha: Number, plain: bool = False) -> Question:
         if self._root is None or (plain and self.rule.claimed):
-            return Predicate(self.instance.everyone, self.size, lambda x: self._judge(x)[0] > alpha)
+            return Predicate(
+                self.instance, self.instance.agents, self.size, lambda x: self._judge(x)[0] > alpha
+            )
         return replace(self._root, alpha=alpha, progress={})
 
     def presolved_question(self, part: int, alpha: Number, earlier: Question | None) -> Question:

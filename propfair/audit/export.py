@@ -20,6 +20,7 @@ from propfair.audit.label_axiom import Axiom
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, as_threshold, beyond
+from propfair.instances.group import NOBODY
 from propfair.models.digits import Digits
 from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
 from propfair.models.loss import Loss
@@ -150,7 +151,7 @@ def _program(objective: Deviation, alpha: Number, presolve: bool) -> tuple[Progr
     if smaller is None:
         model = LinearModel()
         model.at_least([model.variable("none", 0, 0)], 1)
-        program = Program(model, lambda _: instance.everyone[:0])
+        program = Program(model, lambda _: NOBODY)
         notes.append("The presolve has ruled out every group, so this model is trivial.")
     else:
         program = smaller.program()

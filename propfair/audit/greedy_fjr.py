@@ -12,6 +12,7 @@ from propfair.audit.labels.fjr import Fjr
 from propfair.effort import Effort
 from propfair.errors import Undecided, checked_choice
 from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
+from propfair.instances.group import Group
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss
@@ -76,7 +77,7 @@ def approximate_fjr(
         if not effort.seconds_left:
             raise Undecided(f"time ran out with θ known to be at least {nearest_float(theta):.6g}")
         group = cohesive_group(remaining)
-        found = fjr.rule.gain(current[group], fjr.loss.in_group(instance, group, effort))
+        found = fjr.rule.gain(current[group], fjr.loss.in_group(instance, Group(group), effort))
         theta = found if found > beyond(theta) else theta
         remaining = remaining[remaining != group[np.argmin(current[group])]]
     return nearest_float(theta)

@@ -94,7 +94,7 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         found = maximise(objective, effort, as_target(alpha, instance.exact))
         before = after = np.empty(0)
         if len(group := found.group):
-            before, after = objective.current[group], objective.losses_in(group)
+            before, after = objective.current[group.agents], objective.losses_in(group)
         return Audit(
             instance,
             found.interval,

@@ -49,6 +49,8 @@ class Audit(Ratio):
         The outcome at α = 1. `holds(alpha)` answers for any other.
     coalition, coalition_ids : list
         The positions and the ids of the group that gains. Empty if none was found.
+    coalition_weights : list
+        How much of each of those rows it takes.
     loss_before, loss_after : list of float
         The loss of each member now and in the group, in the units of the data.
     axiom, loss, n, k, k_inferred, quota, metric, columns, instance
@@ -97,19 +99,24 @@ class Audit(Ratio):
         return self.subject.k_inferred
 
     @property
-    def quota(self) -> int:
-        """The fewest agents who are entitled to a cluster or a center."""
-        return self.subject.quota.size
+    def quota(self) -> float:
+        """The fewest agents, or the least weight, that is entitled to a cluster or a center."""
+        return self.subject.quota.in_user_units
 
     @property
     def coalition(self) -> list[int]:
         """The positions of the agents who gain `lower`. Empty if no group was found to gain."""
-        return self.found.group.tolist()
+        return self.found.group.agents.tolist()
 
     @property
     def coalition_ids(self) -> list[Hashable]:
         """The ids of `coalition`."""
         return [self.instance.ids[agent] for agent in self.coalition]
+
+    @property
+    def coalition_weights(self) -> list[float]:
+        """How much of each row in `coalition` takes part: 1 without weights."""
+        return self.instance.in_user_weights(self.found.group.copies_in(self.instance)).tolist()
 
     @property
     def metric(self) -> str:
@@ -134,7 +141,7 @@ class Audit(Ratio):
     @cached_property
     def summary(self) -> Summary:
         """What the reports show."""
-        group, names = self.found.group, self.subject.names
+        group, names = self.found.group.agents, self.subject.names
         # Without a coalition, there may have been no time to find each agent's nearest center.
         labels = self.subject.labels if len(group) else group
         own, sizes = labels[group].tolist(), np.bincount(labels).tolist()
@@ -190,7 +197,7 @@ class Audit(Ratio):
 
         members = self.summary.members
         columns = {
-            "position": self.found.group,
+            "position": self.found.group.agents,
             "cluster": [member.cluster for member in members],
             "loss_before": np.array(self.loss_before, dtype=float),
             "loss_after": np.array(self.loss_after, dtype=float),

@@ -19,6 +19,7 @@ from propfair.audit.cohesion import most_cohesive_cluster
 from propfair.effort import Effort
 from propfair.gallery.constructions import Claim, Example, gallery_instance
 from propfair.instances.arithmetic import Number
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval, combined
 from propfair.instances.quota import Quota
@@ -188,7 +189,7 @@ def _computed(example: Example, claim: Claim, solving: dict[str, Any]) -> Comput
 def ball_factor(instance: Instance, size: int, loss: str, **solving: Any) -> Interval:
     """The ball's largest loss, over the least that any group of `size` or more can have."""
     ball = np.array(smallest_agent_ball(instance, size))
-    value = max(find_loss(loss).in_group(instance, ball).tolist()) * instance.unit
+    value = max(find_loss(loss).in_group(instance, Group(ball)).tolist()) * instance.unit
     least = most_cohesive_cluster(instance, size, loss=loss, **solving).interval
     return Interval(value, value).over(least)
 

@@ -48,9 +48,13 @@ def as_threshold(alpha: object, exact: bool) -> Number:
         return Fraction(int(alpha.numerator), int(alpha.denominator))
     if not exact or alpha == math.inf:
         return float(alpha)
-    # Whoever types 1.2 or 40/27 means that fraction, not the float next to it.
-    simple = Fraction(float(alpha)).limit_denominator(10**7)
-    return simple if float(simple) == alpha else Fraction(repr(float(alpha)))
+    return typed_fraction(float(alpha))
+
+
+def typed_fraction(number: float) -> Fraction:
+    """Whoever types 1.2 or 40/27 means that fraction, not the float next to it."""
+    simple = Fraction(number).limit_denominator(10**7)
+    return simple if float(simple) == number else Fraction(repr(number))
 
 
 def as_target(alpha: object, exact: bool) -> Number | None:

@@ -18,6 +18,7 @@ from propfair.instances.great_circle import ANGLE_UNITS, default_metric, longitu
 from propfair.instances.matrices import condensed_size, distance_table
 from propfair.instances.metrics import Metric, Space, metric_name, prepare
 from propfair.instances.units import Units
+from propfair.instances.weights import Copies, Weighting
 
 LossFunction: TypeAlias = Callable[[int, frozenset[int]], Number]
 
@@ -49,6 +50,10 @@ class Instance(Units):
         The coordinates as given, if there are any.
     columns : tuple of str
         The names of the coordinates, if they have any.
+    weights : ndarray or None
+        How many agents each row stands for, if `with_weights` has said so.
+    directed : bool
+        Whether the distance from i to j, which is how much i minds j, may differ from the way back.
     notes : tuple of str
         What reading the input left out or assumed.
 
@@ -71,6 +76,8 @@ class Instance(Units):
     space: Space | None = None
     table: Numbers | None = None
     notes: tuple[str, ...] = ()  # what reading the input left out or assumed
+    directed: bool = False
+    weighting: Weighting | None = None  # None if every row is one agent
 
     @classmethod
     def from_points(
@@ -127,7 +134,9 @@ class Instance(Units):
         return cls(ids, name, space.unit, array.copy(), columns, space=space, notes=notes)
 
     @classmethod
-    def from_distances(cls, distances: Any, *, ids: Sequence[Hashable] | None = None) -> "Instance":
+    def from_distances(
+        cls, distances: Any, *, ids: Sequence[Hashable] | None = None, directed: bool = False
+    ) -> "Instance":
         """Agents known by their distances, which need not be a metric.
 
         Parameters
@@ -137,6 +146,8 @@ class Instance(Units):
             Integers and Fractions make the instance exact.
         ids : sequence, optional
             A name for each agent. By default its position.
+        directed : bool, default False
+            Whether the matrix may be asymmetric. Row i then says how much i minds each agent.
 
         Returns
         -------
@@ -152,8 +163,9 @@ class Instance(Units):
         if np.iterable(distances) and (n := len(distances)) > MAX_MATRIX:  # type: ignore[arg-type]
             flat = not is_frame(distances) and not np.iterable(next(iter(distances)))
             _check_size(condensed_size(n) if flat else n, MAX_MATRIX, "a distance matrix")
-        table, unit = distance_table(distances, square=True)
-        return cls(_checked_ids(ids, len(table)), "precomputed", unit, table=table)
+        table, unit = distance_table(distances, square=True, directed=directed)
+        ids = _checked_ids(ids, len(table))
+        return cls(ids, "precomputed", unit, table=table, directed=bool(directed))
 
     @classmethod
     def from_graph(
@@ -237,14 +249,65 @@ class Instance(Units):
         """The number of agents."""
         return len(self.ids)
 
+    def with_weights(self, weights: Any) -> "Instance":
+        """The same rows, each standing for as many agents as its weight says.
+
+        Parameters
+        ----------
+        weights : array-like
+            A number from 0 up for each row. Whole numbers count identical agents. Any others make
+            all the weights divisible, so that a group may take any part of a row.
+
+        Returns
+        -------
+        Instance
+
+        Examples
+        --------
+        >>> import propfair as pf
+        >>> pf.Instance.from_points([0, 1, 10]).with_weights([2, 1, 3]).weights.tolist()
+        [2, 1, 3]
+        """
+        if self.loss_function is not None:
+            raise InputError("a loss function is about sets of rows, so it cannot take weights")
+        weighting = Weighting.of(weights, self.n)
+        weighted = replace(self, weighting=None if (weighting.given == 1).all() else weighting)
+        vars(weighted).update({x: vars(self)[x] for x in {"_matrix", "locations"} & {*vars(self)}})
+        return weighted
+
     @property
+    def weights(self) -> Numbers | None:
+        """The weight of each row, or None if each is one agent."""
+        return None if self.weighting is None else self.weighting.given
+
+    @cached_property
+    def copies(self) -> Copies:
+        """The weight of each row, as a whole number of identical copies."""
+        return np.ones(self.n, np.int64) if self.weighting is None else self.weighting.copies
+
+    @property
+    def divisible(self) -> bool:
+        """Whether the weights are mass, of which a group may take any part."""
+        return self.weighting is not None and self.weighting.divisible
+
+    @cached_property
     def population(self) -> int:
-        """The weight of everyone, which sets the quota."""
+        """The copies of all rows, which set the quota."""
         return self.weight(self.everyone)
 
-    def weight(self, group: Agents) -> int:
-        """What a group counts for against the quota: one for each agent."""
-        return len(group)
+    def weight(self, rows: Agents) -> int:
+        """What whole rows count for against the quota, in copies."""
+        return len(rows) if self.weighting is None else int(self.copies[rows].sum())
+
+    def in_user_weights(self, copies: Any) -> Any:
+        """A number of copies, or an array of them, as results report it."""
+        return copies if self.weighting is None else self.weighting.in_user_units(copies)
+
+    @cached_property
+    def agents(self) -> Agents:
+        """The rows that have any weight. It is `everyone` itself if all do."""
+        everyone = self.weighting is None or self.copies.all()
+        return self.everyone if everyone else np.flatnonzero(self.copies)
 
     def measures_by(self, metric: Metric) -> bool:
         """Whether these distances are those of `metric`."""
@@ -254,7 +317,7 @@ class Instance(Units):
 
     @cached_property
     def everyone(self) -> Agents:
-        """The positions of all agents."""
+        """The positions of all rows."""
         return np.arange(self.n)
 
     @cached_property
@@ -348,6 +411,8 @@ class Instance(Units):
         if self.loss_function is not None:
             return self.everyone
         rows = self.unit_matrix if self.space is None else self.space.coordinates
+        if self.directed and self.space is None:  # others must mind them equally, too
+            rows = np.ascontiguousarray(np.hstack([rows, rows.T]))
         if rows.dtype == object:
             seen: dict[Hashable, int] = {}
             return np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(rows)])
@@ -358,7 +423,8 @@ class Instance(Units):
     def subset(self, agents: Sequence[int] | Agents) -> "Instance":
         """The instance of these agents alone, with the same ids, distances and unit."""
         chosen = np.asarray(agents, dtype=np.intp)
-        smaller = replace(self, ids=[self.ids[i] for i in chosen], table=None)
+        weighting = self.weighting and self.weighting.of_rows(chosen)
+        smaller = replace(self, ids=[self.ids[i] for i in chosen], table=None, weighting=weighting)
         if (loss := self.loss_function) is not None:
             old = chosen.tolist()
             return replace(
@@ -378,7 +444,8 @@ class Instance(Units):
         if not 1e-150 < self.unit <= self.unit * max(1, int(abs(rows).max())) < 1e150:
             raise InputError("these distances are too large or too fine for floats: rescale them")
         if self.space is None or rows.dtype == object or self.unit % 1:
-            table, _ = distance_table(self.matrix.astype(np.float64), square=True)
+            floats = self.matrix.astype(np.float64)
+            table, _ = distance_table(floats, square=True, directed=self.directed)
             return replace(self, unit=1.0, space=None, table=table)
         unit = float(self.unit)
         return replace(self, unit=unit, space=replace(self.space, unit=unit))

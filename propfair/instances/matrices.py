@@ -12,11 +12,11 @@ _LARGEST = 1e300  # sums of distances must stay finite
 _SINGLE = 2.0**-23  # the precision of float32
 
 
-def distance_table(values: Any, *, square: bool) -> tuple[Numbers, Number]:
+def distance_table(values: Any, *, square: bool, directed: bool = False) -> tuple[Numbers, Number]:
     """Non-negative distances and their unit, which is a Fraction when they are exact.
 
-    A `square` table must be symmetric with a zero diagonal. Floats may miss that, and zero, by
-    the rounding noise of their type. It may be condensed, as by SciPy's `pdist`.
+    A `square` table has a zero diagonal, and is symmetric unless `directed`. Floats may miss
+    that, and zero, by the rounding noise of their type. It may be condensed, as by SciPy's `pdist`.
     """
     given = numeric_array(values, "the distances", distances=True)
     if square and given.ndim == 1:
@@ -37,7 +37,7 @@ def distance_table(values: Any, *, square: bool) -> tuple[Numbers, Number]:
     _refuse(table < -noise, given, "is negative")
     if square:
         _refuse(np.diag(table.diagonal() > noise), given, "is on the diagonal, which must be zero")
-        if (table != table.T).any():
+        if not directed and (table != table.T).any():
             allowed = noise + min(256 * precision, 1e-3) * abs(table) if precision else 0
             _refuse(abs(table - table.T) > allowed, given, "is not symmetric", mirror=True)
             table = (table + table.T) / 2

@@ -1,32 +1,52 @@
 """When a group is entitled to clusters of its own. Nothing else in the solvers says so."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from numbers import Rational, Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from propfair.instances.arithmetic import Agents
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Number, typed_fraction
 from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
+from propfair.instances.weights import Copies
+
+QuotaRule: TypeAlias = str | Number  # "hare", "droop", or the weight that earns one seat
 
 
 @dataclass(frozen=True)
 class Quota:
-    """A group is entitled to ℓ of the k seats when it weighs at least ℓ/k of the population."""
+    """A group is entitled to ℓ of the k seats when it weighs at least ℓ times the `price`.
+
+    Weights count copies, as in `weights.py`. A quota may be above the population.
+    """
 
     population: int
     k: int
+    rule: QuotaRule = "hare"
+    grain: Fraction = Fraction(1)  # as in `Weighting`, and so is `slack`
+    slack: int = 0
 
     @classmethod
-    def of(cls, instance: Instance, k: object) -> "Quota":
-        return cls(instance.population, checked_count(k, instance.population))
+    def of(cls, instance: Instance, k: object, rule: object = None) -> "Quota":
+        head = instance.population, checked_count(k, instance.population), checked_rule(rule)
+        if (weighting := instance.weighting) is None:
+            return cls(*head)
+        return cls(*head, weighting.grain, weighting.slack)
 
-    @property
+    @cached_property
     def price(self) -> Fraction:
-        """The weight that earns one seat."""
-        return Fraction(self.population, self.k)
+        """The weight that earns one seat. A group within rounding of the quota ties with it."""
+        population, k = self.population, self.k
+        if self.rule == "hare":
+            return Fraction(max(population - k * self.slack, 1), k)
+        if self.rule == "droop":  # ℓ of these round up to the first number above ℓ/(k+1) of all
+            return Fraction(k * population + 1, k * (k + 1)) + self.slack
+        return max(Fraction(self.rule) / self.grain - self.slack, Fraction(1))
 
     @cached_property
     def size(self) -> int:
@@ -34,17 +54,42 @@ class Quota:
         return self.size_for(1)
 
     @cached_property
-    def sizes(self) -> Agents:
+    def sizes(self) -> Copies:
         """`size_for` each number of seats from 1 to k."""
-        return self.size_for(np.arange(1, self.k + 1))
+        return np.array([*map(self.size_for, range(1, self.k + 1))], dtype=np.int64)
 
-    def size_for(self, seats: Any) -> Any:
-        """The least weight that is entitled to this many seats, or to each number in an array."""
-        return -(-seats * self.population // self.k)
+    def size_for(self, seats: int) -> int:
+        """The least weight that is entitled to this many seats: population + 1 if none is."""
+        top, bottom = self.price.as_integer_ratio()
+        return min(-(-int(seats) * top // bottom), self.population + 1)
 
     def whole_quotas(self, weight: int) -> int:
         """How often τ fits in a weight. UP counts seats so, which can give fewer than `seats`."""
-        return weight // self.size
+        return min(weight // self.size, self.k)
 
     def seats(self, weight: Any) -> Any:
-        return weight * self.k // self.population
+        """The seats that a weight is entitled to, or each weight in an array."""
+        return self.sizes.searchsorted(weight, side="right")
+
+    @property
+    def in_user_units(self) -> int | float:
+        """τ as results report it."""
+        if not self.slack:
+            return math.ceil(self.price)
+        shares = {"hare": self.k, "droop": self.k + 1}.get(str(self.rule))
+        return float(self.rule) if shares is None else float(self.population * self.grain / shares)
+
+
+def checked_rule(rule: object) -> QuotaRule:
+    """A rule by its name, or a number as a Fraction. The default is Hare's."""
+    if rule is None:
+        return "hare"
+    if isinstance(rule, str) and (name := rule.strip().lower()) in ("hare", "droop"):
+        return name
+    if isinstance(rule, bool) or not isinstance(rule, Real):
+        raise InputError(f'unknown quota {rule!r}: choose "hare", "droop" or a number from 1 up')
+    if not 1 <= rule < math.inf:  # type: ignore[operator]
+        raise InputError(f"a quota must be a finite number from 1 up, not {rule}")
+    if isinstance(rule, Rational):
+        return Fraction(int(rule.numerator), int(rule.denominator))
+    return typed_fraction(float(rule))

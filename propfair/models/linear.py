@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Agents
+from propfair.instances.group import Group
 
 Whole = Sequence[int]  # positions of variables, their weights, or their values
 
@@ -88,7 +88,7 @@ class Program:
     """A question as a model, with the way back from the values of its variables to a group."""
 
     model: LinearModel
-    group: Callable[[Whole], Agents]
+    group: Callable[[Whole], Group]
     # For a relaxed model: adds rows against a solution whose group the question has rejected.
     cut_off: Callable[[Whole], None] | None = None
     within_tie: bool = False  # whether the relaxation lets in only groups that tie with an answer

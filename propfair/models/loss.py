@@ -11,6 +11,7 @@ from propfair.definition import Definition
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.registry import LOSSES, plain_name
 
@@ -81,9 +82,9 @@ class Loss(Definition, own="meaning exact question values best_cases"):
         found = (method(instance.shown(row)) for row in rows)
         return instance.all_taken(found, f"a result of the loss {self}")
 
-    def in_group(self, instance: Instance, group: Agents, effort: Effort = UNLIMITED) -> Numbers:
+    def in_group(self, instance: Instance, group: Group, effort: Effort = UNLIMITED) -> Numbers:
         """The loss of each member of `group` in it. No solver code has a part in this."""
-        blocks = instance.blocks(group, group, effort)
+        blocks = instance.blocks(group.agents, group.agents, effort)
         return np.concatenate([self.values(instance, block, len(group)) for _, block in blocks])
 
     def in_clusters(self, instance: Instance, labels: Agents, effort: Effort) -> Numbers:
@@ -95,7 +96,7 @@ class Loss(Definition, own="meaning exact question values best_cases"):
         order = np.argsort(labels, kind="stable")
         for cluster in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
             effort.check()
-            losses[cluster] = self.in_group(instance, cluster, effort)
+            losses[cluster] = self.in_group(instance, Group(cluster), effort)
         return losses
 
 
@@ -104,10 +105,10 @@ class FunctionLoss(Loss):
 
     name, exact = "arbitrary", True
 
-    def in_group(self, instance: Instance, group: Agents, effort: Effort = UNLIMITED) -> Numbers:
+    def in_group(self, instance: Instance, group: Group, effort: Effort = UNLIMITED) -> Numbers:
         if (function := instance.loss_function) is None:
             raise InputError("arbitrary loss needs an instance made by Instance.from_losses")
-        members = frozenset(agents := group.tolist())
+        members = frozenset(agents := group.agents.tolist())
         return instance.all_taken((function(agent, members) for agent in agents), "a loss")
 
 

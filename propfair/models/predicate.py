@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from propfair.instances.arithmetic import Agents
+from propfair.instances.group import Group
+from propfair.instances.instance import Instance
 from propfair.models.question import Question
 
 
 @dataclass(eq=False)
 class Predicate(Question):
+    instance: Instance
     agents: Agents
     size: int
-    test: Callable[[Agents], bool]
+    test: Callable[[Group], bool]
 
-    def accepts(self, group: Agents) -> bool:
+    def accepts(self, group: Group) -> bool:
         return self.test(group)

@@ -9,6 +9,8 @@ from typing import ClassVar, TypeAlias
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
+from propfair.instances.group import Group
+from propfair.instances.instance import Instance
 from propfair.models.linear import Program
 
 
@@ -18,13 +20,14 @@ class Question(ABC):
     kernel: ClassVar[str] = ""  # the module of the engine bnb that answers it, if there is one
     has_program: ClassVar[bool] = False
     size_suffices: ClassVar[bool] = False  # if any group is an answer, so is one of just `size`
+    instance: Instance
     agents: Agents  # who may be in the group
-    size: int  # the fewest members it may have
+    size: int  # the least weight it may have
     required: int | None = None  # an agent who must be in it
 
     @abstractmethod
-    def accepts(self, group: Agents) -> bool:
-        """Whether a group of distinct `agents` is an answer, decided without any relaxation."""
+    def accepts(self, group: Group) -> bool:
+        """Whether a group of `agents` is an answer, decided without any relaxation."""
 
     def presolved(self, effort: Effort) -> "Question | None":
         """A smaller question that has an answer if this one has; None proves that it has not."""
@@ -52,7 +55,7 @@ class Status(Enum):
 @dataclass(frozen=True)
 class Answer:
     status: Status
-    group: Agents | None = None  # has passed `accepts`
+    group: Group | None = None  # has passed `accepts`
     proof: tuple[object, ...] = ()  # of NONE, by piece: an engine's log, or else who refuted it
 
 

@@ -14,24 +14,25 @@ from propfair.instances.gate import admitted, is_frame
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
 from propfair.instances.placement import Placement
-from propfair.instances.quota import Quota
+from propfair.instances.quota import Quota, QuotaRule
 from propfair.instances.sites import Sites
 from propfair.reading.fitted import Fitted, is_model
 from propfair.reading.frames import has_ids, site_coordinates, site_distances
 from propfair.reading.inputs import as_data, as_instance, is_precomputed
 from propfair.reading.site_arrays import known_by_candidates, place
+from propfair.reading.weights import weighted
 
 NAMED_CANDIDATES = ("agents", "agents+centers", "precomputed")
 MAX_CENTER_DISTANCES = 50_000_000  # agents times k
 
 
-def as_candidates(X: Any, candidates: Any, metric: Metric | None) -> Sites:
+def as_candidates(X: Any, candidates: Any, metric: Metric | None, weights: Any = None) -> Sites:
     """The candidates that an algorithm chooses from. Without any, the agents."""
     if _named(candidates) == "agents+centers":
         raise InputError(
             'the candidates "agents+centers" are for audits: here no centers exist yet'
         )
-    instance, given = _agents(X, candidates, metric)
+    instance, given = _agents(X, candidates, metric, weights)
     instance, sites = place(instance, given)
     return sites["candidates"] if sites else Sites.at_agents(instance)
 
@@ -44,6 +45,8 @@ def as_placement(
     center_indices: Any = None,
     k: int | None = None,
     metric: Metric | None = None,
+    weights: Any = None,
+    quota: QuotaRule | None = None,
 ) -> Placement:
     if (centers is None) == (center_indices is None):
         raise InputError("give either centers or center_indices, and not both")
@@ -54,7 +57,7 @@ def as_placement(
             candidates = Fitted.of(centers, candidates).seen  # they are in the units of X
         centers, center_indices = _fitted_centers(model.step, X)
         k, metric = model.k if k is None else k, None
-    instance, given = _agents(X, candidates, metric)
+    instance, given = _agents(X, candidates, metric, weights)
     indexed = bool(given)  # whether the indices name candidates rather than agents
     if isinstance(centers, Centers):
         k = centers.k if k is None else k
@@ -78,8 +81,8 @@ def as_placement(
     opened = sites["centers"]
     if _named(candidates) == "agents+centers":
         offered = opened.at(np.concatenate([agents.places, opened.places]))
-    quota = Quota.of(instance, _checked_k(k, instance.n, len(opened)))
-    return Placement(instance, opened, offered, quota, k is None)
+    seats = Quota.of(instance, _checked_k(k, instance.n, len(opened)), quota)
+    return Placement(instance, opened, offered, seats, k is None)
 
 
 def _named(candidates: Any) -> str | None:
@@ -89,7 +92,9 @@ def _named(candidates: Any) -> str | None:
     return candidates if isinstance(candidates, str) else None
 
 
-def _agents(X: Any, candidates: Any, metric: Metric | None) -> tuple[Instance, dict[str, Any]]:
+def _agents(
+    X: Any, candidates: Any, metric: Metric | None, weights: Any
+) -> tuple[Instance, dict[str, Any]]:
     """The instance, and the candidates if they have yet to be placed in it."""
     if _named(candidates) == "precomputed":
         table = admitted(X, distances=True)
@@ -97,7 +102,7 @@ def _agents(X: Any, candidates: Any, metric: Metric | None) -> tuple[Instance, d
         instance = known_by_candidates(table)
         if is_frame(table) and has_ids(table.index):
             instance = replace(instance, ids=table.index.tolist())
-        return instance, {"candidates": table}
+        return weighted(instance, weights), {"candidates": table}
     X = as_data(X, metric)
     shape: tuple[int, ...] = getattr(X, "shape", ())
     # A frame may have one more column, for the ids.
@@ -106,7 +111,7 @@ def _agents(X: Any, candidates: Any, metric: Metric | None) -> tuple[Instance, d
             f"a distance matrix must be square, but its shape is {shape}: if these are "
             'distances from agents to candidates, say candidates="precomputed"'
         )
-    instance = as_instance(X, metric)
+    instance = as_instance(X, metric, weights=weights)
     if candidates is None or isinstance(candidates, str):
         return instance, {}
     return instance, {"candidates": _site_values(candidates, instance, "candidates")}

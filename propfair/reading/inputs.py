@@ -14,12 +14,13 @@ from propfair.instances.clustering import Clustering
 from propfair.instances.gate import admitted, is_frame, is_graph, is_pandas
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric, metric_name
-from propfair.instances.quota import Quota
+from propfair.instances.quota import Quota, QuotaRule
 from propfair.reading.column_roles import Labels, find_column
 from propfair.reading.fitted import Fitted, is_model
 from propfair.reading.frames import feature_values, frame_instance, frame_roles, table_instance
 from propfair.reading.labels import NOISE_CHOICES, in_order, labels_of_clusters
 from propfair.reading.pair_tables import refuse_pair_table
+from propfair.reading.weights import weighted
 
 _NOISE_LABELS = (-1, -2, -3, "-1", "-2", "-3")  # HDBSCAN has three kinds
 
@@ -39,8 +40,14 @@ def is_precomputed(metric: Metric | None) -> bool:
     return metric is not None and metric_name(metric) == "precomputed"
 
 
-def as_instance(X: Any, metric: Metric | None = None, ignore: Sequence[Hashable] = ()) -> Instance:
+def as_instance(
+    X: Any, metric: Metric | None = None, ignore: Sequence[Hashable] = (), weights: Any = None
+) -> Instance:
     """Points, distances, a graph or an instance. `ignore` names columns of a frame."""
+    return weighted(_agents(X, metric, ignore), weights)
+
+
+def _agents(X: Any, metric: Metric | None, ignore: Sequence[Hashable]) -> Instance:
     X, precomputed = as_data(X, metric), is_precomputed(metric)
     if isinstance(X, Instance):
         return X if metric is None or X.measures_by(metric) else _remeasured(X, metric)
@@ -64,7 +71,8 @@ def _remeasured(instance: Instance, metric: Metric) -> Instance:
         )
     measured = Instance.from_points(instance.points, metric=metric, columns=instance.columns)
     kept = [note for note in instance.notes if "great-circle" not in note]
-    return replace(measured, ids=instance.ids, notes=(*kept, *measured.notes))
+    notes = (*kept, *measured.notes)
+    return replace(measured, ids=instance.ids, notes=notes, weighting=instance.weighting)
 
 
 def as_clustering(
@@ -75,6 +83,8 @@ def as_clustering(
     k: int | None = None,
     metric: Metric | None = None,
     noise: str | None = None,
+    weights: Any = None,
+    quota: QuotaRule | None = None,
 ) -> Clustering:
     """`labels` is a sequence, a Series, a dict by id, a column of X, or a fitted estimator."""
     if noise is not None and noise not in NOISE_CHOICES:
@@ -82,7 +92,9 @@ def as_clustering(
     if isinstance(X, Clustering):
         if labels is None and clusters is None:
             asked = X.quota.k if k is None and not X.k_inferred else k
-            return _counted(as_instance(X.instance, metric), X.labels, X.names, asked)
+            instance = as_instance(X.instance, metric, weights=weights)
+            rule = X.quota.rule if quota is None else quota
+            return _counted(instance, X.labels, X.names, asked, rule)
         X = X.instance
     if (labels is None) == (clusters is None):
         raise InputError("give the clustering as either labels or clusters=")
@@ -101,10 +113,10 @@ def as_clustering(
         if not is_pandas(labels):  # an algorithm's result knows the k that was asked for
             k = getattr(labels, "k", None) if k is None else k
         instance, found = _labelled(X, labels, metric)
-    codes, names = found.codes, list(found.names)
+    instance, codes, names = weighted(instance, weights), found.codes, list(found.names)
     if not set(names).isdisjoint(_NOISE_LABELS):
         instance, codes, names = _without_noise(instance, codes, names, noise)
-    return _counted(instance, codes, names, k)
+    return _counted(instance, codes, names, k, quota)
 
 
 def _labelled(
@@ -170,9 +182,15 @@ def _without_noise(
 
 
 def _counted(
-    instance: Instance, codes: Agents, names: Sequence[Hashable], k: int | None
+    instance: Instance,
+    codes: Agents,
+    names: Sequence[Hashable],
+    k: int | None,
+    rule: QuotaRule | None,
 ) -> Clustering:
-    quota = Quota.of(instance, len(names) if k is None else k)
-    if len(names) > quota.k:
-        raise InputError(f"the labels name {len(names):,} clusters, more than k = {k}")
+    weightless = instance.agents is not instance.everyone  # a cluster of such rows is none
+    used = len(np.unique(codes[instance.agents])) if weightless else len(names)
+    quota = Quota.of(instance, used if k is None else k, rule)
+    if used > quota.k:
+        raise InputError(f"the labels name {used:,} clusters, more than k = {k}")
     return Clustering(instance, codes, names, quota, k is None)

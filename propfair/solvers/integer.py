@@ -48,7 +48,7 @@ def answer_with(solve: Solver, question: Question, effort: Effort) -> Run:
             return Answer(Status.FOUND, group)
         if program.cut_off is None:
             raise ProofError(
-                f"an exact model allows the group {group.tolist()}, which is no answer"
+                f"an exact model allows the group {group.agents.tolist()}, which is no answer"
             )
         program.cut_off(solution.values)
 

@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TypeAlias
 
-import numpy as np
-
 from propfair.effort import Effort, until_stopped
 from propfair.errors import ProofError
-from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
+from propfair.instances.arithmetic import Number, beyond, nearest_float
+from propfair.instances.group import NOBODY, Group
 from propfair.instances.interval import Interval
 from propfair.models.question import Question, Status
 from propfair.solvers.asking import ask, engine_for
@@ -30,7 +29,7 @@ class Objective(ABC):
     parts: int = 1
 
     @abstractmethod
-    def gain(self, group: Agents) -> Number:
+    def gain(self, group: Group) -> Number:
         """The true gain of an entitled group, from the definition."""
 
     @abstractmethod
@@ -48,7 +47,7 @@ class Objective(ABC):
         """For each part, a proven bound on its gain."""
         return [math.inf] * self.parts
 
-    def guess(self, effort: Effort, start: Agents | None) -> Iterable[Agents]:
+    def guess(self, effort: Effort, start: Group | None) -> Iterable[Group]:
         """Entitled groups with a high gain, by local search: from `start`, if there is one."""
         return ()
 
@@ -58,7 +57,7 @@ class Maximum:
     """What is known of the best gain. `group` attains the lower bound, unless that is the floor."""
 
     interval: Interval
-    group: Agents
+    group: Group
     engines: tuple[str, ...] = ()  # those that were reached; none if the presolve was enough
     confirmed_by: str | None = None
     proof: tuple[object, ...] = ()  # of the upper bound, where it is below the ceilings
@@ -95,7 +94,7 @@ class _ThresholdSearch:
     def __init__(self, objective: Objective, effort: Effort, target: Number | None) -> None:
         self.objective, self.effort, self.target = objective, effort, target
         # One attribute, so that Ctrl-C cannot part a gain from its witness.
-        self.best: tuple[Number, Agents] = objective.floor, np.empty(0, dtype=np.intp)
+        self.best: tuple[Number, Group] = objective.floor, NOBODY
         self.ceilings: list[Number] = [math.inf] * objective.parts
         self.proofs: dict[int, tuple[object, ...]] = {}  # of each part's last refutation
         self.engines: set[str] = set()
@@ -175,7 +174,7 @@ class _ThresholdSearch:
                 self._take(answer.group, alpha)
             yield 2e-5
 
-    def _take(self, group: Agents, alpha: Number) -> None:
+    def _take(self, group: Group, alpha: Number) -> None:
         gain = self.objective.gain(group)
         if not gain > alpha:
             raise ProofError(f"an engine's group gains {gain}, which is not above {alpha}")
@@ -184,14 +183,16 @@ class _ThresholdSearch:
         if self.effort.presolve:
             self._offer(self.objective.guess(self.effort, group))
 
-    def _offer(self, groups: Iterable[Agents]) -> None:
+    def _offer(self, groups: Iterable[Group]) -> None:
         for group in groups:
             if (gain := self.objective.gain(group)) > beyond(self.lower):
                 self._record(gain, group)
 
-    def _record(self, gain: Number, group: Agents) -> None:
+    def _record(self, gain: Number, group: Group) -> None:
         if gain > beyond(beyond(upper := self.upper())):
-            raise ProofError(f"the group {group.tolist()} gains {gain}, above the bound {upper}")
+            raise ProofError(
+                f"the group {group.agents.tolist()} gains {gain}, above the bound {upper}"
+            )
         self.best = gain, group
 
     def _probe(self) -> _Work:
@@ -220,7 +221,7 @@ class _ThresholdSearch:
             question = self.objective.question(part, beyond(bound), engine == "brute")
             answer = finished(ask(question, effort, set()), effort)
             if answer.group is not None:
-                members = answer.group.tolist()
+                members = answer.group.agents.tolist()
                 raise ProofError(f"{engine} refutes the bound {bound} with the group {members}")
             if answer.status is Status.UNKNOWN:
                 return

@@ -6,6 +6,7 @@ import numpy as np
 
 from propfair.algorithms.optimise.judge import Demand, Judge, Threat
 from propfair.instances.arithmetic import Agents, Number, Numbers, float_above
+from propfair.instances.group import Group
 
 
 class Enumeration:
@@ -66,7 +67,7 @@ class Enumeration:
         loss, counts = self.judge.losses[which], self.counts[:, cluster]
         members = np.concatenate([x[:count] for x, count in zip(self.places, counts, strict=True)])
         homes = np.arange(len(counts)).repeat(counts).tolist()
-        return dict(zip(homes, loss.in_group(self.instance, members).tolist(), strict=True))
+        return dict(zip(homes, loss.in_group(self.instance, Group(members)).tolist(), strict=True))
 
     def _discontent(self, demand: Demand, rows: Agents) -> Agents:
         """How many agents at the demand's location are not content, in each clustering."""

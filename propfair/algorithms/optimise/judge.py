@@ -128,8 +128,8 @@ class Judge:
         """The coalitions that the audits found."""
         found = []
         for loss, audit in zip(self.losses, audited.audits, strict=True):
-            if len(members := audit.found.group):
-                offers = loss.in_group(self.instance, members, self.effort)
+            if len(members := audit.found.group.agents):
+                offers = loss.in_group(self.instance, audit.found.group, self.effort)
                 if self.is_compiled and self.axiom.shared:
                     offers = np.full_like(offers, offers.max())
                 found.append(Threat(loss, members, offers))

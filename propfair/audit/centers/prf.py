@@ -15,6 +15,7 @@ from propfair.audit.center_axiom import DENIED_SEATS, CenterAxiom, SiteOptions, 
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Number, beyond
+from propfair.instances.group import Group
 from propfair.instances.placement import Placement
 from propfair.instances.seats import best_seats, group_served, padded, sorted_rows
 from propfair.models.linear import Program
@@ -97,8 +98,8 @@ class Representation(Objective):
         gain, seats = best_seats(self.placement.instance, served, diameter)
         return Witness(gain, group, seats, spans)
 
-    def gain(self, group: Agents) -> Number:
-        return self.witness(group).gain
+    def gain(self, group: Group) -> Number:
+        return self.witness(group.agents).gain
 
     def question(self, part: int, alpha: Number, plain: bool = False) -> UnderServed:
         everything = self.placement.instance.everyone, np.arange(self.parts), self.spots.every
@@ -127,10 +128,11 @@ class Representation(Objective):
             return replace(earlier, alpha=alpha)
         return bounds.narrowed(self._informed(part, alpha))
 
-    def guess(self, effort: Effort, start: Agents | None) -> Iterator[Agents]:
+    def guess(self, effort: Effort, start: Group | None) -> Iterator[Group]:
         if start is None:
-            return self.guesser.first(effort)
-        return self.guesser.improved(start, self.witness(start).seats, effort)
+            return map(Group, self.guesser.first(effort))
+        seats = self.witness(start.agents).seats
+        return map(Group, self.guesser.improved(start.agents, seats, effort))
 
     def _informed(self, part: int, alpha: Number) -> UnderServed:
         question = self.question(part, alpha)
@@ -149,7 +151,8 @@ class Prf(CenterAxiom):
     def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:
         objective = Representation(placement, effort)
         found = maximise(objective, effort, target)
-        witness = objective.witness(found.group) if len(found.group) else Witness(objective.floor)
+        group = found.group.agents
+        witness = objective.witness(group) if len(group) else Witness(objective.floor)
         return found, witness
 
     def program(self, placement: Placement, alpha: Number) -> Program:

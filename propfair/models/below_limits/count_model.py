@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from propfair.instances.arithmetic import Agents, Numbers
+from propfair.instances.arithmetic import Numbers
+from propfair.instances.group import Group
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.linear import LinearModel, Row
 
@@ -30,8 +31,10 @@ class CountModel(LinearModel):
         if self.required:
             self.at_least(self.required, 1)
 
-    def members(self, values: Sequence[int]) -> Agents:
-        return np.sort(np.concatenate([c[:m] for c, m in zip(self.classes, values, strict=False)]))
+    def members(self, values: Sequence[int]) -> Group:
+        return Group(
+            np.sort(np.concatenate([c[:m] for c, m in zip(self.classes, values, strict=False)]))
+        )
 
     def switch_for(self, c: int) -> int:
         """A 0/1 variable that is 1 when class c has a member."""

@@ -11,6 +11,7 @@ import numpy as np
 from propfair.effort import Effort
 from propfair.instances import arithmetic
 from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, float_below, gains_above
+from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.peeling import Peeler
 from propfair.models.loss import Loss
@@ -71,11 +72,11 @@ class LossQuestion(Question):
         places[self.agents] = np.arange(len(self.agents))
         return places
 
-    def accepts(self, group: Agents) -> bool:
-        lacks_required = self.required is not None and self.required not in group
-        if lacks_required or self.instance.weight(group) < self.size:
+    def accepts(self, group: Group) -> bool:
+        lacks_required = self.required is not None and self.required not in group.agents
+        if lacks_required or group.weight_in(self.instance) < self.size:
             return False
-        limits = self.limits[self._places[group]]
+        limits = self.limits[self._places[group.agents]]
         losses = self.loss.in_group(self.instance, group)
         return bool((losses < (limits.min() if self.shared else limits)).all())
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.count_model import CountModel
 from propfair.models.below_limits.least_limit import share_max_limit
@@ -60,9 +61,9 @@ class Clique(LossQuestion):
         if self.shared:
             share_max_limit(model, model.leaders, adjacent)
 
-        def group(values: Sequence[int]) -> Agents:
-            taken = model.members((model.counts * values[: len(able)]).tolist())
-            return np.sort(sorted(taken, key=lambda agent: agent != self.required)[:size])
+        def group(values: Sequence[int]) -> Group:
+            taken = model.members((model.counts * values[: len(able)]).tolist()).agents
+            return Group(np.sort(sorted(taken, key=lambda agent: agent != self.required)[:size]))
 
         return Program(model, group)
 

@@ -14,6 +14,8 @@ import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.group import Group
+from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota
 from propfair.instances.scaled_comparison import farthest_gaining
 from propfair.instances.sites import Sites
@@ -63,10 +65,14 @@ class UnderServed(Question):
             return most_shared(self.spots, group, self.seats, effort)[1][-1]
         return farthest(self.spots, group, group, effort).max()
 
-    def accepts(self, group: Agents, effort: Effort = UNLIMITED) -> bool:
-        if self.spots.instance.weight(group) < self.size or (radius := self.radius(group)) == 0:
+    @property
+    def instance(self) -> Instance:  # type: ignore[override]
+        return self.spots.instance
+
+    def accepts(self, group: Group, effort: Effort = UNLIMITED) -> bool:
+        if group.weight_in(self.instance) < self.size or (radius := self.radius(group.agents)) == 0:
             return False
-        return bool(self.spread(group, effort) <= farthest_gaining(radius, self.alpha))
+        return bool(self.spread(group.agents, effort) <= farthest_gaining(radius, self.alpha))
 
     def radii(self, window: Window) -> Numbers:
         """The radii that a group in this window can have, in rising order."""
@@ -165,7 +171,9 @@ class UnderServed(Question):
         for spot, first in zip(shared, sharing if self.discrete else np.triu(sharing), strict=True):
             effort.check()
             cap(spot, top - first, sign=-1, offset=top)
-        return Program(model, lambda values: window.agents[np.flatnonzero(values[: len(joins)])])
+        return Program(
+            model, lambda values: Group(window.agents[np.flatnonzero(values[: len(joins)])])
+        )
 
     def _ranks(self, window: Window, any_seats: bool) -> tuple[int, Agents, Agents]:
         """Positions in the rising list of possible radii: the last of all, the last at which each

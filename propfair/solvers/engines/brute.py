@@ -7,6 +7,7 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.errors import InputError
+from propfair.instances.group import Group
 from propfair.models.question import NONE, UNKNOWN, Answer, Question, Run, Status
 
 NEEDS = "accepts"
@@ -27,7 +28,7 @@ def answer(question: Question, effort: Effort) -> Run:
         )
     for count in counts:
         for tried, members in enumerate(combinations(others, count), 1):
-            group = np.array(sorted([*fixed, *members]), dtype=np.intp)
+            group = Group(np.array(sorted([*fixed, *members]), dtype=np.intp))
             if question.accepts(group):
                 return Answer(Status.FOUND, group)
             if tried % 16 == 0:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.arithmetic import Floats
+from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.clique.question import Clique, ordinal
 from propfair.models.question import UNKNOWN, Run
@@ -67,8 +68,8 @@ class _CliqueSearch(AnchorSearch):
                 lane.cursor[DEPTH], lane.cursor[NEXT_ANCHOR] = 0, lane.cursor[ANCHOR]
         return question.float_limits(self.levels)
 
-    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Agents | None]:
+    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
         coarse_limits = self._grades(limits).astype(np.float64) + 1 if len(self.coarse) else limits
         graph = self.distances, self.rows, limits, self.coarse, coarse_limits
         status = search(*graph, self.shared, lane.cursor, *lane.arrays)
-        return status, self.agent_of[lane.arrays[3]] if status == FOUND else None
+        return status, Group(self.agent_of[lane.arrays[3]]) if status == FOUND else None

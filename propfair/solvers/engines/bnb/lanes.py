@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Floats, float_below
+from propfair.instances.group import Group
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.question import NONE, Answer, Run, Status, TooManyNearTies
 
@@ -43,7 +44,7 @@ class AnchorSearch(ABC):
         self.order, self.size, self.shared = order, question.size, question.shared
         first_anchor = 0 if question.required is None else len(order) - 1
         self.lanes = [Lane(first_anchor, 1, self.lane_arrays())]
-        self.unchecked: list[Agents] = []
+        self.unchecked: list[Group] = []
         self.rejected = 0
 
     @abstractmethod
@@ -54,7 +55,7 @@ class AnchorSearch(ABC):
         return question.float_limits()
 
     @abstractmethod
-    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Agents | None]:
+    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
         """Work for one quantum. Gives the kernel's status, and the group if it found one."""
 
     def run(self, question: LossQuestion, effort: Effort) -> Run:
@@ -67,7 +68,7 @@ class AnchorSearch(ABC):
             pool = None
             while True:
                 while self.unchecked:
-                    if question.accepts(group := np.sort(self.unchecked.pop(0))):
+                    if question.accepts(group := self.unchecked.pop(0).sorted()):
                         return Answer(Status.FOUND, group)
                     self.rejected += 1
                 if can_hand_over and self.rejected > _MOST_REJECTED:

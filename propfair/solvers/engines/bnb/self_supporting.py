@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.arithmetic import Floats
+from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.peeling import Peeler
 from propfair.models.question import UNKNOWN, Run
@@ -51,7 +52,7 @@ class _SelfSupportingSearch(AnchorSearch):
         bases = np.empty((_FIRST_DEPTH, 3 + 2 * _MAX_ROWS), np.int64)
         return [ranges, bases, np.empty(n, np.int64)]
 
-    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Agents | None]:
+    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
         if lane.cursor[DEPTH] == len(lane.arrays[0]):  # the kernel paused for a deeper stack
             lane.arrays[:2] = [np.concatenate([stack, stack]) for stack in lane.arrays[:2]]
         asked = self.distances, limits, self.counts, self.size, self.shared
@@ -59,4 +60,6 @@ class _SelfSupportingSearch(AnchorSearch):
         if status != FOUND:
             return status, None
         taken = lane.arrays[-1]
-        return status, np.concatenate([self.members[v][: taken[v]] for v in np.flatnonzero(taken)])
+        return status, Group(
+            np.concatenate([self.members[v][: taken[v]] for v in np.flatnonzero(taken)])
+        )

@@ -11,6 +11,7 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, gain, nearest_float
+from propfair.instances.group import Group
 from propfair.losses.max import MaxLoss
 from propfair.models.clique.question import Clique
 from propfair.models.question import NONE, UNKNOWN, Answer, Run, Status
@@ -78,7 +79,7 @@ def _relaxed_answer(question: UnderServed, relaxation: RelaxedWindow, effort: Ef
         if status in (FOUND, SPARSE):
             pool = np.sort(window.agents[members(stack[depth, POOL])])
             if status == FOUND:
-                return Answer(Status.FOUND, pool)
+                return Answer(Status.FOUND, Group(pool))
             found = yield from clique.answer(_clique(question, pool, window.high), effort)
             if found.status is Status.FOUND:
                 return found

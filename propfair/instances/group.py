@@ -1,0 +1,50 @@
+"""Some of the agents, as an audit finds and reports them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from propfair.instances.arithmetic import Agents
+from propfair.instances.instance import Instance
+from propfair.instances.weights import Copies
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    agents: Agents  # distinct rows
+    copies: Copies | None = None  # how many it takes of each, from 1 up; by default all
+
+    def __len__(self) -> int:
+        return len(self.agents)
+
+    def copies_in(self, instance: Instance) -> Copies:
+        return instance.copies[self.agents] if self.copies is None else self.copies
+
+    def weight_in(self, instance: Instance) -> int:
+        return instance.weight(self.agents) if self.copies is None else int(self.copies.sum())
+
+    def sorted(self) -> "Group":
+        order = self.agents.argsort()
+        return Group(self.agents[order], None if self.copies is None else self.copies[order])
+
+    @property
+    def key(self) -> bytes:
+        """The same for equal groups."""
+        return self.agents.tobytes() + (
+            b"" if self.copies is None else b"x" + self.copies.tobytes()
+        )
+
+
+NOBODY = Group(np.empty(0, dtype=np.intp))
+
+
+def first_copies(copies: Copies, size: int) -> Copies:
+    """How many of each row are among the first `size` copies, along the last axis."""
+    return np.clip(size - (copies.cumsum(axis=-1) - copies), 0, copies)
+
+
+def first_agents(instance: Instance, ranked: Agents, size: int) -> Agents:
+    """The fewest whole rows from the start of `ranked` that weigh `size`, or else all."""
+    if instance.weighting is None:
+        return ranked[:size]
+    return ranked[: instance.copies[ranked].cumsum().searchsorted(size) + 1]

@@ -1,0 +1,54 @@
+"""An instance with one weighted row for all the copies of an agent, and the way back."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from propfair.instances.arithmetic import Agents
+from propfair.instances.group import Group
+from propfair.instances.instance import Instance
+from propfair.instances.weights import Weighting
+
+_FEW = 300  # rows; up to here the kernels for equal weights are quicker than a merge
+_WORTHWHILE = 0.8  # the share of the rows that a merge may leave at most
+
+
+@dataclass(frozen=True, eq=False)
+class Merged:
+    """`instance` has no row of weight 0. It is `original` itself where merging would not pay."""
+
+    original: Instance
+    instance: Instance
+    leaders: Agents  # for each row of `instance`, the first original row in it
+    homes: Agents  # for each original row, its row in `instance`, or -1 if it has no weight
+
+    @classmethod
+    def of(cls, original: Instance, labels: Agents | None = None) -> "Merged":
+        """Rows merge if they have the same location and, where there are labels, the same label."""
+        everyone, equal = original.everyone, original.weighting is None
+        if equal and (original.n <= _FEW or original.loss_function is not None):
+            return cls(original, original, everyone, everyone)
+        agents = original.agents
+        keys = original.locations + (0 if labels is None else labels * original.n)
+        _, first, found = np.unique(keys[agents], return_index=True, return_inverse=True)
+        if len(first) > (_WORTHWHILE * original.n if equal else original.n - 1):
+            return cls(original, original, everyone, everyone)
+        leaders, homes = agents[np.sort(first)], np.full(original.n, -1)
+        homes[agents] = first.argsort().argsort()[found]
+        copies = np.bincount(homes[agents], original.copies[agents]).astype(np.int64)
+        weighting = (original.weighting or Weighting(copies, copies)).with_copies(copies)
+        return cls(original, replace(original.subset(leaders), weighting=weighting), leaders, homes)
+
+    def spread(self, group: Group) -> Group:
+        """A group of `instance` in the original rows. Of each merged row it takes the first."""
+        if self.instance is self.original:
+            return group
+        wanted = np.zeros(self.instance.n + 1, np.int64)  # the last entry is for weightless rows
+        wanted[group.agents] = group.copies_in(self.instance)
+        rows = np.flatnonzero(wanted[self.homes])
+        rows = rows[np.argsort(self.homes[rows], kind="stable")]
+        homes, copies = self.homes[rows], self.original.copies[rows]
+        before = copies.cumsum() - copies
+        taken = np.clip(wanted[homes] - (before - before[homes.searchsorted(homes)]), 0, copies)
+        partial = None if self.original.weighting is None else taken[taken > 0]
+        return Group(rows[taken > 0], partial).sorted()
