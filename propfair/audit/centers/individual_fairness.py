@@ -21,8 +21,8 @@ def audit_individual_fairness(
 
     Parameters
     ----------
-    X, centers, center_indices, k, metric
-        The agents and their centers, as for `audit_prf`.
+    X, centers, center_indices, k, metric, weights, quota
+        The agents, their centers and what earns a seat, as for `audit_prf`.
     alpha, time_limit
         When to stop, as for `audit_core`.
     cross_check : bool, default False

@@ -26,8 +26,8 @@ def audit_mpjr_plus(X: Any, centers: Any = None, **options: Unpack[SiteOptions])
 
     Parameters
     ----------
-    X, centers, center_indices, k, metric
-        The agents and their centers, as for `audit_prf`.
+    X, centers, center_indices, k, metric, weights, quota
+        The agents, their centers and what earns a seat, as for `audit_prf`.
     candidates : array-like or str, default "agents"
         Where a center could stand, as for `audit_prf`. Each center must be one of them.
     alpha, time_limit

@@ -50,6 +50,12 @@ def audit_prf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> Ce
     k : int, optional
         The number of centers asked for. By default that of a result or an estimator, or else the
         number given.
+    weights : array-like or str, optional
+        How many agents each row stands for, as for `audit_core`. With candidates at the agents, a
+        row offers as many as it has agents.
+    quota : {"hare", "droop"} or number, default "hare"
+        What a group must weigh to be owed ℓ seats: ℓ/k of the population, more than ℓ/(k+1) of it,
+        or ℓ times this number.
     alpha, metric, solver, time_limit, workers, cross_check, presolve
         As for `audit_core`.
 

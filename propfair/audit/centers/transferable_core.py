@@ -21,8 +21,8 @@ def audit_transferable_core(
 
     Parameters
     ----------
-    X, centers, center_indices, k, metric
-        The agents and their centers, as for `audit_prf`.
+    X, centers, center_indices, k, metric, weights, quota
+        The agents, their centers and what earns a seat, as for `audit_prf`.
     candidates : array-like or str, default "agents"
         Where a center could stand, as for `audit_prf`.
     alpha, time_limit

@@ -24,8 +24,8 @@ def audit_up(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> Cen
 
     Parameters
     ----------
-    X, centers, center_indices, k, metric
-        The agents and their centers, as for `audit_prf`.
+    X, centers, center_indices, k, metric, weights, quota
+        The agents, their centers and what earns a seat, as for `audit_prf`.
     candidates : array-like or str, optional
         Where a center could stand, as for `audit_prf`. Each center must be one of them.
     alpha, time_limit
