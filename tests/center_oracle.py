@@ -2,8 +2,10 @@
 
 import math
 import random
+from bisect import bisect_right
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -21,6 +23,8 @@ class Case:
     candidates: object
     centers: object
     metric: str
+    weights: list | None = None  # exact; they are passed as floats unless all are whole
+    rule: object = "hare"
 
     @property
     def n(self):
@@ -28,15 +32,58 @@ class Case:
 
     @property
     def quota(self):
-        return -(-self.n // self.k)
+        """τ: the least weight that is owed a seat, or as good as that."""
+        return self.least_weight(1)
+
+    @cached_property
+    def agents(self):
+        return [i for i in range(self.n) if self.weight([i])]
+
+    @cached_property
+    def divisible(self):
+        return any(weight % 1 for weight in self.weights or [])
+
+    def weight(self, group):
+        return len(group) if self.weights is None else sum(self.weights[i] for i in group)
+
+    @cached_property
+    def least_weights(self):
+        return [self.least_weight(seats) for seats in range(1, self.k + 1)]
+
+    def least_weight(self, seats):
+        total = Fraction(self.weight(range(self.n)))
+        if self.rule == "droop":
+            share = seats * total / (self.k + 1)
+            return share + seats * Fraction(1, 10**30) if self.divisible else math.floor(share) + 1
+        share = seats * (total / self.k if self.rule == "hare" else self.rule)
+        return share if self.divisible else math.ceil(share)
+
+    @cached_property
+    def supply(self):
+        """How many candidates each column of `to_candidates` is."""
+        if self.candidates != "agents" or self.weights is None:
+            return [1] * len(self.to_candidates[0])
+        return [
+            self.k * (w > 0) if self.divisible else min(int(w), self.k + 1) for w in self.weights
+        ]
+
+    @property
+    def given(self):
+        """The weights and the quota as options, where they are not the default."""
+        options = {} if self.rule == "hare" else {"quota": self.rule}
+        if self.weights is not None:
+            options["weights"] = [*map(float if self.divisible else int, self.weights)]
+        return options
 
     def audit(self, function, discrete=True, **options):
         if discrete:
             options["candidates"] = self.candidates
-        return function(self.X, self.centers, k=self.k, metric=self.metric, **options)
+        return function(self.X, self.centers, k=self.k, metric=self.metric, **self.given | options)
 
     def groups(self, least):
-        return (g for size in range(least, self.n + 1) for g in combinations(range(self.n), size))
+        """Whole rows, which are enough where no distances are summed."""
+        every = (g for size in range(self.n) for g in combinations(self.agents, size + 1))
+        return (group for group in every if self.weight(group) >= least)
 
     def served(self, group, seats):
         nearest = sorted(min(self.to_candidates[i][x] for i in group) for x in self.chosen)
@@ -46,11 +93,12 @@ class Case:
         return self.served([agent], 1)
 
     def seats(self, group):
-        return range(1, len(group) * self.k // self.n + 1)
+        return range(1, bisect_right(self.least_weights, self.weight(group)) + 1)
 
     def columns(self, unchosen=False):
         columns = enumerate(zip(*self.to_candidates, strict=True))
-        return [column for c, column in columns if not (unchosen and c in self.chosen)]
+        left = [count - unchosen * self.chosen.count(c) for c, count in enumerate(self.supply)]
+        return [column for c, column in columns for _ in range(left[c])]
 
 
 def quotient(old, new):
@@ -71,48 +119,57 @@ def prf_gain(case, group, discrete):
 
 
 def prf(case, discrete):
-    return max(prf_gain(case, group, discrete) for group in case.groups(case.quota))
+    return max((prf_gain(case, group, discrete) for group in case.groups(case.quota)), default=1)
 
 
 def pf(case):
-    return max(
-        min(quotient(case.loss(i), column[i]) for i in group)
-        for group in combinations(range(case.n), case.quota)
-        for column in case.columns()
-    )
+    gains = {tuple(quotient(case.loss(i), d) for i, d in enumerate(c)) for c in case.columns()}
+    groups = case.groups(case.quota)
+    return max((min(gain[i] for i in group) for group in groups for gain in gains), default=1)
 
 
 def transferable_core(case):
-    loss, columns = [case.loss(i) for i in range(case.n)], case.columns()
-    return max(
-        quotient(sum(loss[i] for i in group), sum(column[i] for i in group))
-        for group in case.groups(case.quota)
-        for column in columns
-    )
+    """A quotient of sums is largest at a corner: whole rows, of which one may be cut short."""
+    loss, columns, best = [case.loss(i) for i in range(case.n)], set(case.columns()), 1
+    for group in case.groups(case.quota):
+        whole, spare = {i: case.weight([i]) for i in group}, case.weight(group) - case.quota
+        cut = [whole | {i: whole[i] - spare} for i in group if 0 < spare < whole[i]]
+        for taken in [whole, *cut]:
+            old, *new = (sum(row[i] * x for i, x in taken.items()) for row in [loss, *columns])
+            best = max(best, quotient(old, min(new)))
+    return best
 
 
 def individual_fairness(case):
-    radii = [sorted(row)[case.quota - 1] for row in case.between]
-    return max(quotient(case.loss(i), radius) for i, radius in enumerate(radii))
+    best, quota = 1, case.quota
+    for i in case.agents:
+        for radius in (row := case.between[i]):
+            if case.weight([j for j in case.agents if row[j] <= radius]) >= quota:
+                best = max(best, quotient(case.loss(i), radius))
+    return best
 
 
 def mpjr_plus(case, balls_only=False):
-    best, columns = 1, case.columns(unchosen=True)
+    best, columns = 1, set(case.columns(unchosen=True))
     for group in case.groups(case.quota):
         served = case.served(group, case.seats(group)[-1])
         for column in columns:
             radius = max(column[i] for i in group)
-            if not balls_only or sum(d <= radius for d in column) == len(group):
+            if not balls_only or sum(column[i] <= radius for i in case.agents) == len(group):
                 best = max(best, quotient(served, radius))
     return best
 
 
 def up(case, discrete):
-    known = range(len(case.to_candidates[0])) if discrete else case.chosen
-    rows = [(case.between[i], [case.to_candidates[i][c] for c in known]) for i in range(case.n)]
-    for agent, row in enumerate(rows):
-        for seats in range(1, rows.count(row) // case.quota + 1):
-            owed = sorted(case.to_candidates[agent])[seats - 1] if discrete else 0
+    def location(i):
+        among = [(case.between[i][j], case.between[j][i]) for j in case.agents]
+        offered = [column[i] for column in case.columns()] if discrete else []
+        return among, offered, [case.to_candidates[i][c] for c in case.chosen]
+
+    for agent in case.agents:
+        crowd = [i for i in case.agents if location(i) == location(agent)]
+        for seats in range(1, min(case.weight(crowd) // case.quota, case.k) + 1):
+            owed = sorted(location(agent)[1])[seats - 1] if discrete else 0
             if quotient(case.served([agent], seats), owed) > 1 + 1e-9:
                 return math.inf
     return 1

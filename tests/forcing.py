@@ -203,9 +203,13 @@ PATHS = {
             )
         },
     ),
+    "merged centers": Path(
+        {"instances.merged:_FEW": 0},
+        {"merged": ("instances.merged_placement:_seen_by", called)},
+    ),
     "flow pauses": Path(
         {"models.seat_flow:_WORK": 1},
-        {"resumed": ("models.seat_flow:_grow", lambda *arguments: arguments[4] > 1)},
+        {"resumed": ("models.seat_flow:_grow", lambda *arguments: arguments[3] > 1)},
     ),
 }
 

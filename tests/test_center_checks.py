@@ -9,7 +9,6 @@ import pytest
 from center_oracle import agrees, random_case
 
 import propfair as pf
-from propfair.instances.quota import Quota
 from propfair.models import seat_flow
 
 CHECKS = {
@@ -85,7 +84,7 @@ def test_flow_finds_the_first_violation_of_halls_condition():
         ranks = rng.integers(0, 100, (n, k)) + rng.integers(0, 25, k)
         limits = np.sort(rng.integers(20, 45, n))
         first = next((j for j in range(n) if stuck(ranks[: j + 1] < limits[j], n, k)), None)
-        group = seat_flow.under_served(ranks, limits, Quota(n, k), UNLIMITED)
+        group = seat_flow.under_served(ranks, np.ones(n, int), limits, Fraction(n, k), k, UNLIMITED)
         assert (group is None) == (first is None)
         if group is not None:
             found += 1

@@ -7,6 +7,9 @@ from propfair.audit.center_result import CenterAudit, Witness
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, as_target
+from propfair.instances.group import NOBODY
+from propfair.instances.interval import Interval
+from propfair.instances.merged_placement import MergedPlacement
 from propfair.instances.placement import Placement
 from propfair.interrupts import stoppable
 from propfair.models.linear import Program
@@ -33,9 +36,13 @@ class CenterAxiom(AnyAxiom):
     candidates: str | None = None  # by default
     takes_candidates = True
     centers_are_candidates = False  # whether the axiom is only about centers chosen among them
+    sums_distances = False  # then divisible weights, which are rounded, rule out exact arithmetic
 
     def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:
-        """Bounds on the ratio, narrowed until they close or fall to one side of `target`."""
+        """Bounds on the ratio, narrowed until they close or fall to one side of `target`.
+
+        Every row has weight, every candidate may be chosen, and the population is owed a seat.
+        """
         raise NotImplementedError
 
     def program(self, placement: Placement, alpha: Number) -> Program:
@@ -50,5 +57,12 @@ class CenterAxiom(AnyAxiom):
         placement = as_placement(X, centers, **given)
         if self.centers_are_candidates:
             _ = placement.chosen
-        found = self.solve(placement, effort, as_target(alpha, placement.instance.exact))
-        return CenterAudit.of(self, placement, *found)
+        if self.sums_distances and placement.instance.divisible:
+            placement = placement.in_floats()
+        target, fair = as_target(alpha, placement.instance.exact), placement.instance.number(1)
+        if placement.quota.size > placement.quota.population:
+            nothing = Maximum(Interval(fair, fair), NOBODY)
+            return CenterAudit.of(self, placement, nothing, Witness(fair))
+        merged = MergedPlacement.of(placement)
+        best, witness = self.solve(merged.placement, effort, target)
+        return CenterAudit.of(self, placement, best, witness.spread(merged))

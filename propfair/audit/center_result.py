@@ -1,7 +1,7 @@
 """What an audit of centers returns."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,10 @@ import numpy as np
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.result import Audit
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.group import Group
+from propfair.instances.merged_placement import MergedPlacement
 from propfair.instances.placement import Placement
+from propfair.instances.weights import Copies
 from propfair.report.text import count, number
 from propfair.solvers.thresholds import Maximum
 
@@ -24,6 +27,21 @@ class Witness(NamedTuple):
     seats: int = 0
     offer: Numbers = _NOBODY  # each member's distance in the deviation
     wanted: Agents = _NOBODY  # the candidates that offer this
+    copies: Copies | None = None  # how many it takes of each row in `group`; by default all
+
+    @property
+    def members(self) -> Group:
+        return Group(self.group, self.copies)
+
+    def spread(self, merged: MergedPlacement) -> "Witness":
+        """The same witness in the user's own rows and candidates."""
+        if merged.rows.instance is merged.rows.original:
+            return self
+        members, order = merged.rows.spread(self.members), self.group.argsort()
+        places = order[self.group[order].searchsorted(merged.rows.homes[members.agents])]
+        wanted = self.wanted if merged.candidates is None else merged.candidates[self.wanted]
+        offer = self.offer[places]
+        return Witness(self.gain, members.agents, self.seats, offer, wanted, members.copies)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -45,7 +63,7 @@ class CenterAudit(Audit):
     serving_centers : list of int
         The centers within `radius` of a member.
     wanted_candidates : list of int
-        The candidates that the coalition would rather have.
+        The candidates that the coalition would rather have. A weighted row may come several times.
     discrete : bool
         Whether the audit was over a set of candidates.
 
@@ -84,7 +102,7 @@ class CenterAudit(Audit):
             instance,
             best.interval,
             subject=placement,
-            found=best,
+            found=replace(best, group=found.members),
             definition=axiom,
             loss_definition=None,
             loss_before=before,

@@ -12,7 +12,6 @@ from propfair.audit.center_result import Witness
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError, ProofError
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
-from propfair.instances.group import Group
 from propfair.instances.interval import Interval
 from propfair.instances.placement import Placement
 from propfair.instances.sites import Sites
@@ -71,9 +70,7 @@ class ScannedAxiom(CenterAxiom, ABC):
                     raise ProofError(f"a recount finds a {self} ratio above {upper}")
                 confirmed_by = "recount"
         best = scan._best
-        return Maximum(
-            Interval(best.gain, upper), Group(best.group), confirmed_by=confirmed_by
-        ), best
+        return Maximum(Interval(best.gain, upper), best.members, confirmed_by=confirmed_by), best
 
     @property
     def _goal(self) -> Number:

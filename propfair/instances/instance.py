@@ -431,10 +431,11 @@ class Instance(Units):
                 smaller,
                 loss_function=lambda i, group: loss(old[i], frozenset(old[j] for j in group)),
             )
-        if self.space is None or self.points is None:
-            return replace(smaller, table=self.block(chosen, chosen))
+        points = None if self.points is None else self.points[chosen]
+        if self.space is None:
+            return replace(smaller, points=points, table=self.block(chosen, chosen))
         space = replace(self.space, coordinates=self.space.coordinates[chosen])
-        return replace(smaller, points=self.points[chosen], space=space)
+        return replace(smaller, points=points, space=space)
 
     def in_floats(self) -> "Instance":
         """The same agents, with ties to a tolerance."""

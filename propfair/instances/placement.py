@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,8 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota
-from propfair.instances.sites import Sites
+from propfair.instances.sites import Sites, first_equal
+from propfair.instances.weights import Copies
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +27,11 @@ class Placement:
     @property
     def k(self) -> int:
         return self.quota.k
+
+    @cached_property
+    def sizes(self) -> Copies:
+        """The least weight that is owed 1, 2, … seats, for as many as the population is owed."""
+        return self.quota.sizes[: self.quota.seats(self.quota.population)]
 
     @property
     def center_distances(self) -> Numbers:
@@ -64,19 +70,19 @@ class Placement:
         if self.candidates is None:
             return self.centers.every[:0]
         check_enough(self.candidates, self.k)
-        count = len(self.candidates)
-        places = np.concatenate([self.candidates.places, self.centers.places])
-        wider = self.candidates if self.centers.agents is not None else self.centers
-        locations = wider.at(places).locations.tolist()
-        copies = defaultdict(list)
-        for candidate in reversed(range(count)):
+        count, both = len(self.candidates), self.candidates.followed_by(self.centers)
+        places, locations = both.places, both.locations.tolist()
+        left, copies = self.candidates.supply_up_to(self.k), defaultdict(list)
+        for candidate in reversed(np.flatnonzero(left).tolist()):
             copies[locations[candidate]].append(candidate)
         chosen = []
         for center, location in enumerate(locations[count:]):
-            if location >= count:
+            if location not in copies:
                 raise InputError(
                     f"center {center} (counting from 0) is not one of the candidates, as this "
                     'axiom requires: add it to them, or choose the candidates "agents+centers"'
+                    + ". A row of weight 0 is no candidate"
+                    * (location < count)
                 )
             if not copies[location]:
                 raise InputError(
@@ -85,10 +91,29 @@ class Placement:
                 )
             own = [c for c in copies[location] if places[c] == places[count + center]]
             chosen.append((own or copies[location])[-1])
-            copies[location].remove(chosen[-1])
+            left[chosen[-1]] -= 1
+            if not left[chosen[-1]]:
+                copies[location].remove(chosen[-1])
         return np.array(chosen, dtype=np.intp)
+
+    def given_distances(self) -> Agents | None:
+        """For each row, the first with the same given distances to sites, if any were given.
+
+        They can tell apart agents who are alike to all other agents.
+        """
+        listed = [x for x in (self.centers, self.candidates) if x and x.extra is not None]
+        kinds = [first_equal(sites.table()) for sites in listed]
+        return first_equal(np.column_stack(kinds)) if kinds else None
+
+    def in_floats(self) -> "Placement":
+        """The same, with ties to a tolerance."""
+        if (instance := self.instance.in_floats()) is self.instance:
+            return self
+        candidates = self.candidates and self.candidates.in_floats(instance)
+        centers = self.centers.in_floats(instance)
+        return replace(self, instance=instance, centers=centers, candidates=candidates)
 
 
 def check_enough(candidates: Sites, k: int) -> None:
-    if len(candidates) < k:
-        raise InputError(f"there are fewer candidates ({len(candidates)}) than k = {k}")
+    if (count := candidates.supply_up_to(k).sum()) < k:
+        raise InputError(f"there are fewer candidates ({count}) than k = {k}")

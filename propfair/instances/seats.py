@@ -1,6 +1,8 @@
 """What a group is owed and how it is served: the terms that PRF and its relatives share."""
 
 import math
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +10,9 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers, gain
 from propfair.instances.instance import Instance
 from propfair.instances.placement import Placement
+from propfair.instances.quota import Quota
 from propfair.instances.scaled_comparison import rough_gains
+from propfair.instances.weights import Copies
 
 
 def padded(distances: Numbers, k: int) -> Numbers:
@@ -24,6 +28,33 @@ def sorted_rows(table: Numbers, effort: Effort) -> Numbers:
         effort.check()
         rising[start : start + height] = np.sort(table[start : start + height], axis=1)
     return rising
+
+
+def marked_weight(instance: Instance, marks: Any) -> Any:
+    """The weight of the marked agents, along the last axis."""
+    if instance.weighting is None:
+        return np.count_nonzero(marks, axis=-1)
+    return np.einsum("...i,i", marks, instance.copies)
+
+
+def radii_holding(instance: Instance, block: Numbers, sizes: Copies) -> Numbers:
+    """For each row of distances to all agents, the least radius that holds each of these sizes."""
+    if instance.weighting is None:
+        rising = np.partition(block, sizes - 1) if len(sizes) == 1 else np.sort(block)
+        return rising[:, sizes - 1]
+    order = np.argsort(block)
+    last = [held.searchsorted(sizes) for held in instance.copies[order].cumsum(axis=1)]
+    return np.take_along_axis(block, np.take_along_axis(order, np.array(last), 1), 1)
+
+
+def whole_seat_price(quota: Quota) -> Fraction:
+    """The highest price at which all weights earn the same seats. Its denominator is at most k."""
+    sizes = quota.sizes[: quota.seats(quota.population)].tolist() or [quota.size]
+    least, seats = sizes[0], 1
+    for count, size in enumerate(sizes, 1):
+        if size * seats < least * count:
+            least, seats = size, count
+    return Fraction(least, seats)
 
 
 def served(distances: Numbers, k: int) -> Numbers:

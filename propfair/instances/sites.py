@@ -1,16 +1,23 @@
 """Places where a center stands or may stand, and their distances to the agents."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
-from propfair.instances.arithmetic import Agents, Numbers
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.group import first_copies
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.instances.metrics import Space
+from propfair.instances.weights import MAX_POPULATION, Copies
+
+# Of directed distances: an agent's way to a site, the way back from it, or the longer of the two.
+Way: TypeAlias = Literal["to", "from", "longer"]
 
 _BLOCK_ENTRIES = 1 << 17
 
@@ -25,20 +32,45 @@ class Sites:
     space: Space | None = None
     extra: Numbers | None = None
     rows: Numbers | None = None  # all distances, once stored
+    supply: Copies | None = None  # how often each may be chosen; by default once
+    way: Way = "to"
 
     @classmethod
-    def at_agents(cls, instance: Instance) -> "Sites":
-        everyone = instance.everyone
-        return cls(instance, everyone, instance.points, instance.space, rows=instance.table)
+    def at_agents(cls, instance: Instance, way: Way = "to") -> "Sites":
+        """A site for each row, which may be chosen once for each of its agents."""
+        supply = None if instance.weighting is None else instance.copies
+        supply = np.sign(instance.copies) * MAX_POPULATION if instance.divisible else supply
+        rows = None if instance.directed and way != "from" else instance.table
+        places = instance.everyone, instance.points, instance.space
+        return cls(instance, *places, rows=rows, supply=supply, way=way)
 
     def __len__(self) -> int:
         return len(self.places)
 
     def at(self, places: Agents) -> "Sites":
-        return replace(self, places=places, rows=None)
+        return replace(self, places=places, rows=None, supply=None)
 
     def take(self, sites: Agents) -> "Sites":
-        return self.at(self.places[sites])
+        supply = None if self.supply is None else self.supply[sites]
+        return replace(self, places=self.places[sites], rows=None, supply=supply)
+
+    def followed_by(self, more: "Sites") -> "Sites":
+        """These sites, and then one at each of `more`."""
+        wider = self if more.agents is not None else more  # which knows the further places too
+        both = wider.at(np.concatenate([self.places, more.places]))
+        if self.supply is None:
+            return both
+        return replace(both, supply=np.concatenate([self.supply, np.ones(len(more), np.int64)]))
+
+    def supply_up_to(self, most: int) -> Copies:
+        """How often each site can be among `most` chosen ones."""
+        return np.ones(len(self), np.int64) if self.supply is None else self.supply.clip(0, most)
+
+    def first_choices(self, ranked: Agents, count: int) -> Agents:
+        """The first `count` of these sites, where each comes as often as it may be chosen."""
+        if self.supply is None:
+            return ranked[:count]
+        return ranked.repeat(first_copies(self.supply[ranked].clip(0, count), count))
 
     def stored(self, effort: Effort = UNLIMITED) -> "Sites":
         """The same sites with their distances at hand, if those take little memory."""
@@ -75,7 +107,7 @@ class Sites:
 
     def same_distances(self, effort: Effort = UNLIMITED) -> Agents:
         """For each site, the first site with the same distances to all agents."""
-        blocks = self.blocks(self.every, self.instance.everyone, effort)
+        blocks = self.blocks(self.every, self.instance.agents, effort)
         return first_equal(row for _, block in blocks for row in block)
 
     def table(self, effort: Effort = UNLIMITED) -> Numbers:
@@ -87,11 +119,11 @@ class Sites:
         return rows.T
 
     def block(self, sites: Agents, agents: Agents) -> Numbers:
-        """The distances from `sites` to `agents`."""
+        """The distances between `sites` and `agents`."""
         if self.rows is not None:
             rows = self.rows.take(sites, axis=0)
         elif self.space is not None:
-            return self.space.block(self.places[sites], agents)
+            return self._one_way(self.space.block, self.places[sites], agents)
         else:
             rows = self._given_rows(self.places[sites])
         return rows if agents is self.instance.everyone else rows.take(agents, axis=1)
@@ -111,11 +143,41 @@ class Sites:
 
     def _given_rows(self, places: Agents) -> Numbers:
         if self.extra is None:
-            return self.instance.unit_matrix[places]
+            return self._agent_rows(places)
         rows = self.extra[np.maximum(places - self.instance.n, 0)]
         if (own := places < self.instance.n).any():
-            rows[own] = self.instance.unit_matrix[places[own]]
+            rows[own] = self._agent_rows(places[own])
         return rows
+
+    def _agent_rows(self, places: Agents) -> Numbers:
+        if not self.instance.directed:
+            return self.instance.unit_matrix[places]
+        return self._one_way(self.instance.block, places, self.instance.everyone)
+
+    def _one_way(
+        self, measure: Callable[[Agents, Agents], Numbers], places: Agents, agents: Agents
+    ) -> Numbers:
+        if self.way == "from" or not self.instance.directed:
+            return measure(places, agents)
+        there = measure(agents, places).T.copy()
+        return there if self.way == "to" else np.maximum(there, measure(places, agents))
+
+    def in_floats(self, instance: Instance) -> "Sites":
+        """The same sites for `self.instance.in_floats()`."""
+        if instance.space is not None:  # which keeps the units
+            return replace(self, instance=instance)
+        extra = self.extra
+        if self.points is not None and len(self.points) > instance.n:
+            extra = self.at(np.arange(instance.n, len(self.points))).table().T
+        extra = None if extra is None else float_table(self.instance.as_given(extra))
+        return Sites(instance, self.places, self.points, extra=extra, supply=self.supply)
+
+
+def float_table(numbers: Numbers) -> Floats:
+    try:
+        return numbers.astype(np.float64, order="C")
+    except OverflowError:
+        raise InputError("these numbers are too large to be mixed with floats") from None
 
 
 def first_equal(rows: Iterable[Numbers]) -> Agents:

@@ -1,9 +1,11 @@
 """A maximum flow from agents to centers that grows with a ball, for the minimum cuts of mPJR+.
 
-A seat costs price/supply agents. Each agent gives `supply` and each center takes `price`. What
-cannot be placed equals the largest supply·|S| − price·|centers that S touches| over groups S, so a
-group is under-served when that reaches `price`.
+Each agent gives its weight and each center takes the price of a seat, both in a unit that makes
+them whole. What cannot be placed equals the largest weight(S) − price·|centers that S touches| over
+groups S, so a group is under-served when that reaches the price.
 """
+
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,28 +13,46 @@ from numpy.typing import NDArray
 from propfair.compiled import kernel, step
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
-from propfair.instances.quota import Quota
 
 Counts = NDArray[np.int64]
 
 _WORK = 2_000_000  # entries read between two looks at the clock
 
 
-def under_served(ranks: Counts, limits: Counts, quota: Quota, effort: Effort) -> Agents | None:
-    """An under-served group among the first j agents, for the least j that has one.
+def under_served(
+    ranks: Counts, copies: Counts, limits: Counts, price: Fraction, k: int, effort: Effort
+) -> Agents | None:
+    """An under-served group among the first j agents, for some j that has one.
 
     Among those, agent i touches center x if `ranks[i, x] < limits[j - 1]`. Limits must not fall.
     """
-    (n, centers), (price, supply) = ranks.shape, quota.price.as_integer_ratio()
+    supply, rooms = copies * price.denominator, np.full(ranks.shape[1], price.numerator, np.int64)
+    group = _first_stuck(ranks, limits, supply.copy(), price.numerator, rooms.copy(), effort)
+    if group is None or (ranks[group] < limits[group[-1]]).any(axis=0).sum() < k:
+        return group
+    # Under a low quota that group may weigh more than k seats, but it is owed no more than it has.
+    # So some center must be avoided, and no minimum cut touches one that takes everything.
+    for avoided in range(k):
+        room = np.where(np.arange(k) == avoided, supply.sum(), rooms)
+        group = _first_stuck(ranks, limits, supply.copy(), price.numerator, room, effort)
+        if group is not None:
+            return group
+    return None
+
+
+def _first_stuck(
+    ranks: Counts, limits: Counts, unplaced: Counts, price: int, room: Counts, effort: Effort
+) -> Agents | None:
+    """A minimum cut among the first j agents, for the least j at which `price` cannot be placed."""
+    n, centers = ranks.shape
     flow = np.zeros((centers, n), dtype=np.int64)
-    unplaced, room = np.full(n, supply, np.int64), np.full(centers, price, np.int64)
     came_from, reached_by = np.empty(n, dtype=np.int64), np.empty(centers, dtype=np.int64)
     network = flow, unplaced, room, came_from, reached_by
     count, stuck = 0, False
     while not stuck and count <= n:
         if count:
             effort.check()
-        count, stuck = _grow(ranks, limits, supply, price, max(count, 1), *network, _WORK)
+        count, stuck = _grow(ranks, limits, price, max(count, 1), *network, _WORK)
     return np.flatnonzero(came_from[:count] != _UNREACHED) if stuck else None
 
 
@@ -43,7 +63,6 @@ _UNREACHED, _SOURCE = -2, -1
 def _grow(
     ranks: Counts,
     limits: Counts,
-    supply: int,
     price: int,
     count: int,
     flow: Counts,
@@ -60,7 +79,7 @@ def _grow(
         waiting += unplaced[agent]
     while count <= n and work < budget:
         if waiting < price:
-            count, waiting = count + 1, waiting + supply
+            count, waiting = count + 1, waiting + (unplaced[count] if count < n else 0)
             continue
         limit = limits[count - 1]
         work += count * centers

@@ -1,5 +1,6 @@
 """Agents with centers and candidates, from whatever the public functions accept."""
 
+import math
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -80,8 +81,8 @@ def as_placement(
         sites["centers"] = pool.take(_checked_indices(center_indices, len(pool), what))
     opened = sites["centers"]
     if _named(candidates) == "agents+centers":
-        offered = opened.at(np.concatenate([agents.places, opened.places]))
-    seats = Quota.of(instance, _checked_k(k, instance.n, len(opened)), quota)
+        offered = agents.followed_by(opened)
+    seats = Quota.of(instance, _checked_k(k, instance, len(opened)), quota)
     return Placement(instance, opened, offered, seats, k is None)
 
 
@@ -160,10 +161,11 @@ def _checked_indices(indices: Any, count: int, what: str) -> Agents:
     return np.array(entries, dtype=np.intp)
 
 
-def _checked_k(k: int | None, n: int, centers: int) -> int:
-    if k is None and centers > n:
-        raise InputError(f"there are {centers} centers, more than the {n} agents")
-    k = centers if k is None else checked_count(k, n)
+def _checked_k(k: int | None, instance: Instance, centers: int) -> int:
+    n, population = instance.n, instance.population
+    if k is None and centers > population:
+        raise InputError(f"there are {centers} centers, more than the {population} agents")
+    k = centers if k is None else checked_count(k, population)
     if centers > k:
         raise InputError(f"there are {centers} centers, more than k = {k}")
     if n * k > MAX_CENTER_DISTANCES:
@@ -171,4 +173,6 @@ def _checked_k(k: int | None, n: int, centers: int) -> int:
             f"{n:,} agents with k = {k:,} is past the limit of {MAX_CENTER_DISTANCES:,} distances "
             "to centers: use a sample"
         )
+    if k * k > MAX_CENTER_DISTANCES:  # only weights allow so many more centers than rows
+        raise InputError(f"k = {k:,} is past the limit of {math.isqrt(MAX_CENTER_DISTANCES):,}")
     return k

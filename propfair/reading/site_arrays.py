@@ -14,7 +14,7 @@ from propfair.instances.instance import MAX_POINTS, Instance
 from propfair.instances.matrices import distance_table
 from propfair.instances.metrics import Space, float_points, prepare
 from propfair.instances.scaled_comparison import as_integers
-from propfair.instances.sites import Sites
+from propfair.instances.sites import Sites, float_table
 
 
 def place(instance: Instance, given: dict[str, Any]) -> tuple[Instance, dict[str, Sites]]:
@@ -98,13 +98,6 @@ def _with_points(instance: Instance, further: list[Numbers]) -> Sites:
     return Sites(instance, instance.everyone, points, space)
 
 
-def _floats(points: Numbers) -> Numbers:
-    try:
-        return points.astype(np.float64)
-    except OverflowError:
-        raise InputError("these numbers are too large to be mixed with floats") from None
-
-
 def _unrounded(points: Numbers, known: Numbers, single: bool) -> Numbers:
     """Move each point that is a known one but for rounding onto it.
 
@@ -153,12 +146,14 @@ def _with_tables(instance: Instance, tables: list[tuple[Numbers, Number]]) -> Si
 def _in_one_unit(tables: list[tuple[Numbers, Number]], terms: int) -> tuple[list[Numbers], Number]:
     units = [unit for _, unit in tables if isinstance(unit, Fraction)]
     if len(units) < len(tables):
-        return [_floats(t) * float(u) if u != 1 or t.dtype == object else t for t, u in tables], 1.0
+        return [
+            float_table(t) * float(u) if u != 1 or t.dtype == object else t for t, u in tables
+        ], 1.0
     common = Fraction(
         math.gcd(*(unit.numerator for unit in units)),
         math.lcm(*(unit.denominator for unit in units)),
     )
     scaled = [(table, int(unit / common)) for table, unit in tables]
     if all(max(int(table.max()), 1) * factor * terms < 2**53 for table, factor in scaled):
-        return [_floats(t) * f if f != 1 or t.dtype == object else t for t, f in scaled], common
+        return [float_table(t) * f if f != 1 or t.dtype == object else t for t, f in scaled], common
     return [as_integers(table) * factor for table, factor in scaled], common

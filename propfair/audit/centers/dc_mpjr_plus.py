@@ -9,7 +9,7 @@ from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.scaled_comparison import weighed
-from propfair.instances.seats import best_seats, served
+from propfair.instances.seats import best_seats, radii_holding, served
 from propfair.instances.sites import Sites
 
 
@@ -58,7 +58,7 @@ class DcMpjrPlus(ScannedAxiom):
 
     def sites(self) -> tuple[Sites, Agents]:
         sites, _ = super().sites()
-        unchosen = np.setdiff1d(sites.every, self.placement.chosen)
+        unchosen = self._unchosen(sites)
         _, first = np.unique(sites.locations[unchosen], return_index=True)
         return sites, unchosen[first]
 
@@ -66,21 +66,26 @@ class DcMpjrPlus(ScannedAxiom):
         """A ball is served no worse than the few agents nearest to its candidate."""
         if len(self.placement.centers) < self.placement.k:
             return np.arange(len(block))
-        few = min(self.placement.quota.size, 32)
+        placement = self.placement
+        radii = radii_holding(placement.instance, block, placement.sizes)
+        few = min(placement.quota.size, block.shape[1], 32)
         nearest = np.argpartition(block, few - 1, axis=1)[:, :few]
-        most = np.sort(self.placement.center_distances[nearest].min(axis=1), axis=1)
-        radii = np.sort(block, axis=1)[:, self.placement.quota.sizes - 1]
+        if placement.instance.weighting is not None:  # the least ball may have fewer rows
+            inside = np.take_along_axis(block, nearest, 1) <= radii[:, :1]
+            nearest = np.where(inside, nearest, block.argmin(axis=1, keepdims=True))
+        most = np.sort(placement.center_distances[nearest].min(axis=1), axis=1)[:, : radii.shape[1]]
         return np.flatnonzero(np.greater(*weighed(most, radii, alpha)).any(axis=1))
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        order = np.argsort(distances)
-        radii = distances[order[self.placement.quota.sizes - 1]]
+        placement, order = self.placement, np.argsort(distances)
+        held = placement.instance.copies[order].cumsum()
+        radii = distances[order[held.searchsorted(placement.sizes)]]
         ends = np.searchsorted(distances[order], radii, side="right")
         starts = np.unique([0, *ends])[:-1]
-        rings = np.minimum.reduceat(self.placement.center_distances[order], starts, axis=0)
+        rings = np.minimum.reduceat(placement.center_distances[order[: ends[-1]]], starts, axis=0)
         balls = np.minimum.accumulate(rings, axis=0)[np.searchsorted(starts, ends) - 1]
-        reached = served(balls, self.placement.k).diagonal()
-        ratio, seats = best_seats(self.placement.instance, reached, radii)
+        reached = served(balls, placement.k).diagonal()
+        ratio, seats = best_seats(placement.instance, reached, radii)
         if not ratio > alpha:
             return None
         group = np.sort(order[: ends[seats - 1]])
@@ -91,8 +96,9 @@ class DcMpjrPlus(ScannedAxiom):
         placement = self.placement
         for row in self.rows(self.unchosen):
             order = np.argsort(row)
-            sizes = np.searchsorted(row[order], row[order], side="right")
-            reach = np.minimum.accumulate(placement.center_distances[order])[sizes - 1]
+            last = np.searchsorted(row[order], row[order], side="right") - 1
+            sizes = placement.instance.copies[order].cumsum()[last]
+            reach = np.minimum.accumulate(placement.center_distances[order])[last]
             near = np.less_equal(*weighed(reach, row[order, None], alpha)).sum(axis=1)
             if (near < placement.quota.seats(sizes)).any():
                 return True
@@ -101,7 +107,12 @@ class DcMpjrPlus(ScannedAxiom):
     @property
     def unchosen(self) -> Sites:
         sites, _ = super().sites()
-        return sites.take(np.setdiff1d(sites.every, self.placement.chosen))
+        return sites.take(self._unchosen(sites))
+
+    def _unchosen(self, sites: Sites) -> Agents:
+        """The candidates with a copy left over."""
+        taken = np.bincount(self.placement.chosen, minlength=len(sites))
+        return np.flatnonzero(sites.supply_up_to(self.placement.k) > taken)
 
 
 AXIOM = DcMpjrPlus()

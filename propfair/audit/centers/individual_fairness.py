@@ -7,8 +7,9 @@ import numpy as np
 from propfair.audit.center_axiom import CenterOptions
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
-from propfair.instances.arithmetic import Agents, Number, Numbers, gain
+from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.scaled_comparison import rough_gains, weighed
+from propfair.instances.seats import entry_gain, radii_holding
 from propfair.instances.sites import Sites
 
 
@@ -55,7 +56,9 @@ class IndividualFairness(ScannedAxiom):
     )
 
     def sites(self) -> tuple[Sites, Agents]:
-        return self.placement.agents, np.flatnonzero(self.placement.current_loss > 0)
+        """An agent's radius is by its own distances to the others."""
+        agents = Sites.at_agents(self.placement.instance, "from")
+        return agents, np.flatnonzero(self.placement.current_loss > 0)
 
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
         current, radii = self.placement.current_loss[sites], self._radii(block)
@@ -63,19 +66,20 @@ class IndividualFairness(ScannedAxiom):
         return rows[np.argsort(-rough_gains(current[rows], radii[rows]), kind="stable")]
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        radius, number = self._radii(distances[None]), self.placement.instance.number
-        ratio = gain(number(self.placement.current_loss[site]), number(radius[0]))
-        return Witness(ratio, np.array([site]), 1, radius) if ratio > alpha else None
+        radius, instance = self._radii(distances[None]), self.placement.instance
+        ratio = entry_gain(instance, self.placement.current_loss[site], radius[0])
+        one = None if instance.divisible else np.ones(1, np.int64)
+        return Witness(ratio, np.array([site]), 1, radius, copies=one) if ratio > alpha else None
 
     def _radii(self, block: Numbers) -> Numbers:
-        last = self.placement.quota.size - 1
-        return np.partition(block, last, axis=1)[:, last]
+        return radii_holding(self.placement.instance, block, self.placement.sizes[:1])[:, 0]
 
     def exceeds(self, alpha: Number) -> bool:
         """An agent gains if a quota of agents are that much nearer than its center."""
-        current, rows = self.placement.current_loss, self.rows(self.placement.agents)
+        current, rows = self.placement.current_loss, self.rows(self.sites()[0])
         nearer = (np.greater(*weighed(current[i, None], row, alpha)) for i, row in enumerate(rows))
-        return any(agents.sum() >= self.placement.quota.size for agents in nearer)
+        copies = self.placement.instance.copies
+        return any(copies[agents].sum() >= self.placement.quota.size for agents in nearer)
 
 
 AXIOM = IndividualFairness()

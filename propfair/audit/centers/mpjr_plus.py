@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -12,9 +13,10 @@ from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.centers.dc_mpjr_plus import DcMpjrPlus
 from propfair.audit.centers.prf import Representation
 from propfair.effort import OutOfTime
+from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
 from propfair.instances.scaled_comparison import weighed
-from propfair.instances.seats import entry_gain, group_served
+from propfair.instances.seats import entry_gain, group_served, whole_seat_price
 from propfair.solvers.thresholds import maximise
 
 
@@ -79,13 +81,23 @@ class MpjrPlus(DcMpjrPlus):
         order = np.argsort(distances)
         levels, ranks = self._ranked
         limits = np.searchsorted(*weighed(levels, distances[order], alpha), side="right")
-        rows = under_served(ranks.take(order, axis=0), limits, self.placement.quota, self.effort)
+        agents = ranks.take(order, axis=0), self.placement.instance.copies[order]
+        rows = under_served(*agents, limits, self._price, self.placement.k, self.effort)
         if rows is None:
             return None
         group = np.sort(order[rows])
         reached = group_served(self.placement, group)
         ratio = entry_gain(self.placement.instance, reached[-1], distances[group].max())
         return Witness(ratio, group, len(reached), distances[group], np.array([site]))
+
+    @cached_property
+    def _price(self) -> Fraction:
+        price, quota = whole_seat_price(self.placement.quota), self.placement.quota
+        if price.denominator * quota.population >= 2**63:
+            raise InputError(
+                f"mPJR+ cannot count such fine weights with k = {quota.k:,}: round them"
+            )
+        return price
 
     @cached_property
     def _ranked(self) -> tuple[Numbers, Agents]:
@@ -96,8 +108,8 @@ class MpjrPlus(DcMpjrPlus):
     def exceeds(self, alpha: Number) -> bool:
         """This is discrete PRF with k copies of one candidate, which branch and bound decides."""
         unchosen, effort = self.unchosen, replace(self.effort, solver="bnb", second_engine=None)
-        for site in unchosen.every:
-            copies = unchosen.take(np.full(self.placement.k, site))
+        for place in unchosen.places:
+            copies = unchosen.at(np.full(self.placement.k, place))
             objective = Representation(replace(self.placement, candidates=copies), effort)
             found = maximise(objective, effort, alpha).interval
             if found.lower > beyond(alpha):

@@ -8,8 +8,9 @@ from propfair.audit.center_axiom import SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.group import first_agents
 from propfair.instances.scaled_comparison import rough_gains, weighed
-from propfair.instances.seats import entry_gain
+from propfair.instances.seats import entry_gain, marked_weight
 
 
 def audit_pf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
@@ -58,26 +59,31 @@ class ProportionalFairness(ScannedAxiom):
 
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
         old, new = weighed(self.placement.current_loss, block, alpha)
-        gaining = np.count_nonzero(old > new, axis=1)
+        gaining = marked_weight(self.placement.instance, old > new)
         return np.argsort(-gaining, kind="stable")[: (gaining >= self.placement.quota.size).sum()]
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
         current, quota = self.placement.current_loss, self.placement.quota.size
+        instance = self.placement.instance
         gaining = np.flatnonzero(np.greater(*weighed(current, distances, alpha)))
-        if len(gaining) < quota:
+        if instance.weight(gaining) < quota:
             return None
         gains = rough_gains(current[gaining], distances[gaining])
-        most = np.argsort(-gains, kind="stable")[:quota]
+        order = np.argsort(-gains, kind="stable")
+        most = first_agents(instance, gaining[order], quota)
         # Rounding keeps the order, but can tie gains that differ.
-        weakest = gaining[most[gains[most] == gains[most[-1]]]]
-        least = min(entry_gain(self.placement.instance, current[i], distances[i]) for i in weakest)
-        group = np.sort(gaining[most])
+        gains = gains[order[: len(most)]]
+        least = min(
+            entry_gain(instance, current[i], distances[i]) for i in most[gains == gains[-1]]
+        )
+        group = np.sort(most)
         return Witness(least, group, 1, distances[group], np.array([site]))
 
     def exceeds(self, alpha: Number) -> bool:
         current, quota = self.placement.current_loss, self.placement.quota.size
         pairs = (weighed(current, row, alpha) for row in self.rows(self.placement.candidates))
-        return any(np.sort(old - new)[-quota] > 0 for old, new in pairs)
+        copies = self.placement.instance.copies
+        return any(copies[old - new > 0].sum() >= quota for old, new in pairs)
 
 
 AXIOM = ProportionalFairness()

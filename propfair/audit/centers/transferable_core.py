@@ -8,8 +8,11 @@ from propfair.audit.center_axiom import SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers
-from propfair.instances.scaled_comparison import weighed
+from propfair.instances.group import Group, first_agents, first_copies
+from propfair.instances.scaled_comparison import as_integers, weighed
 from propfair.instances.seats import entry_gain
+
+_ROUNDING = 1e-13  # of a pairwise sum of products, as a share of its terms' sizes
 
 
 def audit_transferable_core(
@@ -51,11 +54,11 @@ def audit_transferable_core(
 class TransferableCore(ScannedAxiom):
     """A group beats α when its members' surpluses d(i, centers) − α·d(i, c) sum to above 0.
 
-    If any group does, the τ agents with the most surplus do.
+    If any group does, the τ agents with the most surplus do. They may end in part of a row.
     """
 
     name = "transferable-core"
-    candidates = "agents"
+    candidates, sums_distances = "agents", True
     satisfied = (
         "No group of {quota} or more agents has a lower total distance to one candidate than to "
         "their nearest centers."
@@ -63,30 +66,51 @@ class TransferableCore(ScannedAxiom):
     violated = "{group} could move to one candidate, and their total distance would fall {gain}."
 
     def screen(self, sites: Agents, block: Numbers, alpha: Number) -> Agents:
-        quota = self.placement.quota.size
-        totals = np.partition(self._surplus(block, alpha), -quota, axis=1)[:, -quota:].sum(axis=1)
+        instance, quota = self.placement.instance, self.placement.quota.size
+        surplus = self._surplus(block, alpha)
+        if instance.weighting is None:
+            totals = np.partition(surplus, -quota, axis=1)[:, -quota:].sum(axis=1)
+        else:
+            order = np.argsort(-surplus)
+            taken = first_copies(instance.copies[order], quota)
+            terms = np.where(taken, np.take_along_axis(surplus, order, 1), 0) * taken
+            totals = terms.sum(axis=1)
+            if terms.dtype != object:  # these products are rounded, even of exact distances
+                totals += _ROUNDING * abs(terms).sum(axis=1)
         return np.argsort(-totals, kind="stable")[: (totals > 0).sum()]
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        placement, surplus = self.placement, self._surplus(distances, alpha)
-        group = np.sort(np.argsort(-surplus, kind="stable")[: placement.quota.size])
-        totals = placement.current_loss[group].sum(), distances[group].sum()
-        ratio = entry_gain(placement.instance, *totals)
-        if not ratio > alpha:
+        instance, quota = self.placement.instance, self.placement.quota.size
+        order = np.argsort(-self._surplus(distances, alpha), kind="stable")
+        most = first_agents(instance, order, quota)
+        group = Group(most, first_copies(instance.copies[most], quota)).sorted()
+        totals = (self._total(losses, group) for losses in (self.placement.current_loss, distances))
+        if not (ratio := entry_gain(instance, *totals)) > alpha:
             return None
-        return Witness(ratio, group, 1, distances[group], np.array([site]))
+        offer = distances[group.agents]
+        return Witness(ratio, group.agents, 1, offer, np.array([site]), group.copies)
+
+    def _total(self, losses: Numbers, group: Group) -> Number:
+        instance, losses = self.placement.instance, losses[group.agents]
+        if instance.exact and instance.weighting is not None:
+            losses = as_integers(losses)
+        return (losses * group.copies_in(instance)).sum()
 
     def _surplus(self, distances: Numbers, alpha: Number) -> Numbers:
         current = self.placement.current_loss
         return np.subtract(*weighed(current, distances, alpha, len(current)))
 
     def exceeds(self, alpha: Number) -> bool:
-        """This tries the best group of every entitled size."""
-        placement = self.placement
+        """This tries the least entitled group that ends in each row, in the order of surplus."""
+        placement, quota = self.placement, self.placement.quota
         for row in self.rows(placement.candidates):
-            old, new = weighed(placement.current_loss, row, alpha, len(row))
+            old, new = weighed(placement.current_loss, row, alpha, quota.population)
             order = np.argsort(new - old)
-            if (old[order].cumsum() > new[order].cumsum())[placement.quota.size - 1 :].any():
+            surplus, copies = (old - new)[order], placement.instance.copies[order]
+            held = copies.cumsum()
+            least = np.maximum(quota.size - (held - copies), 1)  # of each row, as a group's last
+            earlier = np.append(0, (surplus * copies).cumsum()[:-1])
+            if (earlier + surplus * least > 0)[held >= quota.size].any():
                 return True
         return False
 

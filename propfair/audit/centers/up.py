@@ -1,7 +1,6 @@
 """Unanimous proportionality: ℓ·τ agents at one location get their ℓ nearest possible centers."""
 
 import math
-from collections import Counter
 from typing import Any, Unpack
 
 import numpy as np
@@ -64,13 +63,20 @@ class UnanimousProportionality(ScannedAxiom):
         placement, agents = self.placement, self.placement.agents
         # Under other measures, such as Jaccard's, different coordinates can be one location.
         plain = agents.space is None or agents.space.metric in _BY_COORDINATES
-        locations = placement.instance.locations if plain else agents.same_distances(self.effort)
-        # Given distances to sites can tell apart agents who are alike to all other agents.
-        for sites in (placement.centers, placement.candidates):
-            if sites is not None and sites.extra is not None:
-                locations = first_equal(np.column_stack([locations, first_equal(sites.table())]))
-        self.locations = locations
-        return agents, np.flatnonzero(np.bincount(locations) >= placement.quota.size)
+        locations = placement.instance.locations if plain else self._alike_to_agents()
+        if (kinds := placement.given_distances()) is not None:
+            locations = first_equal(np.column_stack([locations, kinds]))
+        self.locations, crowds = locations, np.bincount(locations, placement.instance.copies)
+        return agents, np.flatnonzero(crowds >= placement.quota.size)
+
+    def _alike_to_agents(self) -> Agents:
+        """For each agent, the first with the same distances to and from all agents."""
+        instance = self.placement.instance
+        kinds = Sites.at_agents(instance, "to").same_distances(self.effort)
+        if not instance.directed:
+            return kinds
+        back = Sites.at_agents(instance, "from").same_distances(self.effort)
+        return first_equal(np.column_stack([kinds, back]))
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
         placement, number = self.placement, self.placement.instance.number
@@ -79,7 +85,7 @@ class UnanimousProportionality(ScannedAxiom):
         owed, wanted = np.zeros(most, dtype=distances.dtype), group[:0]
         if (candidates := placement.candidates) is not None:
             offered = candidates.block(candidates.every, group[:1])[:, 0]
-            wanted = np.argsort(offered, kind="stable")[:most]
+            wanted = candidates.first_choices(np.argsort(offered, kind="stable"), most)
             owed = offered[wanted]
         served = np.sort(placement.center_distances[site])
         tie = beyond(number(1))
@@ -93,14 +99,16 @@ class UnanimousProportionality(ScannedAxiom):
         """This groups the agents by their distances to all agents and sites."""
         placement, tie = self.placement, beyond(beyond(self.placement.instance.number(1)))
         served = padded(placement.center_distances, placement.k)
-        offered = np.zeros_like(served)
-        if placement.candidates is not None:
-            offered = placement.candidates.table(self.effort)
-        among_agents = first_equal(self.rows(self.placement.agents))
+        offered, supply = np.zeros_like(served), np.ones(placement.k, np.int64)
+        if (candidates := placement.candidates) is not None:
+            offered, supply = candidates.table(self.effort), candidates.supply_up_to(placement.k)
+        among_agents = self._alike_to_agents()
         alike = first_equal(np.column_stack([among_agents, placement.center_distances, offered]))
-        for agent, count in Counter(alike.tolist()).items():
-            seats = placement.quota.whole_quotas(count)
-            pairs = zip(np.sort(served[agent])[:seats], np.sort(offered[agent]), strict=False)
+        crowds = np.bincount(alike, placement.instance.copies)
+        for agent in np.flatnonzero(crowds >= placement.quota.size).tolist():
+            seats = placement.quota.whole_quotas(int(crowds[agent]))
+            owed = np.sort(offered[agent].repeat(supply))
+            pairs = zip(np.sort(served[agent])[:seats], owed, strict=False)
             if any(entry_gain(placement.instance, old, new) > tie for old, new in pairs):
                 return True
         return False
