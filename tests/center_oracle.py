@@ -175,9 +175,9 @@ def up(case, discrete):
     return 1
 
 
-def sear(to_candidates, k, split):
+def sear(to_candidates, k, split, price=None):
     n, m = len(to_candidates), len(to_candidates[0])
-    weights, price, chosen = [Fraction(1)] * n, Fraction(n, k), []
+    weights, price, chosen = [Fraction(1)] * n, price or Fraction(n, k), []
     for radius in sorted({d for row in to_candidates for d in row}):
         balls = [[i for i in range(n) if to_candidates[i][c] <= radius] for c in range(m)]
         while len(chosen) < k:
@@ -185,13 +185,24 @@ def sear(to_candidates, k, split):
             if max(held) < price:
                 break
             chosen.append(best := held.index(max(held)))
-            owed = price
-            key = weights if split == "equal" else [row[best] for row in to_candidates]
-            payers = sorted(balls[best], key=key.__getitem__)
-            for done, agent in enumerate(payers):
-                paid = min(weights[agent], owed / (len(payers) - done if split == "equal" else 1))
-                weights[agent], owed = weights[agent] - paid, owed - paid
+            distances = {i: Fraction(to_candidates[i][best]) for i in balls[best]}
+            pay(weights, distances, price, split)
     return chosen
+
+
+def pay(weights, distances, owed, split):
+    """Bill those who have anything left, until nothing is owed."""
+    while owed:
+        shares = {
+            i: d if split == "proportional" else 1 for i, d in distances.items() if weights[i]
+        }
+        if split == "nearest":
+            shares = {min(shares, key=distances.get): 1}
+        shares = shares if any(shares.values()) else dict.fromkeys(shares, 1)
+        rate = owed / sum(shares.values())
+        for agent, share in shares.items():
+            paid = min(weights[agent], rate * share)
+            weights[agent], owed = weights[agent] - paid, owed - paid
 
 
 def greedy_capture(to_candidates, k):

@@ -12,6 +12,7 @@ from propfair.instances.arithmetic import Numbers
 from propfair.instances.centers import Centers
 from propfair.instances.metrics import Metric
 from propfair.instances.quota import Quota
+from propfair.instances.weights import Copies
 from propfair.reading.centers import as_candidates
 
 
@@ -20,6 +21,7 @@ def greedy_capture_centers(
     k: int,
     *,
     candidates: Any = None,
+    weights: Any = None,
     metric: Metric | None = None,
     time_limit: float | None = None,
 ) -> Centers:
@@ -38,7 +40,7 @@ def greedy_capture_centers(
     candidates : array-like or str, optional
         Where a center may stand: coordinates, or "precomputed" if X has the distances from agents
         to candidates. By default at the agents.
-    metric
+    weights, metric
         As for `audit_core`.
     time_limit : float, optional
         Seconds, after which it raises Undecided. By default it runs to the end.
@@ -54,26 +56,38 @@ def greedy_capture_centers(
     >>> pf.greedy_capture_centers([0, 1, 10, 13], 2).indices.tolist()
     [0, 2]
     """
-    effort, sites = Effort.start(time_limit=time_limit), as_candidates(X, candidates, metric)
-    everyone = agents = sites.instance.everyone
-    quota, balls, opened = Quota.of(sites.instance, k), GrowingBalls(sites, effort), []
-    captured_at = np.full(len(agents), math.inf, dtype=sites.dtype)
-    while len(agents) >= quota.size:
-        filling = partial(_opening_radii, captured_at=captured_at[agents], size=quota.size)
+    effort = Effort.start(time_limit=time_limit)
+    sites = as_candidates(X, candidates, metric, weights)
+    instance, quota = sites.instance, Quota.of(sites.instance, k)
+    agents, balls, opened = instance.agents, GrowingBalls(sites, 1, effort), []
+    captured_at = np.full(instance.n, math.inf, dtype=sites.dtype)
+    while instance.weight(agents) >= quota.size:
+        copies = None if instance.weighting is None else instance.copies[agents]
+        filling = partial(_opening_radii, captured_at[agents], copies, quota.size)
         radius, full = balls.next_full(agents, filling)
         if not len(full):
             break
         opened.append(int(full[0]))
         balls.open(opened[-1])
-        captured_at = np.minimum(captured_at, sites.block(full[:1], everyone)[0])
-        agents = np.flatnonzero(captured_at > radius)
+        captured_at = np.minimum(captured_at, sites.block(full[:1], instance.everyone)[0])
+        agents = agents[captured_at[agents] > radius]
     return Centers.among(sites, opened, quota.k)
 
 
-def _opening_radii(block: Numbers, captured_at: Numbers, size: int) -> Numbers:
+def _opening_radii(
+    captured_at: Numbers, copies: Copies | None, size: int, block: Numbers
+) -> Numbers:
     """An agent counts from its distance until its capture: find where `size` of them overlap."""
     counts = block < captured_at
     radii = np.full(len(block), math.inf, dtype=block.dtype)
+    if copies is not None:
+        rows = np.flatnonzero(counts @ copies >= size)
+        events = np.hstack([np.tile(captured_at, (len(rows), 1)), block[rows]])
+        order = np.argsort(events, kind="stable")  # on a tie, captures come first
+        changes = np.hstack([counts[rows] * -copies, counts[rows] * copies])
+        full = np.take_along_axis(changes, order, 1).cumsum(axis=1) >= size
+        radii[rows] = np.where(full, np.take_along_axis(events, order, 1), math.inf).min(axis=1)
+        return radii
     rows = np.flatnonzero(np.count_nonzero(counts, axis=1) >= size)
     starts = np.sort(np.where(counts[rows], block[rows], math.inf), axis=1)[:, size - 1 :]
     ends = np.sort(np.where(counts[rows], captured_at, math.inf), axis=1)[:, : starts.shape[1]]

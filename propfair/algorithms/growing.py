@@ -19,11 +19,11 @@ class GrowingBalls:
     An old radius is then a lower bound, so most candidates need no second look.
     """
 
-    def __init__(self, candidates: Sites, effort: Effort) -> None:
+    def __init__(self, candidates: Sites, k: int, effort: Effort) -> None:
         self.candidates, self.effort = candidates, effort
-        self.waiting = np.ones(len(candidates), dtype=bool)
+        self.waiting = candidates.supply_up_to(k)  # how often each may still open
         self.locations = candidates.locations
-        self.distinct = np.flatnonzero(self.locations == candidates.every)
+        self.distinct = np.unique(self.locations[self.waiting > 0])
         self.radii = np.zeros(len(candidates), candidates.dtype)  # kept at each first copy
 
     def next_full(
@@ -43,12 +43,12 @@ class GrowingBalls:
             least, done = min(least, self.radii[batch].min()), done + len(batch)
         seen = order[:done]
         full = seen[self.radii[seen] == least] if least < math.inf else seen[:0]
-        copies = np.flatnonzero(self.waiting & np.isin(self.locations, full))
+        copies = np.flatnonzero((self.waiting > 0) & np.isin(self.locations, full))
         _, first = np.unique(self.locations[copies], return_index=True)
         return least, np.sort(copies[first])
 
     def open(self, candidate: int) -> None:
-        self.waiting[candidate] = False
+        self.waiting[candidate] -= 1
         location = self.locations[candidate]
         if not self.waiting[self.locations == location].any():
             self.radii[location] = math.inf

@@ -15,7 +15,8 @@ class Centers:
     Attributes
     ----------
     indices : ndarray of int
-        Positions among the candidates if there were any, else among the agents.
+        Positions among the candidates if there were any, else among the agents. A weighted row
+        may come several times.
     points : ndarray or None
         Their coordinates. None when the agents have none.
     labels : ndarray of int
