@@ -83,7 +83,7 @@ def without(*names):
         (FILE | {"counts": [1, 4, -4, 1]}, 2, "count"),
         (FILE | {"losses": []}, 2, "losses"),
         (FILE | {"axiom": "prf"}, 2, "axiom"),
-        (FILE | {"format": 2}, 2, "later propfair"),
+        (FILE | {"format": 3}, 2, "later propfair"),
         (FILE | {"value": "1/0"}, 2, "malformed"),
         (with_entry(0, 1, None), 2, "not a number"),
         (without("value"), 2, "claims no value"),
@@ -344,7 +344,7 @@ def test_a_large_audit_is_compact_and_confirms_only_its_lower_bound(metric, tmp_
     labels = np.arange(600) % 30
     gain = pf.coalition_gain(audit.instance, labels, audit.coalition, loss="max")
     unfinished = pf.audit_core(audit.instance, labels, loss="max", time_limit=0)
-    witness = replace(unfinished.found, group=np.array(audit.coalition))
+    witness = replace(unfinished.found, group=audit.found.group)
     labelled = replace(unfinished, found=witness, interval=Interval(gain, math.inf)).certificate()
     assert len(json.dumps(labelled)) < 400_000
     assert "lower bound only" in verify(labelled).lines[0]

@@ -18,6 +18,7 @@ class AnyAxiom(Definition, own="title satisfied violated at_most"):
     violated = "{group} would gain {gain} by leaving."
     at_most: str | None = None  # an axiom about labels whose ratio is never below this one's
     marks_discrete = False  # whether titles say so when the audit was over candidates
+    centers_are_candidates = False  # whether the axiom is only about centers chosen among them
     needs_all_distances = False  # to check a witness, and not just those of its members
 
     @property

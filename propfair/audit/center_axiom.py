@@ -35,7 +35,6 @@ class SiteOptions(CenterOptions, total=False):
 class CenterAxiom(AnyAxiom):
     candidates: str | None = None  # by default
     takes_candidates = True
-    centers_are_candidates = False  # whether the axiom is only about centers chosen among them
     sums_distances = False  # then divisible weights, which are rounded, rule out exact arithmetic
 
     def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:

@@ -21,6 +21,7 @@ from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
 from propfair.instances.metrics import Space
 from propfair.instances.placement import Placement
+from propfair.instances.quota import QuotaRule
 from propfair.instances.sites import Sites
 from propfair.models.loss import FunctionLoss, Loss
 from propfair.reading.files.saved import FORMAT, Certificate, group_key
@@ -34,12 +35,13 @@ def instance_certificate(
     instance: Instance,
     *,
     k: int,
+    quota: QuotaRule = "hare",
     axiom: str | None = None,
     losses: Sequence[str] = (),
     value: Number | None = None,
 ) -> Certificate:
     """The claim that an instance has this value or, without an axiom, just the instance."""
-    head: Certificate = {"format": FORMAT, "claim": "instance", "k": int(k)}
+    head: Certificate = {"format": FORMAT, "claim": "instance", "k": int(k), **quota_field(quota)}
     if axiom is not None:
         head |= {"claim": "instance-value", "axiom": axiom, "losses": list(losses)}
         head["value"] = _ratio(value)
@@ -48,6 +50,8 @@ def instance_certificate(
             raise InputError(f"a loss function can be saved for at most {FULL_TABLE} agents")
         return head | _loss_table(instance, FunctionLoss(), [])
     fields = _geometry(instance, None)
+    if instance.weighting is not None:
+        return head | fields
     starts = np.flatnonzero(np.diff(instance.locations, prepend=-1)).tolist()
     if "points" in fields:
         fields["points"] = [fields["points"][a] for a in starts]
@@ -60,27 +64,71 @@ def audit_certificate(
     subject: Clustering | Placement,
     axiom: AnyAxiom,
     loss: Loss | None,
-    group: list[int],
+    group: Group,
     bounds: Interval,
 ) -> Certificate:
     """The claim that a ratio is within bounds, and that a coalition attains the lower."""
     kind = "centers-ratio" if isinstance(subject, Placement) else "clustering-ratio"
-    head: Certificate = {"format": FORMAT, "claim": kind, "k": subject.quota.k, "axiom": axiom.name}
-    head |= {"lower": _ratio(bounds.lower), "upper": _ratio(bounds.upper), "coalition": group}
+    instance, quota, members = subject.instance, subject.quota, group.agents.tolist()
+    head: Certificate = {"format": FORMAT, "claim": kind, "k": quota.k, **quota_field(quota.rule)}
+    head |= {"axiom": axiom.name} | _bounds(instance, bounds, group)
     if isinstance(subject, Placement):
-        return head | _placement(subject, None if axiom.needs_all_distances else group)
+        return head | _placement(subject, axiom, members)
     assert loss is not None
-    instance, labels = subject.instance, subject.labels
-    if loss.is_built_in and instance.loss_function is None:
-        name, data = loss.name, _geometry(instance, group)
+    labels = subject.labels
+    if _is_known(instance, loss):
+        name, data = loss.name, _geometry(instance, members)
     else:
         clusters = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
-        name, data = FunctionLoss.name, _loss_table(instance, loss, [*clusters, sorted(group)])
+        name, data = FunctionLoss.name, _loss_table(instance, loss, [*clusters, sorted(members)])
     return head | {"losses": [name], "labels": labels.tolist()} | data
 
 
-def _placement(placement: Placement, needed: Sequence[int] | None) -> Certificate:
-    given = {"centers": placement.centers, "candidates": placement.candidates}
+def cohesion_certificate(
+    instance: Instance, size: int, loss: Loss, group: Group, bounds: Interval
+) -> Certificate:
+    """The claim that the least largest loss in `size` copies or more is within bounds, and that a
+    group attains the upper.
+    """
+    head: Certificate = {"format": FORMAT, "claim": "cohesion"}
+    head |= {"size": instance.in_user_weights(size)} | _bounds(instance, bounds, group)
+    members, space = group.agents.tolist(), instance.space
+    if not _is_known(instance, loss):
+        name, data = FunctionLoss.name, _loss_table(instance, loss, [sorted(members)])
+    elif space is not None and _is_rescaled(instance, space):  # which keeps ratios, but no losses
+        name, data = loss.name, _weights(instance) | _matrix(instance, members)
+    else:
+        name, data = loss.name, _geometry(instance, members)
+    return head | {"losses": [name]} | data
+
+
+def quota_field(rule: QuotaRule) -> Certificate:
+    return {} if rule == "hare" else {"quota": rule if isinstance(rule, str) else _entry(rule)}
+
+
+def _bounds(instance: Instance, bounds: Interval, group: Group) -> Certificate:
+    """The bounds, and the coalition that attains one of them."""
+    fields: Certificate = {"lower": _ratio(bounds.lower), "upper": _ratio(bounds.upper)}
+    fields["coalition"] = group.agents.tolist()
+    if (weighting := instance.weighting) is not None:
+        rows, copies = weighting.of_rows(group.agents), group.copies_in(instance)
+        # The copies of a whole row can miss its weight by a rounding.
+        taken = np.where(copies == rows.copies, rows.given, weighting.in_user_units(copies))
+        fields["coalition_weights"] = taken.tolist()
+    return fields
+
+
+def _is_known(instance: Instance, loss: Loss) -> bool:
+    """Whether `verify` can compute the loss. Otherwise it needs a table of its values."""
+    return loss.is_built_in and instance.loss_function is None
+
+
+def _placement(placement: Placement, axiom: AnyAxiom, members: list[int]) -> Certificate:
+    candidates, needed = placement.candidates, None if axiom.needs_all_distances else members
+    if candidates is not None:  # a weighted row is listed as often as the axiom can choose it
+        most = placement.k if axiom.centers_are_candidates else 1
+        candidates = candidates.take(candidates.every.repeat(candidates.supply_up_to(most)))
+    given = {"centers": placement.centers, "candidates": candidates}
     listed = {name: sites for name, sites in given.items() if sites is not None}
     fields = _geometry(placement.instance, needed, *(sites.space for sites in listed.values()))
     return {name: _sites(sites, "points" in fields) for name, sites in listed.items()} | fields
@@ -106,7 +154,11 @@ def _distances(instance: Instance, block: Numbers) -> list[Any]:
 
 def _coordinates(instance: Instance, points: Numbers, space: Space) -> Numbers:
     """The points as given, unless the arithmetic needed them moved, as cosine does."""
-    return points if instance.exact or space.unit == 1 else space.coordinates
+    return space.coordinates if _is_rescaled(instance, space) else points
+
+
+def _is_rescaled(instance: Instance, space: Space) -> bool:
+    return not instance.exact and space.unit != 1
 
 
 def _is_portable(space: Space | None) -> bool:
@@ -121,15 +173,25 @@ def _is_portable(space: Space | None) -> bool:
 
 
 def _geometry(instance: Instance, needed: Sequence[int] | None, *more: Space | None) -> Certificate:
-    points, space = instance.points, instance.space
+    """The agents: their weights, and their coordinates or else their distances."""
+    points, space, fields = instance.points, instance.space, _weights(instance)
     if points is not None and space is not None and all(map(_is_portable, (space, *more))):
         rows = _coordinates(instance, points, space).tolist()
-        return {"metric": space.metric, "points": [[*map(_entry, row)] for row in rows]}
+        return fields | {"metric": space.metric, "points": [[*map(_entry, row)] for row in rows]}
+    return fields | _matrix(instance, needed)
+
+
+def _weights(instance: Instance) -> Certificate:
+    return {} if instance.weights is None else {"weights": instance.weights.tolist()}
+
+
+def _matrix(instance: Instance, needed: Sequence[int] | None) -> Certificate:
+    fields: Certificate = {"directed": True} if instance.directed else {}
     if needed is None or instance.n <= FULL_MATRIX:
-        return {"distances": _distances(instance, instance.unit_matrix)}
+        return fields | {"distances": _distances(instance, instance.unit_matrix)}
     block = instance.block(np.array(needed, dtype=np.intp), instance.everyone)
     known = dict(zip(needed, _distances(instance, block), strict=True))
-    return {"distances": [known.get(agent) for agent in range(instance.n)]}
+    return fields | {"distances": [known.get(agent) for agent in range(instance.n)]}
 
 
 def _sites(sites: Sites, as_points: bool) -> list[Any]:
@@ -150,6 +212,11 @@ def _sites(sites: Sites, as_points: bool) -> list[Any]:
 
 
 def _loss_table(instance: Instance, loss: Loss, needed: Iterable[Sequence[int]]) -> Certificate:
+    if instance.weighting is not None:
+        raise InputError(
+            f"the checker does not know the loss {loss}, and a table of its values cannot hold "
+            "weights: save to_dict()"
+        )
     if instance.n <= FULL_TABLE:
         sizes = range(1, instance.n + 1)
         needed = (g for size in sizes for g in itertools.combinations(range(instance.n), size))

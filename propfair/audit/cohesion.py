@@ -5,11 +5,13 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from os import PathLike
 from typing import Any, Unpack
 
 import numpy as np
 
 from propfair.audit.any_axiom import ProofOptions
+from propfair.audit.certificates import cohesion_certificate, write_certificate
 from propfair.audit.deviation import Deviation
 from propfair.audit.labels.core import Core
 from propfair.audit.ratio import Bounded
@@ -62,6 +64,7 @@ class Cohesion(Bounded):
     loss: str
     members: list[int]
     confirmed_by: str | None
+    claim: tuple[int, Loss, Group]  # the size in copies, the loss, and the members
 
     @property
     def member_ids(self) -> list[Hashable]:
@@ -77,6 +80,14 @@ class Cohesion(Bounded):
         """The result in JSON's types."""
         fields = self._json("size", "loss", "members", "member_ids", "confirmed_by")
         return {"n": self.instance.n} | self._bounds_dict("value") | fields
+
+    def certificate(self) -> dict[str, Any]:
+        """What `save` writes."""
+        return cohesion_certificate(self.instance, *self.claim, self.interval)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a certificate for `propfair verify`."""
+        write_certificate(path, self.certificate())
 
     def describe(self) -> str:
         """The result in sentences, as `propfair cohesive` prints it."""
@@ -163,9 +174,8 @@ def most_cohesive(objective: Deviation, effort: Effort) -> Cohesion:
         most = found.interval.upper
         lower = 0.0 if most == math.inf else Fraction(instance.unit) / Fraction(most)
     bounds = Interval(lower if lower < upper else upper, upper)
-    return Cohesion(
-        instance, bounds, size, objective.loss.name, group.agents.tolist(), found.confirmed_by
-    )
+    shown = size, objective.loss.name, group.agents.tolist(), found.confirmed_by
+    return Cohesion(instance, bounds, *shown, claim=(size, objective.loss, group))
 
 
 def exact_subroutine(

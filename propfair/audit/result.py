@@ -247,7 +247,7 @@ class Audit(Ratio):
         """What `save` writes."""
         if not self.definition.is_built_in:
             raise InputError(f"the checker does not know the axiom {self.axiom}: save to_dict()")
-        claim = self.definition, self.loss_definition, self.coalition, self.interval
+        claim = self.definition, self.loss_definition, self.found.group, self.interval
         return audit_certificate(self.subject, *claim)
 
     def save(self, path: str | PathLike[str]) -> None:

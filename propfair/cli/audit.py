@@ -44,10 +44,7 @@ def audit(
         Path | None, Option(metavar="FILE.html", help="Write one self-contained page.")
     ] = None,
     out: options.TableOut = None,
-    save: Annotated[
-        Path | None,
-        Option(metavar="FILE.json", help="Write a certificate of one audit, for propfair verify."),
-    ] = None,
+    save: options.Save = None,
     cross_check: options.CrossCheck = False,
     budget: options.Budget,
     source: options.Source,

@@ -14,12 +14,13 @@ def cohesive(
     loss: options.LossName = "average",
     json: options.Json = False,
     out: options.TableOut = None,
+    save: options.Save = None,
     cross_check: options.CrossCheck = False,
     budget: options.Budget,
     source: options.Source,
 ) -> None:
     """Find the most cohesive cluster: the group of a given size whose largest loss is least."""
-    check_outputs([out], [source.data])
+    check_outputs([out, save], [source.data])
     check_table_path(out)
     from propfair.audit.cohesion import most_cohesive_cluster
     from propfair.cli.subject import group_size, load
@@ -42,3 +43,5 @@ def cohesive(
         raise Exit(INTERRUPTED)
     if out is not None:
         write_table(out, {"id": found.member_ids})
+    if save is not None:
+        found.save(save)

@@ -56,6 +56,10 @@ Out = Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="The fil
 TableOut = Annotated[
     Path | None, Option("--out", "-o", metavar="FILE", help="A row per agent: CSV, TSV or xlsx.")
 ]
+Save = Annotated[
+    Path | None,
+    Option(metavar="FILE.json", help="Write a certificate of one result, for propfair verify."),
+]
 
 
 @dataclass

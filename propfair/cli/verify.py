@@ -1,14 +1,16 @@
 """`propfair verify`: run the referee's checker on a certificate."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from propfair.cli.output import notice
 from propfair.errors import InputError
 from propfair.report.escaping import printable
+
+if TYPE_CHECKING:
+    from propfair.verify.submission import Shown
 
 
 def verify(
@@ -42,18 +44,17 @@ def verify(
     raise Exit(result.status)
 
 
-def _print_blocked(
-    clusters: Sequence[tuple[int, ...]], loss: str, coalition: tuple[int, ...], gain: str
-) -> None:
+def _print_blocked(clusters: list["Shown"], loss: str, coalition: "Shown", gain: str) -> None:
     clustering = " ".join(map(_group, clusters))
     blocked = f"{_group(coalition)} gains {gain} under {loss} loss"
-    print(f"{clustering}: {'no coalition gains' if gain == '1' else blocked}")
+    print(printable(f"{clustering}: {'no coalition gains' if gain == '1' else blocked}"))
 
 
-def _group(counts: tuple[int, ...]) -> str:
-    """Locations by number. Three agents at location 2 are 2×3."""
-    members = (f"{i}×{count}" if count > 1 else str(i) for i, count in enumerate(counts) if count)
-    return "{" + ", ".join(members) + "}"
+def _group(group: "Shown") -> str:
+    """Locations by number. Three agents at location 2 are 2×3, and candidate 1 is @1."""
+    weights, candidate = group
+    members = (str(i) if w == 1 else f"{i}×{w}" for i, w in enumerate(weights) if w)
+    return "{" + ", ".join(members) + "}" + ("" if candidate is None else f"@{candidate}")
 
 
 def _latex(certificate: dict[str, Any]) -> str:
@@ -61,7 +62,7 @@ def _latex(certificate: dict[str, Any]) -> str:
     if rows is None or None in rows:
         raise InputError("the file has no full matrix to print")
     rows = [row if isinstance(row, list) else [row] for row in rows]
-    counts = certificate.get("counts", [1] * len(rows))
+    counts = certificate.get("counts", certificate.get("weights", [1] * len(rows)))
     names = [f"x_{{{i + 1}}}" if "points" in certificate else str(i) for i in range(len(rows[0]))]
     lines = [
         rf"\begin{{array}}{{rr|{'r' * len(names)}}}",

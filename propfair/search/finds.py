@@ -8,6 +8,7 @@ import numpy as np
 from propfair import verify
 from propfair.effort import Effort
 from propfair.errors import ProofError
+from propfair.reading.files.saved import FORMAT
 from propfair.search.draft import Draft
 from propfair.search.goal import Goal
 from propfair.search.scorer import ENOUGH, labels_of
@@ -32,7 +33,7 @@ def finish(goal: Goal, score: float, draft: Draft, to_beat: float, effort: Effor
 def certify(goal: Goal, score: float, draft: Draft) -> Find:
     """Have the referee's checker compute the exact value. It must agree with the score."""
     placed = draft.with_far_placed()
-    certificate: dict[str, Any] = {"format": 1, "claim": goal.claim, "k": goal.k}
+    certificate: dict[str, Any] = {"format": FORMAT, "claim": goal.claim, "k": goal.k}
     if not goal.is_misreport:
         certificate |= {"axiom": goal.axiom, "losses": list(goal.losses)}
     rows = {"points" if draft.is_points else "distances": placed.geometry.astype(np.int64).tolist()}

@@ -5,44 +5,45 @@ from fractions import Fraction
 from functools import cache
 
 from .cluster_axioms import ClusterSubmission, Pairs
-from .enumeration import groups
-from .population import Counts
+from .enumeration import Counts
+from .lots import Lots
 from .reading import INF, Number, Refuted
+from .submission import Shown, Site
 
-Members = list[tuple[int, int, Number]]  # a location's index, the members there, and their loss
-Move = tuple[str, Counts, Members]  # a group leaves, under the loss of this name
+Cluster = tuple[Counts, Site | None]  # its lots, and its center if the loss needs one
+Members = list[tuple[int, int, Number]]  # a kind of lot, how many of them are in, and their loss
+Move = tuple[str, Cluster, Members]  # a group leaves, under the loss of this name
 
 
 class Moves:
     """Every entitled group under each loss, to be tried against one clustering after another."""
 
-    def __init__(self, given: ClusterSubmission) -> None:
-        self.given, self.members = given, cache(self._members)
-        entitled = [g for g in groups(given.agents.counts) if given.agents.seats(sum(g))]
+    def __init__(self, given: ClusterSubmission, lots: Lots) -> None:
+        self.given, self.lots, self.members = given, lots, cache(self._members)
+        entitled = sorted((counts for counts, _ in lots.entitled(given)), key=sum)
         self.moves: list[Move] = [
-            (loss, counts, self.members(loss, counts))
-            for counts in given.counted(sorted(entitled, key=sum), "groups")
+            (loss, (counts, center), self.members(loss, (counts, center)))
+            for counts in given.counted(entitled, "groups")
             for loss in given.losses
+            for center in given.choices
         ]
 
-    def _members(self, loss: str, counts: Counts) -> Members:
-        given, group = self.given, self.given.agents.group(counts)
-        value, locations = given.losses[loss], given.agents.locations
-        return [
-            (i, m, value(given.geometry, locations[i], group)) for i, m in enumerate(counts) if m
-        ]
+    def _members(self, loss: str, cluster: Cluster) -> Members:
+        given, (counts, center) = self.given, cluster
+        value, at, group = given.losses[loss].value, self.lots.locations, self.lots.group(counts)
+        return [(i, m, value(given, at[i], group, center)) for i, m in enumerate(counts) if m]
 
-    def start_from(self, clusters: Sequence[Counts]) -> None:
-        """List the current losses of the agents at each location, rising."""
+    def start_from(self, clusters: Sequence[Cluster]) -> None:
+        """List the current losses of the lots of each kind, rising."""
         self.current: dict[str, list[list[Number]]] = {}
         for loss in self.given.losses:
-            at = self.current[loss] = [[] for _ in clusters[0]]
+            at = self.current[loss] = [[] for _ in self.lots.counts]
             for cluster in clusters:
                 for i, m, old in self.members(loss, cluster):
                     at[i] = sorted(at[i] + [old] * m)
 
     def pairs(self, move: Move) -> Pairs:
-        """At each location a group takes the m agents who lose most, so the last one decides."""
+        """Of each kind a group takes the m lots that lose most, so the last one decides."""
         at = self.current[move[0]]
         return [(at[i][-m], new) for i, m, new in move[2]]
 
@@ -65,12 +66,20 @@ class Moves:
         gaining = [self.moves[index] for index in self.reaching(1)] or self.moves[:1]
         return max(self.given.counted(gaining, "groups that gain"), key=self.gain)
 
+    def shown(self, cluster: Cluster) -> Shown:
+        group, center, candidates = self.lots.group(cluster[0]), cluster[1], self.given.candidates
+        picked = candidates.index(center) if center in candidates else None
+        plain = float if self.given.agents.divisible else int
+        return [plain(group.get(a, 0)) for a in self.given.agents.everyone], picked
 
-def least_ratio(given: ClusterSubmission, candidates: Iterable[Sequence[Counts]]) -> Number:
-    """The least ratio of the candidate clusterings. It is exact if within the claimed bounds."""
-    search, bounds = Moves(given), given.bounds
+
+def least_ratio(
+    given: ClusterSubmission, lots: Lots, clusterings: Iterable[Sequence[Cluster]]
+) -> Number:
+    """The least ratio of these clusterings. It is exact if within the claimed bounds."""
+    search, bounds = Moves(given, lots), given.bounds
     least = max(bounds.upper, 1) * Fraction(1_000_001, 1_000_000)  # anything above the claim
-    for clusters in candidates:
+    for clusters in clusterings:
         search.start_from(clusters)
         index = next(search.reaching(least), None)
         if index is None:
@@ -78,9 +87,11 @@ def least_ratio(given: ClusterSubmission, candidates: Iterable[Sequence[Counts]]
         else:  # this clustering is no better, and the move is tried first on the next one
             search.moves.insert(0, move := search.moves.pop(index))
         if given.show:
-            given.show(clusters, *move[:2], bounds.text(search.gain(move)))
+            gain = bounds.text(search.gain(move))
+            given.show([*map(search.shown, clusters)], move[0], search.shown(move[1]), gain)
         if least < bounds.lower:
-            raise Refuted(f"the clustering {list(clusters)} has ratio {bounds.text(least)}")
+            weights = [search.shown(cluster)[0] for cluster in clusters]
+            raise Refuted(f"the clustering {weights} has ratio {bounds.text(least)}")
         if least == 1:
             break
     return least

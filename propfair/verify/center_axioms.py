@@ -1,52 +1,67 @@
 """The axioms about centers. Each gives the gain of a group that is owed `seats` centers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
-from .losses import gain
-from .population import Group, size
+from .losses import gain, total
+from .population import Group, ranked, size
 from .reading import INF, Number
-from .siting import Site, Siting
+from .siting import Siting, least
+from .submission import Site
 
 
 def prf(given: Siting, group: Group, seats: int) -> Number:
     """ℓ centers are within the group's diameter, or as near as its ℓ best shared candidates."""
     if given.candidates:
-        owed = sorted(given.radii(group, given.candidates))[:seats]
+        owed = given.owed(group, seats)
     else:
         members = given.counted(group, "members")
         owed = [max(given.distance(a, b) for a in members for b in group)] * seats
-    return max(map(gain, given.served(group, seats), owed), default=1)
+    return max(map(gain, given.served(group, seats), owed))
+
+
+def prf_ii(given: Siting, group: Group, seats: int) -> Number:
+    """Some one member has ℓ centers as near as the group's ℓ best shared candidates."""
+    each = [given.served({a: m}, seats) for a, m in group.items()]
+    return max(map(gain, map(min, zip(*each, strict=True)), given.owed(group, seats)))
+
+
+def prf_iii(given: Siting, group: Group, seats: int) -> Number:
+    """The same ℓ centers are that near to all members."""
+    shared = least(given.radii(group, given.centers), seats)
+    return max(map(gain, shared, given.owed(group, seats)))
 
 
 def up(given: Siting, group: Group, seats: int) -> Number:
     """PRF, for ℓ quotas of members at one location. It either holds, or fails infinitely."""
-    crowds = given.counted(group.items(), "locations")
-    best = max(prf(given, {a: m}, m // given.agents.quota) for a, m in crowds)
+    crowds = (
+        (a, m) for a, m in given.counted(group.items(), "locations") if m >= given.quota.least
+    )
+    best = max((prf(given, {a: m}, given.quota.whole_quotas(m)) for a, m in crowds), default=1)
     return INF if best > 1 + (1e-9 if given.bounds.inexact else 0) else 1
 
 
 def pf(given: Siting, group: Group, seats: int) -> Number:
     """No quota of members are all nearer to one candidate than to any center."""
-    best, spare = 1, size(group) - given.agents.quota
+    best, spare = 1, size(group) - given.quota.least
     members = sorted(given.counted(group, "members"), key=given.nearest)
     for c in given.counted(given.candidates, "candidates"):
-        failing = 0  # members who gain no more than `best`
+        failing = 0  # the weight of the members who gain no more than `best`
         for index, a in enumerate(members):
             failing += group[a] * (gain(given.nearest(a), c(a)) <= best)
             if failing > spare:  # so c is no better, and this member is asked first next time
                 members.insert(0, members.pop(index))
                 break
         else:
-            best = ranked(((gain(given.nearest(a), c(a)), m) for a, m in group.items()), spare + 1)
+            gains = ((gain(given.nearest(a), c(a)), m) for a, m in group.items())
+            best = ranked(gains, given.quota.least, falling=True)
     return best
 
 
 def transferable_core(given: Siting, group: Group, seats: int) -> Number:
     """No candidate lowers the sum of the members' distances."""
-    old = sum(given.nearest(a) * m for a, m in given.counted(group.items(), "members"))
     candidates = given.counted(given.candidates, "candidates")
-    return gain(old, min(sum(c(a) * m for a, m in group.items()) for c in candidates))
+    return gain(total(given.nearest, group), min(total(c, group) for c in candidates))
 
 
 def individual_fairness(given: Siting, group: Group, seats: int) -> Number:
@@ -54,7 +69,7 @@ def individual_fairness(given: Siting, group: Group, seats: int) -> Number:
 
     def radius(a: int) -> Number:
         everyone = given.agents.everyone.items()
-        return ranked(((given.distance(a, b), m) for b, m in everyone), given.agents.quota)
+        return ranked(((given.distance(a, b), m) for b, m in everyone), given.quota.least)
 
     return max(gain(given.nearest(a), radius(a)) for a in given.counted(group, "members"))
 
@@ -68,7 +83,7 @@ def mpjr_plus(given: Siting, group: Group, seats: int) -> Number:
 def dc_mpjr_plus(given: Siting, group: Group, seats: int) -> Number:
     """The same, only where the group is everyone within r of the candidate."""
 
-    def within(c: Site, r: Number) -> int:
+    def within(c: Site, r: Number) -> Number:
         return sum(m for a, m in given.agents.everyone.items() if c(a) <= r)
 
     balls = zip(given.unchosen, given.radii(group, given.unchosen), strict=True)
@@ -76,18 +91,10 @@ def dc_mpjr_plus(given: Siting, group: Group, seats: int) -> Number:
     return gain(given.served(group, seats)[-1], radius)
 
 
-def ranked(values: Iterable[tuple[Number, int]], rank: int) -> Number:
-    """The rank-th smallest value. Each comes with the number of times that it counts."""
-    for value, times in sorted(values):
-        rank -= times
-        if rank <= 0:
-            return value
-    raise IndexError("too few values")
-
-
 class CenterRule(NamedTuple):
     gain: Callable[[Siting, Group, int], Number]
     squares: bool = False  # it divides single distances, so squared distances give its square
+    whole_rows: bool = False  # a group does no worse by taking the rest of its members' rows
     parts: bool = False  # it gives the best gain of any part of the group
     drawn: bool = False  # the centers must be among the candidates, if there are any
     free: bool = False  # it is defined without candidates too
@@ -95,13 +102,15 @@ class CenterRule(NamedTuple):
 
 
 CENTER_AXIOMS = {
-    "prf": CenterRule(prf, squares=True, drawn=True, free=True),
-    "up": CenterRule(up, squares=True, parts=True, drawn=True, free=True),
-    "pf": CenterRule(pf, squares=True, parts=True),
+    "prf": CenterRule(prf, squares=True, whole_rows=True, drawn=True, free=True),
+    "prf-ii": CenterRule(prf_ii, squares=True, whole_rows=True, drawn=True),
+    "prf-iii": CenterRule(prf_iii, squares=True, whole_rows=True, drawn=True),
+    "up": CenterRule(up, squares=True, whole_rows=True, parts=True, drawn=True, free=True),
+    "pf": CenterRule(pf, squares=True, whole_rows=True, parts=True),
     "transferable-core": CenterRule(transferable_core),
     "individual-fairness": CenterRule(
-        individual_fairness, squares=True, parts=True, free=True, alone=True
+        individual_fairness, squares=True, whole_rows=True, parts=True, free=True, alone=True
     ),
-    "mpjr+": CenterRule(mpjr_plus, squares=True, drawn=True),
-    "dc-mpjr+": CenterRule(dc_mpjr_plus, squares=True, drawn=True),
+    "mpjr+": CenterRule(mpjr_plus, squares=True, whole_rows=True, drawn=True),
+    "dc-mpjr+": CenterRule(dc_mpjr_plus, squares=True, whole_rows=True, drawn=True),
 }

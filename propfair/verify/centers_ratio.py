@@ -1,43 +1,43 @@
 """The claim "centers-ratio": the best gain of any entitled group against given centers."""
 
-from collections import Counter
-
 from .center_axioms import CENTER_AXIOMS, CenterRule
-from .enumeration import MAX_STEPS, count_groups, groups
+from .enumeration import MAX_GROUPS, MAX_STEPS, count_groups
+from .keys import SETTING
+from .lots import fewest_lots
 from .population import Group, size
 from .reading import File, Number, require
 from .siting import Siting
-from .submission import Evidence, Watcher
+from .submission import Evidence, Watcher, ratio_evidence
 
-KEYS = ["axiom", "centers", "candidates", "coalition"]
+KEYS = [*SETTING, "k", "quota", "axiom", "centers", "candidates", "coalition", "coalition_weights"]
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
     require(file["axiom"] in CENTER_AXIOMS, f"unknown axiom {file['axiom']!r}")
     axiom = CENTER_AXIOMS[file["axiom"]]
-    given = Siting(file, watcher, axiom.squares)
+    given = Siting(file, watcher, axiom.squares, axiom.whole_rows)
     require(given.candidates or axiom.free, "candidates are missing")
     if given.candidates and axiom.drawn:
         given.draw_centers()
-    coalition = Counter(given.agents.homes[i] for i in given.agents.coalition(file))
-    attained = group_gain(given, axiom, coalition)
-    return Evidence(given, f"{file['axiom']} ratio", attained, ratio(given, axiom))
+    coalition = given.agents.group(given.agents.coalition(file))
+    attained = group_gain(given, axiom, coalition) if coalition else None
+    return ratio_evidence(given, f"{file['axiom']} ratio", attained, lambda: ratio(given, axiom))
 
 
 def group_gain(given: Siting, axiom: CenterRule, group: Group) -> Number:
-    seats = given.agents.seats(size(group))
-    return axiom.gain(given, group, seats) if group and (seats or axiom.alone) else 1
+    seats = given.quota.seats(size(group))
+    return axiom.gain(given, group, seats) if seats or axiom.alone else 1
 
 
 def ratio(given: Siting, axiom: CenterRule) -> Number | None:
     """The best gain of any group, or None if that is out of reach."""
-    agents = given.agents
-    steps = agents.n * (len(given.centers) + (len(given.candidates) or agents.n))  # for one group
-    if None in given.geometry.rows:
-        return None
+    everyone = given.agents.everyone
+    sites = len(given.centers) + (len({*given.candidates}) or len(everyone))
+    steps = len(everyone) * sites + len(given.candidates)  # for one group
     if axiom.parts:
-        return group_gain(given, axiom, agents.everyone) if steps <= MAX_STEPS / 10 else None
-    if (total := count_groups(agents.counts)) * steps > MAX_STEPS:
+        within_reach = given.geometry.is_complete() and steps <= MAX_STEPS / 10
+        return group_gain(given, axiom, everyone) if within_reach else None
+    lots = fewest_lots(given, [everyone])
+    if lots is None or count_groups(lots.counts) > min(MAX_GROUPS, MAX_STEPS / steps):
         return None
-    every = given.counted(groups(agents.counts), "groups", int(total))
-    return max(group_gain(given, axiom, agents.group(counts)) for counts in every)
+    return max(group_gain(given, axiom, group) for _, group in lots.entitled(given))

@@ -3,20 +3,21 @@
 import sys
 from typing import Any, NamedTuple
 
-from . import centers_ratio, clustering_ratio, instance_value, misreport
+from . import centers_ratio, clustering_ratio, cohesion, instance_value, misreport
 from .geometry import TOLERANCE
-from .reading import INF, File, Refused, Refuted, ignored_keys, read, require
-from .submission import Evidence, Progress, Show, Watcher
+from .keys import doubtful_keys, ignored_keys
+from .reading import INF, File, Refused, Refuted, read, require
+from .submission import Evidence, Progress, Show, Submission, Watcher
 
 CONFIRMED, REFUTED, REFUSED, PARTLY_CONFIRMED, INTERRUPTED = 0, 1, 2, 4, 130
 MALFORMED = (ArithmeticError, AttributeError, IndexError, RecursionError, TypeError, ValueError)
 
-KEYS = ["format", "claim", "k", "value", "lower", "upper", "counts", "distances", "points"]
 KINDS = {  # each kind's check, and the keys that it adds
     "instance-value": (instance_value.check, instance_value.KEYS),
     "clustering-ratio": (clustering_ratio.check, clustering_ratio.KEYS),
     "algorithm-ratio": (clustering_ratio.check, [*clustering_ratio.KEYS, "algorithm"]),
     "centers-ratio": (centers_ratio.check, centers_ratio.KEYS),
+    "cohesion": (cohesion.check, cohesion.KEYS),
     "misreport": (misreport.check, misreport.KEYS),
 }
 
@@ -43,52 +44,67 @@ def verify(file: Any, show: Show | None = None, progress: Progress | None = None
 
 def check(file: File, watcher: Watcher) -> Confirmation:
     require(isinstance(file, dict), "the certificate is malformed: it must be a JSON object")
-    require(file["format"] == 1, f"format {file['format']!r} needs a later propfair")
+    require(file["format"] in (1, 2), f"format {file['format']!r} needs a later propfair")
     require(file["claim"] != "instance", "the file holds an instance but claims nothing about it")
     require(file["claim"] in KINDS, f"unknown claim {file['claim']!r}")
     check_kind, keys = KINDS[file["claim"]]
-    ignored = ignored_keys(file, KEYS + keys + ["metric"] * ("points" in file))
+    ignored = ignored_keys(file, keys)
     file = {key: entry for key, entry in file.items() if key not in ignored}
 
     evidence = check_kind(file, watcher)
-    if evidence.attained == INF:  # nothing can gain more
-        evidence = evidence._replace(value=INF)
-    refute_if_false(evidence, has_coalition=bool(file.get("coalition")))
-    return confirm(evidence, "algorithm" in file, ignored)
-
-
-def refute_if_false(evidence: Evidence, has_coalition: bool) -> None:
-    given, subject, attained, value = evidence
-    bounds, (lower, upper) = given.bounds, given.bounds.written
-    if attained > bounds.upper or (value is not None and value > bounds.upper):
-        raise Refuted(f"the {subject} is above {upper}")
-    if has_coalition and attained < bounds.lower:
-        raise Refuted(f"the coalition gains {bounds.text(attained)}, not {lower}")
-    if value is not None and value < bounds.lower:
-        raise Refuted(f"the {subject} is {bounds.text(value)}")
-
-
-def confirm(evidence: Evidence, names_algorithm: bool, ignored: list[str]) -> Confirmation:
-    """Say how much is confirmed, of a claim that is not refuted."""
-    given, subject, attained, value = evidence
-    bounds, agents = given.bounds, given.agents
-    unchecked = ["The algorithm is not checked, only the labels."] * names_algorithm
-    if value is not None:
-        done = f"Confirmed, lower and upper bound: the {subject} is {bounds.text(value)}."
-    else:
-        why = "it is too large to enumerate, or the file holds only the coalition's rows"
-        proves = attained >= bounds.lower > 1
-        require(proves, f"no coalition proves a lower bound, and the upper is unchecked: {why}")
-        done = f"Confirmed, lower bound only: the {subject} is at least {bounds.text(attained)}."
-        unchecked += [f"The upper bound is not checked: {why}."] * (bounds.upper < INF)
-    how = f"to a relative {TOLERANCE:g}" if bounds.inexact else "in exact arithmetic"
-    setting = f"n = {agents.n}, k = {agents.k}, quota {agents.quota}; checked {how}."
+    refute_if_false(evidence)
+    done, unchecked = confirmed_bounds(evidence)
+    unchecked += ["The algorithm is not checked, only the labels."] * ("algorithm" in file)
+    for key in doubtful_keys(file, ignored):
+        unchecked.append(
+            f"The key {key!a} may change the claim. If it does not, put it in 'notes'."
+        )
     skipped = [f"Ignored keys: {', '.join(map(ascii, ignored))}."] * bool(ignored)
+    given, _, lower, upper = evidence
     return Confirmation(
-        [done, *unchecked, setting, *skipped],
-        None if value is None else bounds.text(value),
+        [done, *unchecked, setting(given), *skipped],
+        given.bounds.text(lower) if lower == upper else None,
         PARTLY_CONFIRMED if unchecked else CONFIRMED,
     )
+
+
+def refute_if_false(evidence: Evidence) -> None:
+    given, subject, lower, upper = evidence
+    if lower > given.bounds.upper:
+        raise Refuted(f"the {subject} is above {given.bounds.written[1]}")
+    if upper < given.bounds.lower:
+        at_most = "at most " * (lower < upper)
+        raise Refuted(f"the {subject} is {at_most}{given.bounds.text(upper)}")
+
+
+def confirmed_bounds(evidence: Evidence) -> tuple[str, list[str]]:
+    """Of bounds that are not refuted, what is confirmed and what is claimed but not checked."""
+    given, subject, lower, upper = evidence
+    bounds = given.bounds
+    if lower == upper:
+        return f"Confirmed, lower and upper bound: the {subject} is {bounds.text(lower)}.", []
+    why = "it is too large to enumerate, or the file holds only the coalition's rows"
+    if given.endless:
+        why = "a group may take any part of a row, so the groups cannot be enumerated"
+    claims_lower, claims_upper = bounds.lower > bounds.floor, bounds.upper < INF
+    if claims_lower and lower >= bounds.lower:
+        done = f"Confirmed, lower bound only: the {subject} is at least {bounds.text(lower)}."
+        return done, [f"The upper bound is not checked: {why}."] * claims_upper
+    if claims_upper and upper <= bounds.upper:
+        done = f"Confirmed, upper bound only: the {subject} is at most {bounds.text(upper)}."
+        return done, [f"The lower bound is not checked: {why}."] * claims_lower
+    raise Refused(f"no coalition proves a bound, and the rest is unchecked: {why}")
+
+
+def setting(given: Submission) -> str:
+    agents, quota = given.agents, given.quota
+    total = f"{float(agents.total):.9g}" if agents.divisible else agents.total
+    parts = [f"{agents.n} rows of total weight {total}" if agents.weighted else f"n = {agents.n}"]
+    parts += [f"k = {quota.k}"] * (quota.name != "size") + [quota.text]
+    parts += ["directed distances"] * given.geometry.directed
+    how = f"to a relative {TOLERANCE:g}" if given.bounds.inexact else "in exact arithmetic"
+    ties = f", with weights within {float(quota.tie):.1e} of the {quota.name} as ties"
+    return f"{', '.join(parts)}; checked {how}{ties * agents.divisible}."
 
 
 def main(arguments: list[str]) -> int:

@@ -1,8 +1,8 @@
 """The core and FJR. From the members' old and new losses, each picks the pairs that must fall."""
 
-from .losses import LOSSES, gain
+from .losses import LossSubmission, gain
 from .reading import File, Number, require
-from .submission import Submission, Watcher
+from .submission import Watcher
 
 Pairs = list[tuple[Number, Number]]
 
@@ -20,18 +20,13 @@ def fjr(members: Pairs) -> Pairs:
 CLUSTER_AXIOMS = {"core": core, "fjr": fjr}
 
 
-class ClusterSubmission(Submission):
+class ClusterSubmission(LossSubmission):
     """A certificate about clusters. With several losses, a ratio is the largest under any."""
 
     def __init__(self, file: File, watcher: Watcher) -> None:
-        axiom, losses = file["axiom"], file["losses"]
-        known = {"arbitrary"} if "table" in file else {*LOSSES} - {"arbitrary"}
-        require(axiom in CLUSTER_AXIOMS, f"unknown axiom {axiom!r}")
-        require(losses and {*losses} <= known, f"unknown losses {losses!r}")
-        super().__init__(file, watcher, squares=all(LOSSES[name].squares for name in losses))
-        self.compared = CLUSTER_AXIOMS[axiom]
-        self.losses = {name: LOSSES[name].value for name in losses}
-        self.under = f"under {' and '.join(losses)} loss"
+        require(file["axiom"] in CLUSTER_AXIOMS, f"unknown axiom {file['axiom']!r}")
+        super().__init__(file, watcher)
+        self.compared = CLUSTER_AXIOMS[file["axiom"]]
 
     def gain(self, members: Pairs) -> Number:
         return min(gain(old, new) for old, new in self.compared(members))

@@ -1,55 +1,73 @@
 """The claim "clustering-ratio": the best gain of any entitled group that leaves given clusters.
 
-The claim "algorithm-ratio" is the same on an instance that must be metric.
+The claim "algorithm-ratio" is the same on an instance that must meet the triangle inequality.
 """
 
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 from .blocking import least_ratio
 from .cluster_axioms import ClusterSubmission
 from .enumeration import enumerable
-from .reading import File, Number, Refuted, require
-from .submission import Evidence, Watcher
+from .keys import SETTING
+from .losses import COALITION_KEYS, LOSS_KEYS
+from .lots import fewest_lots
+from .population import Group
+from .reading import File, Number, Refuted, require, whole
+from .submission import Evidence, Site, Watcher, ratio_evidence
 
-KEYS = ["axiom", "losses", "table", "labels", "coalition"]
+KEYS = [*SETTING, *LOSS_KEYS, *COALITION_KEYS, "k", "quota", "axiom", "labels", "centers"]
+
+Clusters = dict[Any, tuple[Group, Site | None]]  # for each label, the members and their center
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
     given = ClusterSubmission(file, watcher)
-    agents, geometry = given.agents, given.geometry
     if file["claim"] == "algorithm-ratio":
         given.check_metric()
     else:
-        geometry.check_distances()
-
-    labels, coalition = file["labels"], agents.coalition(file)
-    require(type(labels) is list and len(labels) == agents.n, "give one label for each agent")
-    entitled = agents.seats(len(coalition))
-    require(entitled or not coalition, "the coalition is under the quota", Refuted)
-    clusters: dict[Any, Counter[int]] = {label: Counter() for label in labels}
-    require(len(clusters) <= agents.k, "the labels name more than k clusters", Refuted)
-    for label, a in zip(labels, agents.homes, strict=True):
-        clusters[label][a] += 1
-
-    members = [(agents.homes[i], labels[i]) for i in coalition]
-    attained, value = coalition_gain(given, members, clusters) if members else 1, None
-    complete = len(geometry.table) == 2**agents.n - 1 or None not in geometry.rows
-    if complete and enumerable(agents.counts):
-        clustering = [tuple(cluster[a] for a in agents.locations) for cluster in clusters.values()]
-        value = least_ratio(given, [clustering])
-    return Evidence(given, f"{file['axiom']} ratio {given.under}", attained, value)
+        given.geometry.check_distances()
+    clusters = clusters_of(given, file["labels"])
+    attained = coalition_gain(given, file, clusters)
+    subject = f"{file['axiom']} ratio {given.under}"
+    return ratio_evidence(given, subject, attained, lambda: ratio(given, clusters))
 
 
-def coalition_gain(
-    given: ClusterSubmission, members: list[tuple[int, Any]], clusters: dict[Any, Counter[int]]
-) -> Number:
-    """Each member is a location and a label."""
-    group, gains = Counter(a for a, _ in members), []
+def clusters_of(given: ClusterSubmission, labels: Any) -> Clusters:
+    """A label that only rows of weight 0 have makes no cluster. Center t belongs to label t."""
+    agents, members = given.agents, defaultdict(list)
+    each = "row" if agents.weighted else "agent"
+    require(type(labels) is list and len(labels) == agents.n, f"give one label for each {each}")
+    for i, weight in enumerate(agents.weights):
+        if weight:
+            members[labels[i]].append((i, weight))
+    require(len(members) <= given.quota.k, "the labels name more than k clusters", Refuted)
+
+    def center(label: Any) -> Site:
+        count = len(given.centers)
+        return given.centers[whole(label, f"with {count} centers, a label", 0, count - 1)]
+
+    return {t: (agents.group(members[t]), center(t) if given.centered else None) for t in members}
+
+
+def coalition_gain(given: ClusterSubmission, file: File, clusters: Clusters) -> Number | None:
+    members, center = given.coalition(file)
+    if not members:
+        return None
+    group, gains = given.agents.group(members), []
+    kinds = {(given.agents.homes[i], file["labels"][i]) for i, _ in members}
     for loss in given.losses.values():
         pairs = [
-            (loss(given.geometry, a, clusters[label]), loss(given.geometry, a, group))
-            for a, label in given.counted({*members}, "members")
+            (loss.value(given, a, *clusters[label]), loss.value(given, a, group, center))
+            for a, label in given.counted(kinds, "members")
         ]
         gains.append(given.gain(pairs))
     return max(gains)
+
+
+def ratio(given: ClusterSubmission, clusters: Clusters) -> Number | None:
+    groups, centers = zip(*clusters.values(), strict=True)
+    lots = fewest_lots(given, groups)
+    if lots is None or not enumerable(lots.counts, choices=len(given.choices)):
+        return None
+    return least_ratio(given, lots, [[*zip(lots.clusters, centers, strict=True)]])

@@ -1,13 +1,13 @@
-"""All groups and all clusterings, as counts of the agents at each location."""
+"""All groups and all clusterings, as counts of the agents, or of other lots, at each location."""
 
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import product
 
-from .population import Counts
+Counts = tuple[int, ...]
 
-MAX_GROUPS, MAX_CLUSTERINGS = 1_000_000, 3_000_000
+MAX_LOCATIONS, MAX_GROUPS, MAX_CLUSTERINGS = 30, 1_000_000, 3_000_000
 MAX_STEPS = 40_000_000  # distances looked up in one pass over all groups
 
 
@@ -16,7 +16,11 @@ def groups(counts: Sequence[int]) -> Iterator[Counts]:
 
 
 def count_groups(counts: Sequence[int]) -> float:
-    return math.prod(count + 1 for count in counts) if len(counts) <= 30 else math.inf
+    return math.prod(count + 1 for count in counts) if len(counts) <= MAX_LOCATIONS else math.inf
+
+
+def count_steps(counts: Sequence[int]) -> float:
+    return count_groups(counts) * len(counts) ** 2
 
 
 def clusterings(rest: Counts, k: int, ceiling: Counts) -> Iterator[tuple[Counts, ...]]:
@@ -49,10 +53,14 @@ def count_clusterings(counts: Sequence[int], k: int) -> int:
     return int(fixed(k, (), [1] + [0] * max(counts)))
 
 
-def enumerable(counts: Sequence[int], k: int | None = None) -> bool:
-    """Whether all groups, and all clusterings too if k is given, are few enough to list."""
-    if count_groups(counts) > min(MAX_GROUPS, MAX_STEPS // len(counts) ** 2):
+def enumerable(counts: Sequence[int], k: int | None = None, choices: int = 1) -> bool:
+    """Whether all groups, and all clusterings too if k is given, are few enough to list.
+
+    Each group or cluster comes with any of `choices` centers.
+    """
+    if count_groups(counts) * choices > MAX_GROUPS or count_steps(counts) * choices > MAX_STEPS:
         return False
     if k is None:
         return True
-    return k <= 20 and sum(counts) <= 1000 and count_clusterings(counts, k) <= MAX_CLUSTERINGS
+    small = k <= 20 and sum(counts) <= 1000
+    return small and count_clusterings(counts, k) * choices**k <= MAX_CLUSTERINGS

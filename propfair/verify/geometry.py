@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import chain
 from typing import Any
 
-from .reading import INF, File, Number, Refuted, number, numbers, require
+from .reading import INF, File, Number, Refuted, in_range, number, numbers, require
 
 TOLERANCE = 1e-8  # relative, wherever floats are used
 METRICS: dict[Any, Callable[[list[Number]], Number]] = {  # from the gaps in each coordinate
@@ -21,14 +21,19 @@ class Geometry:
     """Each row holds coordinates, or distances to all rows, or None if the file leaves it out.
 
     `sites` are further rows, at which no agent is. `squares` says that the claim depends only on
-    quotients of single distances. Then exact Euclidean distances are kept `squared`, and so is
-    every ratio. Otherwise they need `floats`, as does a file that holds any.
+    single distances or their quotients. Then exact Euclidean distances are kept `squared`, and so
+    is every ratio. Otherwise they need `floats`, as does a file that holds any.
+
+    If the distances are `directed`, row a says how much an agent at a minds each row.
     """
 
     def __init__(self, file: File, squares: bool, sites: Sequence[list[Any]]) -> None:
         require(len({"distances", "points", "table"} & {*file}) == 1, "give distances or points")
         self.points, self.sites = "points" in file, [numbers(site) for site in sites]
         self.table = loss_table(file) if "table" in file else {}
+        self.directed = file.get("directed", False)
+        require(type(self.directed) is bool, f"directed is true or false, not {self.directed!r}")
+        require("distances" in file or not self.directed, "only distances can be directed")
         given = file.get("points", file.get("distances")) or [None] * len(file["counts"])
         self.rows: list[Any] = [None if row is None else numbers(row) for row in given]
 
@@ -45,25 +50,34 @@ class Geometry:
         if self.metric == "euclidean" and self.floats:
             return math.hypot(*map(operator.sub, p, q))
         size = METRICS[self.metric]([abs(x - y) for x, y in zip(p, q, strict=True)])
-        require(not self.floats or 1e-300 < size <= 1e300 or p == q, "a distance is out of range")
-        return size
+        return in_range(size, is_zero=p == q)
 
     def distance(self, a: int, b: int) -> Number:
         return self.between(self.rows[a], self.rows[b]) if self.points else self.rows[a][b]
 
-    def signature(self, a: int) -> Hashable:
-        """The same for two rows only if no distance tells them apart."""
-        return self.rows[a] or a, *(site[a] for site in self.sites if not self.points)
+    def is_complete(self) -> bool:
+        """Whether the file leaves out no row, or no group of a table."""
+        return None not in self.rows or len(self.table) == 2 ** len(self.rows) - 1
+
+    def signature(self, a: int, agents: list[int], places: list[int]) -> Hashable:
+        """The same for two rows only if they are alike to `sites`, to the rows that are `places`,
+        and to and from the rows of `agents`.
+        """
+        rows = self.rows
+        if self.points or rows[a] is None:
+            return rows[a] or a
+        minded = [rows[b][a] for b in agents if rows[b]] if self.directed else []
+        return *(rows[a][b] for b in agents + places), *minded, *(x[a] for x in self.sites)
 
     def check_distances(self) -> None:
-        """Nothing is negative, and a matrix is symmetric with zeros on its diagonal."""
+        """Nothing is negative, and a matrix has a zero diagonal, and is symmetric or directed."""
         require(all(min(row) >= 0 for row in self.table.values()), "a loss is negative", Refuted)
         if self.points:
             return
         known = {a: row for a, row in enumerate(self.rows) if row is not None}
         for a, row in known.items():
             require(row[a] == 0 == min(row), f"row {a} is no row of distances", Refuted)
-            same = all(row[b] == known[b][a] for b in known)
+            same = self.directed or all(row[b] == known[b][a] for b in known)
             require(same, f"row {a} differs from column {a}", Refuted)
         require(all(min(site) >= 0 for site in self.sites), "a distance is negative", Refuted)
 

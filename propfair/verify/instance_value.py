@@ -1,19 +1,45 @@
-"""The claim "instance-value": the least ratio that any clustering of a metric instance has."""
+"""The claim "instance-value": the least ratio that any clustering of an instance has.
+
+The instance must be metric unless it is directed. Where clusters have centers, each may have any
+of the candidates.
+"""
+
+from itertools import product
 
 from .blocking import least_ratio
 from .cluster_axioms import ClusterSubmission
 from .enumeration import clusterings, count_clusterings, enumerable
-from .reading import File, require
-from .submission import Evidence, Watcher
+from .keys import SETTING
+from .losses import LOSS_KEYS
+from .lots import Lots, single_agents
+from .reading import File, Number, require
+from .submission import Evidence, Watcher, ratio_evidence
 
-KEYS = ["axiom", "losses", "table"]
+KEYS = [*SETTING, *LOSS_KEYS, "k", "quota", "axiom"]
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
     given = ClusterSubmission(file, watcher)
-    counts, k = given.agents.counts, given.agents.k
-    require(enumerable(counts, k), "the instance is too large to enumerate")
-    given.check_metric()
-    every = clusterings(counts, k, counts)
-    value = least_ratio(given, given.counted(every, "clusterings", count_clusterings(counts, k)))
-    return Evidence(given, f"{file['axiom']} value {given.under}", value, value)
+    require(not given.agents.divisible, "weights that are not whole make endless clusterings")
+    lots = single_agents(given, [])
+    small = enumerable(lots.counts, given.quota.k, len(given.choices))
+    require(small, "the instance is too large to enumerate")
+    if given.geometry.directed:
+        given.geometry.check_distances()
+    else:
+        given.check_metric()
+    subject = f"{file['axiom']} value {given.under}"
+    return ratio_evidence(given, subject, None, lambda: value(given, lots))
+
+
+def value(given: ClusterSubmission, lots: Lots) -> Number:
+    counts, k = lots.counts, given.quota.k
+    splits = given.counted(
+        clusterings(counts, k, counts), "clusterings", count_clusterings(counts, k)
+    )
+    every = (
+        [*zip(clusters, centers, strict=True)]
+        for clusters in splits
+        for centers in product(given.choices, repeat=len(clusters))
+    )
+    return least_ratio(given, lots, every)

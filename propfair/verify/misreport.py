@@ -4,11 +4,11 @@ from .losses import gain
 from .reading import File, require, whole
 from .submission import Evidence, Submission, Watcher
 
-KEYS = ["agent", "report"]
+KEYS = ["k", "agent", "report"]
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
-    given = Submission(file, watcher, squares=True)
+    given = Submission(file, watcher, squares=True, whole_rows=False)
     n, truthful = given.agents.n, given.agents.homes
     require(n <= 64, "the instance is too large to run SEAR on")
     given.check_metric()
@@ -25,7 +25,7 @@ def sear(given: Submission, homes: list[int]) -> list[int]:
     """Where SEAR opens centers. Each agent has weight k, a center costs n, the nearest pay."""
     n, agents = given.agents.n, range(given.agents.n)
     d = [[given.distance(a, b) for b in homes] for a in homes]
-    weight, closed, opened = [given.agents.k] * n, list(agents), []
+    weight, closed, opened = [given.quota.k] * n, list(agents), []
     for radius in given.counted(sorted({x for row in d for x in row}), "radii"):
         while closed:
             support = {c: sum(weight[i] for i in agents if d[c][i] <= radius) for c in closed}

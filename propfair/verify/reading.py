@@ -1,4 +1,4 @@
-"""The two ways in which a check fails, and strict reading of JSON, keys and numbers.
+"""The two ways in which a check fails, and strict reading of JSON and numbers.
 
 Integers and "p/q" strings are exact.
 """
@@ -6,7 +6,6 @@ Integers and "p/q" strings are exact.
 import json
 import math
 from collections import Counter
-from difflib import get_close_matches
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -52,16 +51,6 @@ def without_underflow(text: str) -> float:
     return value
 
 
-def ignored_keys(file: File, known: list[str]) -> list[str]:
-    """The keys that are not known. A slip would drop a claim, so it is refused."""
-    ignored = [key for key in file if key not in known]
-    for key in ignored:
-        bounds = [side for side in ("value", "lower", "upper") if key.lower().startswith(side)]
-        for meant in bounds or get_close_matches(key.lower(), known, 1, 0.8):
-            raise Refused(f"the key {key!a} looks like a slip for {meant!a}: correct or rename it")
-    return ignored
-
-
 def number(entry: Any) -> Number:
     if isinstance(entry, str):
         require("e" not in entry.lower(), f"write {entry!r} without an exponent")
@@ -76,6 +65,13 @@ def numbers(row: Any) -> tuple[Number, ...]:
     entries = tuple(map(number, row if isinstance(row, list) else [row]))
     require(INF not in entries, "distances and coordinates must be finite")
     return entries
+
+
+def in_range(result: Number, is_zero: bool) -> Number:
+    """The result of a computation, unless floats have overflowed or underflowed in it."""
+    if type(result) is float and not is_zero and not 1e-300 < result < INF:
+        raise Refused("a distance or a loss is out of range for floats")
+    return result
 
 
 def whole(entry: Any, what: str, low: int, high: float) -> int:

@@ -1,52 +1,45 @@
 """A certificate's centers and candidates, and their distances to groups."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
 from .population import Group
-from .reading import INF, File, Number, Refuted, numbers, require, whole
-from .submission import Submission, Watcher
-
-Site = Callable[[int], Number]  # gives the distance to a location
+from .reading import INF, File, Number, Refuted, require
+from .submission import Site, Submission, Watcher
 
 
 class Siting(Submission):
-    def __init__(self, file: File, watcher: Watcher, squares: bool) -> None:
-        centers, candidates = file["centers"], file.get("candidates") or []
-        apart = [entry for entry in [*centers, *candidates] if isinstance(entry, list)]
-        super().__init__(file, watcher, squares, apart)
+    def __init__(self, file: File, watcher: Watcher, squares: bool, whole_rows: bool) -> None:
+        require(file["centers"], "there must be from 1 to k centers")
+        super().__init__(file, watcher, squares, whole_rows)
         self.geometry.check_distances()
-        self.centers, self.candidates = [*map(self.site, centers)], [*map(self.site, candidates)]
-        require(0 < len(centers) <= self.agents.k, "there must be from 1 to k centers")
         self.unchosen = list(self.candidates)
         self.nearest = cache(lambda a: min(center(a) for center in self.centers))
 
-    def site(self, entry: Any) -> Site:
-        """From an agent's number, coordinates, or a distance for each row."""
-        geometry = self.geometry
-        if not isinstance(entry, list):
-            b = self.agents.homes[whole(entry, "a center's agent", 0, self.agents.n - 1)]
-            return lambda a: geometry.distance(a, b)
-        row = numbers(entry)
-        if geometry.points:
-            return lambda a: geometry.between(geometry.rows[a], row)
-        return row.__getitem__
-
     def draw_centers(self) -> None:
         """Each center uses up one candidate that has the same distances."""
-        require(len(self.candidates) >= self.agents.k, "there are fewer than k candidates")
-        known = [a for a in self.agents.locations if self.geometry.rows[a] is not None]
+        require(len(self.candidates) >= self.quota.k, "there are fewer than k candidates")
+        known = [a for a in self.agents.everyone if self.geometry.rows[a] is not None]
         for x in self.counted(self.centers, "centers"):
-            copy = next((c for c in self.unchosen if all(c(a) == x(a) for a in known)), x)
-            require(copy is not x, "a center is not drawn from the candidates", Refuted)
+            copy = next((c for c in self.unchosen if all(c(a) == x(a) for a in known)), None)
+            if copy is None:
+                raise Refuted("a center is not drawn from the candidates")
             self.unchosen.remove(copy)
 
     def served(self, group: Group, seats: int) -> list[Number]:
         """For ℓ = 1, …, seats: the least distance within which ℓ centers each have a member."""
-        gaps = sorted(min(map(x, group)) for x in self.counted(self.centers, "centers"))
-        return (gaps + [INF] * seats)[:seats]
+        return least((min(map(x, group)) for x in self.counted(self.centers, "centers")), seats)
 
-    def radii(self, group: Group, candidates: list[Site]) -> Iterator[Number]:
-        """For each candidate, the distance to the farthest member."""
-        return (max(map(c, group)) for c in self.counted(candidates, "candidates"))
+    def owed(self, group: Group, seats: int) -> list[Number]:
+        """For ℓ = 1, …, seats: the least distance within which all members share ℓ candidates."""
+        return least(self.radii(group, self.candidates), seats)
+
+    def radii(self, group: Group, sites: list[Site]) -> list[Number]:
+        """For each site, the distance from the farthest member."""
+        radius = {c: max(map(c, group)) for c in self.counted({*sites}, "sites")}
+        return [radius[c] for c in sites]  # a row may be listed many times
+
+
+def least(distances: Iterable[Number], count: int) -> list[Number]:
+    """That many of the least, rising. A site that does not exist is infinitely far."""
+    return (sorted(distances) + [INF] * count)[:count]

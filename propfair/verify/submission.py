@@ -2,19 +2,22 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import cache
 from itertools import product
 from operator import length_hint
 from typing import Any, NamedTuple, TypeVar
 
 from .geometry import TOLERANCE, Geometry
-from .population import Counts, Population
-from .reading import INF, File, Number, Refuted, number, require
+from .population import Population
+from .quota import Quota
+from .reading import INF, File, Number, Refuted, number, numbers, require
 
 T = TypeVar("T")
-# Gets each clustering, with a loss, a group and its gain.
-Show = Callable[[Sequence[Counts], str, Counts, str], object]
+Site = Callable[[int], Number]  # gives the distance from a location
+Shown = tuple[list[Number], int | None]  # a group's weight at each location, and its candidate
+Show = Callable[[list[Shown], str, Shown, str], object]  # gets clusters, a loss, a group, its gain
 Progress = Callable[[str], object]
 PATIENCE = 2  # seconds that a loop may run in silence
 
@@ -27,16 +30,20 @@ class Watcher(NamedTuple):
 
 
 class ClaimedBounds:
-    """`lower` and `upper` are squared if the distances are, and widened if anything is a float."""
+    """`lower` and `upper` are squared if the distances are, and widened if anything is a float.
 
-    def __init__(self, file: File, geometry: Geometry) -> None:
-        self.squared, self.floats = geometry.squared, geometry.floats
+    `rounded` says that what they bound depends on weights that are not whole.
+    """
+
+    def __init__(self, file: File, geometry: Geometry, rounded: bool) -> None:
+        self.squared, self.floats = geometry.squared, geometry.floats or rounded
+        self.floor = 0 if file["claim"] == "cohesion" else 1  # a lower bound that claims nothing
         require("value" not in file or not {"lower", "upper"} & {*file}, "give value or bounds")
         self.written = lower, upper = [file.get("value", file.get(x)) for x in ("lower", "upper")]
         require(self.written != [None, None], "the file claims no value and no bound")
         self.inexact = self.floats or float in map(type, self.written)
         slack = 1 + Fraction(TOLERANCE) if self.inexact else 1
-        self.lower = self.parse(1 if lower is None else lower) / slack
+        self.lower = self.parse(self.floor if lower is None else lower) / slack
         self.upper = self.parse("inf" if upper is None else upper) * slack
         require(lower is None or self.lower <= self.upper, "lower is above upper")
 
@@ -44,7 +51,7 @@ class ClaimedBounds:
         root = isinstance(written, str) and written.startswith("sqrt(") and written.endswith(")")
         require(self.squared or not root, "a square root needs exact Euclidean points")
         value = number(written[5:-1] if root else written)
-        require(value >= 0, "a ratio cannot be negative")
+        require(value >= 0, "a bound cannot be negative")
         return value if value == INF else Fraction(value) ** (2 if self.squared and not root else 1)
 
     def text(self, ratio: Number) -> str:
@@ -55,14 +62,31 @@ class ClaimedBounds:
 
 
 class Submission:
-    """The parts that every certificate has. `squares` and `sites` are as in `Geometry`."""
+    """The parts of any certificate. `squares` is as in `Geometry`, `whole_rows` as in lots.py."""
 
-    def __init__(self, file: File, watcher: Watcher, squares: bool, sites: Any = ()) -> None:
-        self.geometry = Geometry(file, squares, sites)
-        self.agents = Population(file, self.geometry)
-        self.bounds = ClaimedBounds(file, self.geometry)
+    def __init__(self, file: File, watcher: Watcher, squares: bool, whole_rows: bool) -> None:
+        centers, candidates = file.get("centers", []), file.get("candidates") or []
+        sites = [*centers, *candidates]
+        self.geometry = Geometry(file, squares, [x for x in sites if isinstance(x, list)])
+        agents = Population(file, self.geometry, (x for x in sites if not isinstance(x, list)))
+        self.agents, self.quota = agents, Quota(file, agents.total, agents.n, agents.divisible)
+        self.whole_rows, self.endless = whole_rows, agents.divisible and not whole_rows
+        self.bounds = ClaimedBounds(file, self.geometry, rounded=self.endless)
+        self.at_row = cache(lambda b: lambda a: self.geometry.distance(a, b))
+        self.centers, self.candidates = [*map(self.site, centers)], [*map(self.site, candidates)]
+        require(len(centers) <= self.quota.k, "there must be from 1 to k centers")
         self.distance = self.geometry.distance
         self.show, self.progress = watcher
+
+    def site(self, entry: Any) -> Site:
+        """From an entry's number, coordinates, or a distance for each row."""
+        geometry = self.geometry
+        if not isinstance(entry, list):
+            return self.at_row(self.agents.row_of(entry))
+        row = numbers(entry)
+        if geometry.points:
+            return lambda a: geometry.between(geometry.rows[a], row)
+        return row.__getitem__
 
     def check_metric(self) -> None:
         """`check_distances`, and the triangle inequality, which a norm always satisfies."""
@@ -70,6 +94,7 @@ class Submission:
         geometry.check_distances()
         if geometry.table or geometry.metric in ("cityblock", "chebyshev", "euclidean"):
             return
+        require(not geometry.sites, "to check each triangle, give each site as a row")
         size, d, slack = len(geometry.rows), self.distance, 1 + TOLERANCE if geometry.floats else 1
         require(size <= 300, "too many rows to check each triangle")
         for a, b, c in self.counted(product(range(size), repeat=3), "triangles", size**3):
@@ -90,7 +115,21 @@ class Submission:
 
 
 class Evidence(NamedTuple):
+    """The bounds that a check has proven. Above the claimed upper bound they may be too low."""
+
     given: Submission
-    subject: str  # what the bounds are on, in words
-    attained: Number  # a lower bound: the coalition's gain, or else the value
-    value: Number | None  # None if it is out of reach; only roughly known if above the upper bound
+    subject: str  # what they are on, in words
+    lower: Number
+    upper: Number
+
+
+def ratio_evidence(
+    given: Submission, subject: str, attained: Number | None, ratio: Callable[[], Number | None]
+) -> Evidence:
+    """From the gain of the coalition, if there is one, and the ratio, if that is within reach."""
+    if attained is not None and attained < given.bounds.lower:
+        gains, claimed = given.bounds.text(attained), given.bounds.written[0]
+        raise Refuted(f"the coalition gains {gains}, not {claimed}")
+    value = ratio() if given.quota.seats(given.agents.total) else 1  # or else nobody is entitled
+    lower = max(attained or 1, value or 1)
+    return Evidence(given, subject, lower, INF if value is None else lower)

@@ -13,6 +13,7 @@ from propfair.errors import InputError, prefixed
 from propfair.instances.arithmetic import Agents, Floats, Numbers, numeric_array
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import metric_name
+from propfair.instances.quota import QuotaRule
 from propfair.instances.standardising import standardised
 from propfair.reading.cells import as_labels, name_key
 from propfair.reading.column_roles import assign_roles, find_column, texts_of
@@ -52,6 +53,8 @@ class Dataset:
         One for each agent.
     k : int or None
         The number of clusters of a saved instance.
+    quota : str, Fraction or None
+        The quota of a saved instance, if it names one.
     raw_points : ndarray or None
         The coordinates before they were standardised.
     scaling : tuple of ndarray, or None
@@ -80,6 +83,7 @@ class Dataset:
     other_ids: Mapping[str, list[str]] = field(default_factory=dict)
     ordered: bool = True
     reading: Reading = field(default_factory=Reading)
+    quota: QuotaRule | None = None
 
     def rescaled(self, points: Numbers) -> Numbers:
         """Points in the file's units, such as centers, in the units of the instance."""
@@ -238,7 +242,8 @@ def _array(path: Path, reading: Reading, labels: str | None) -> Dataset:
 def _saved(path: Path, reading: Reading, labels: str | None) -> Dataset:
     saved = read_certificate(path)
     instance = as_instance(saved.instance, reading.metric)
-    return Dataset(path.name, instance, saved.labels if labels is None else None, saved.k)
+    known = saved.labels if labels is None else None
+    return Dataset(path.name, instance, known, saved.k, quota=saved.quota)
 
 
 def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:

@@ -9,6 +9,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -19,10 +20,12 @@ import numpy as np
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers, numeric_array
 from propfair.instances.instance import MAX_MATRIX, MAX_POINTS, Instance
+from propfair.instances.quota import QuotaRule, checked_rule
 
 Certificate: TypeAlias = dict[str, Any]
 
-FORMAT = 1
+FORMAT = 2
+_SETTING = ("weights", "quota", "directed")  # format 1 has none of these
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
@@ -41,6 +44,7 @@ def group_key(group: Iterable[int]) -> str:
 class Saved:
     instance: Instance
     k: int | None
+    quota: QuotaRule | None  # None if the file names none
     labels: list[Any] | None
     fields: Certificate
 
@@ -54,8 +58,10 @@ def read_fields(path: str | os.PathLike[str]) -> Certificate:
         raise InputError(f"{path} is not JSON: {error}") from None
     if not isinstance(fields, dict) or "format" not in fields:
         raise InputError(f'{path} is not a certificate: it has no "format"')
-    if fields["format"] != FORMAT:
+    if fields["format"] not in (1, FORMAT):
         raise InputError(f"{path} has format {fields['format']!r}, which needs a later propfair")
+    if fields["format"] == 1 and (later := [key for key in _SETTING if key in fields]):
+        raise InputError(f"{path}: the key {later[0]!r} needs format 2")
     return fields
 
 
@@ -74,15 +80,15 @@ def _float(text: str) -> float:
 
 
 def read_certificate(path: str | os.PathLike[str]) -> Saved:
-    """The instance in a file, with one agent for each count. Its claim is not checked."""
+    """The instance in a file, with a row for each count or weight. Its claim is not checked."""
     fields = read_fields(path)
     try:
-        instance = _instance(fields)
+        instance, quota = _weighted(_instance(fields), fields), _quota(fields)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except _MALFORMED as error:
         raise InputError(f"{path} is malformed: {error}") from None
-    return Saved(instance, fields.get("k"), fields.get("labels"), fields)
+    return Saved(instance, fields.get("k"), quota, fields.get("labels"), fields)
 
 
 def _number(entry: Any) -> Any:
@@ -95,7 +101,28 @@ def _number(entry: Any) -> Any:
     return math.inf if entry == "inf" else Fraction(entry)
 
 
+def _quota(fields: Certificate) -> QuotaRule | None:
+    if "quota" not in fields:
+        return None
+    rule = fields["quota"]
+    with suppress(ValueError):  # or else it is a name
+        rule = _number(repr(rule) if isinstance(rule, float) else rule)
+    return checked_rule(rule)
+
+
+def _weighted(instance: Instance, fields: Certificate) -> Instance:
+    if "weights" not in fields:
+        return instance
+    if "counts" in fields:
+        raise InputError('give "counts" or "weights", not both')
+    return instance.with_weights(_number(fields["weights"]))
+
+
 def _instance(fields: Certificate) -> Instance:
+    if not isinstance(directed := fields.get("directed", False), bool):
+        raise InputError(f'"directed" is true or false, not {directed!r}')
+    if directed and "distances" not in fields:
+        raise InputError('only "distances" can be directed')
     if "table" in fields:
         n, losses = len(fields["counts"]), {g: _number(row) for g, row in fields["table"].items()}
         if len(losses) != 2**n - 1:
@@ -121,4 +148,4 @@ def _instance(fields: Certificate) -> Instance:
         return Instance.from_points(table[homes], metric=fields.get("metric", "euclidean"))
     if table.shape != (len(rows), len(rows)):
         raise InputError("the distances must be a square matrix")
-    return Instance.from_distances(table[np.ix_(homes, homes)])
+    return Instance.from_distances(table[np.ix_(homes, homes)], directed=directed)
