@@ -171,14 +171,14 @@ def solved(file):
     return value, fields | ({"coalition_center": candidate} if centered else {})
 
 
-def random_claim(seed, claim, name, largest=7, divisible=False):
+def random_claim(seed, claim, name, largest=8, divisible=False):
     """A file without bounds, about the loss or the center axiom of this name."""
     rng = random.Random(f"{seed} {claim} {name}")
-    n, top, directed = rng.randint(3, 5), rng.choice([2, 5, 30]), rng.random() < 0.5
+    n, top, directed = rng.randint(4, largest - 1), rng.choice([4, 30, 99]), rng.random() < 0.5
     weights = [0]
-    while not 3 <= sum(weights) <= largest:
-        weights = rng.choices([0, 1, 1, 1, 2, 3], k=n)
-    k = 2 if claim == "instance-value" else rng.choice([1, 2, 2, 3, 3])
+    while not largest - 2 <= sum(weights) <= largest:
+        weights = rng.choices([0, 1, 1, 1, 1, 1, 2, 2, 3], k=n)
+    k = 2 if claim == "instance-value" else rng.choice([1, 2, 2, 2, 2, 3, 3])
     spots = [rng.randint(0, top) for _ in range(n)]
     d = [[abs(a - b) for b in spots] for a in spots]
     for i, j in product(range(n), repeat=2):
@@ -189,9 +189,9 @@ def random_claim(seed, claim, name, largest=7, divisible=False):
         weights = [round(w * 0.7, 1) for w in weights]
     file = {"format": 2, "claim": claim, "distances": d, "weights": weights}
     file |= {"directed": True} if directed else {}
-    quota = rng.choice([None, None, "droop", "droop", 1, 2, 2, "3/2", 2.1, 3, 4, 8])
+    quota = rng.choice([*[None, "droop", 3] * 4, 1, 2, "5/2", 2.1, 4, 9])
     if claim == "cohesion":
-        file["size"] = rng.choice([1, 2, 2.1] if divisible else [1, 2, 2, 3, 3])
+        file["size"] = rng.choice([1, 2.1, 2.5, 3.5] if divisible else [2, 3, 4, 5, 6])
     else:
         file |= {"k": k} | ({} if quota is None else {"quota": quota})
 

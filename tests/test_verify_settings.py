@@ -82,8 +82,8 @@ def test_a_coalition_alone_proves_its_bound_and_no_more(claim, name):
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_value_of_an_instance(loss):
-    for seed in seeds(3):
-        file = random_claim(seed, "instance-value", loss, largest=5)
+    for seed in seeds(2):
+        file = random_claim(seed, "instance-value", loss, largest=6)
         assert verify(file | {"lower": 1}).value == str(solved(file)[0]), file
 
 

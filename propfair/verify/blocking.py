@@ -20,7 +20,7 @@ class Moves:
 
     def __init__(self, given: ClusterSubmission, lots: Lots) -> None:
         self.given, self.lots, self.members = given, lots, cache(self._members)
-        entitled = sorted((counts for counts, _ in lots.entitled(given)), key=sum)
+        entitled = sorted(lots.entitled(given), key=sum)
         self.moves: list[Move] = [
             (loss, (counts, center), self.members(loss, (counts, center)))
             for counts in given.counted(entitled, "groups")
@@ -40,7 +40,8 @@ class Moves:
             at = self.current[loss] = [[] for _ in self.lots.counts]
             for cluster in clusters:
                 for i, m, old in self.members(loss, cluster):
-                    at[i] = sorted(at[i] + [old] * m)
+                    at[i] += [old] * m
+                    at[i].sort()
 
     def pairs(self, move: Move) -> Pairs:
         """Of each kind a group takes the m lots that lose most, so the last one decides."""

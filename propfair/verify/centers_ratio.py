@@ -40,4 +40,4 @@ def ratio(given: Siting, axiom: CenterRule) -> Number | None:
     lots = fewest_lots(given, [everyone])
     if lots is None or count_groups(lots.counts) > min(MAX_GROUPS, MAX_STEPS / steps):
         return None
-    return max(group_gain(given, axiom, group) for _, group in lots.entitled(given))
+    return max(group_gain(given, axiom, lots.group(counts)) for counts in lots.entitled(given))

@@ -32,8 +32,8 @@ def check(file: File, watcher: Watcher) -> Evidence:
     lots = fewest_lots(given, [given.agents.everyone])
     if lots is None or not enumerable(lots.counts, choices=len(given.choices)):
         return Evidence(given, subject, 0, attained)
-    every = (largest_loss(given, g, x) for _, g in lots.entitled(given) for x in given.choices)
-    value = min(attained, min(every))
+    groups = map(lots.group, lots.entitled(given))
+    value = min(attained, *(largest_loss(given, g, x) for g in groups for x in given.choices))
     return Evidence(given, subject, value, value)
 
 

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -54,6 +55,9 @@ class Geometry:
 
     def distance(self, a: int, b: int) -> Number:
         return self.between(self.rows[a], self.rows[b]) if self.points else self.rows[a][b]
+
+    def distance_from(self, a: int) -> Callable[[int], Number]:
+        return partial(self.distance, a) if self.points else self.rows[a].__getitem__
 
     def is_complete(self) -> bool:
         """Whether the file leaves out no row, or no group of a table."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from operator import mul
 from typing import Any, NamedTuple
 
 from .population import Group, ranked, size
@@ -28,16 +29,16 @@ def gain(old: Number, new: Number) -> Number:
 
 def total(distance: Site, group: Group) -> Number:
     """The sum of the members' distances."""
-    found = sum(distance(b) * weight for b, weight in group.items())
+    found = sum(map(mul, map(distance, group), group.values()))
     return in_range(found, is_zero=not found and not any(map(distance, group)))
 
 
 def max_loss(given: Submission, a: int, group: Group, _: Any) -> Number:
-    return max(given.distance(a, b) for b in group)
+    return max(map(given.distance_from(a), group))
 
 
 def sum_loss(given: Submission, a: int, group: Group, _: Any) -> Number:
-    return total(partial(given.distance, a), group)
+    return total(given.distance_from(a), group)
 
 
 def average_loss(given: Submission, a: int, group: Group, _: Any) -> Number:
@@ -51,7 +52,7 @@ def quantile_loss(q: Fraction, given: Submission, a: int, group: Group, _: Any) 
     """The least distance within which a share q of the group is."""
     share = q * size(group)
     share = share * (1 - SHARE_TOLERANCE) if given.agents.divisible else math.ceil(share)
-    return ranked(((given.distance(a, b), weight) for b, weight in group.items()), share)
+    return ranked(zip(map(given.distance_from(a), group), group.values(), strict=True), share)
 
 
 def semi_centroid_loss(mix: Fraction, given: Submission, a: int, group: Group, x: Site) -> Number:

@@ -1,10 +1,11 @@
 """What the enumeration makes its groups of: single agents, or whole rows where those are enough."""
 
 from collections.abc import Iterator, Sequence
+from operator import mul
 from typing import NamedTuple
 
 from .enumeration import MAX_LOCATIONS, Counts, count_groups, count_steps, groups
-from .population import Group, gathered, size
+from .population import Group, gathered
 from .reading import Number
 from .submission import Submission
 
@@ -18,13 +19,12 @@ class Lots(NamedTuple):
     clusters: list[Counts]  # how many of them each cluster has
 
     def group(self, counts: Counts) -> Group:
-        parts = zip(self.locations, counts, self.weights, strict=True)
-        return gathered((a, count * weight) for a, count, weight in parts)
+        return gathered(zip(self.locations, map(mul, counts, self.weights), strict=True))
 
-    def entitled(self, given: Submission) -> Iterator[tuple[Counts, Group]]:
+    def entitled(self, given: Submission) -> Iterator[Counts]:
         for counts in given.counted(groups(self.counts), "groups", int(count_groups(self.counts))):
-            if given.quota.seats(size(group := self.group(counts))):
-                yield counts, group
+            if given.quota.seats(sum(map(mul, counts, self.weights))):
+                yield counts
 
 
 def single_agents(given: Submission, clusters: Sequence[Group]) -> Lots:

@@ -75,7 +75,7 @@ class Submission:
         self.at_row = cache(lambda b: lambda a: self.geometry.distance(a, b))
         self.centers, self.candidates = [*map(self.site, centers)], [*map(self.site, candidates)]
         require(len(centers) <= self.quota.k, "there must be from 1 to k centers")
-        self.distance = self.geometry.distance
+        self.distance, self.distance_from = self.geometry.distance, self.geometry.distance_from
         self.show, self.progress = watcher
 
     def site(self, entry: Any) -> Site:
