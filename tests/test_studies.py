@@ -94,16 +94,27 @@ def test_samples_follow_the_weights():
         return in_turn(instance, k)
 
     weights = [0] * 10 + [1] * 25 + [10**6] * 5
-    pf.compare(POINTS, 2, algorithms=[spy], size=8, samples=6, weights=weights, workers=1)
+    pf.compare(POINTS, 2, algorithms=[spy], size=8, samples=6, draw_by=weights, workers=1)
     assert min(seen) >= 10 and all(seen.count(agent) == 6 for agent in range(35, 40))
 
 
 def test_a_column_of_weights_is_no_feature():
     frame = pd.DataFrame(POINTS, columns=["x", "y"]).assign(w=np.linspace(1, 900, 40))
     options = {"algorithms": ["greedy-capture"], "size": 20, "samples": 2, "workers": 1}
-    expected = pf.compare(POINTS, 3, weights=frame.w.to_numpy(), **options).measurements
+    expected = pf.compare(POINTS, 3, draw_by=frame.w.to_numpy(), **options).measurements
     for weights in ("w", frame.w, frame.w[::-1]):
-        assert pf.compare(frame, 3, weights=weights, **options).measurements == expected
+        assert pf.compare(frame, 3, draw_by=weights, **options).measurements == expected
+
+
+def test_samples_of_weighted_rows_are_those_of_the_repeated_rows():
+    weights = np.arange(40) % 4
+    options = {"algorithms": ["greedy-capture", "sear"], "size": 15, "samples": 3, "workers": 1}
+    repeated = pf.compare(np.repeat(POINTS, weights, axis=0), 3, **options)
+    assert pf.compare(POINTS, 3, weights=weights, **options).measurements == repeated.measurements
+    with pytest.raises(pf.InputError, match="either weights or draw_by"):
+        pf.compare(POINTS, 3, weights=weights, draw_by=weights)
+    with pytest.raises(pf.InputError, match="does not carry over to a sample"):
+        pf.compare(POINTS, 3, quota=9, **options)
 
 
 def test_a_time_out_stays_an_interval(tmp_path):
@@ -152,7 +163,7 @@ def test_a_killed_command_resumes(tmp_path, monkeypatch, capsys):
     (tmp_path / "calls").write_text("")
     pd.DataFrame(POINTS, columns=["x", "y"]).assign(w=0.5).to_csv("data.csv", index=False)
     command = ["compare", "data.csv", "-k", "2..5", "--with", "mortal:cluster", "--workers", "1"]
-    command += ["--weights", "w", "--size", "12", "--samples", "1"]
+    command += ["--draw-by", "w", "--size", "12", "--samples", "1"]
     assert subprocess.run([sys.executable, "-m", "propfair.cli.main", *command]).returncode == 9
     assert main(command) == 0
     assert (tmp_path / "calls").read_text() == "23445"

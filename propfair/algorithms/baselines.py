@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.categories import has_text
 from propfair.instances.great_circle import ANGLE_UNITS, angles
 from propfair.instances.instance import Instance
 
@@ -25,6 +26,8 @@ def kmeans(
     """
     if instance.points is None or instance.space is None:
         raise InputError("k-means needs points, not distances: use kmedoids")
+    if has_text(instance.points):
+        raise InputError("k-means needs numbers, but some columns hold text: use kmedoids")
     on_earth = instance.metric in ANGLE_UNITS
     given = instance.space.coordinates if on_earth else instance.points.astype(np.float64)
     points = given - given.mean(axis=0)

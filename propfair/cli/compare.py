@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from propfair.cli.long_run import Folder, Running, resumable
-from propfair.cli.options import Json, Source
+from propfair.cli.options import Json, QuotaName, Source, quota_rule
 from propfair.cli.output import check_outputs, notice, print_result
 from propfair.errors import InputError
 
@@ -26,15 +26,18 @@ def compare(
         ),
     ] = None,
     size: Annotated[
-        int | None, Option(metavar="N", help="Agents per sample: all up to 500, else 100.")
+        int | None, Option(metavar="N", help="Agents per sample: all up to 500 rows, else 100.")
     ] = None,
     samples: Annotated[
         int | None, Option(metavar="N", help="How many: 40, or 1 if a sample is all agents.")
     ] = None,
-    weights: Annotated[
+    draw_by: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="Draw agents by this column, which is no feature."),
+        Option(
+            metavar="COLUMN|FILE", help="Draw distinct rows with these chances, each one agent."
+        ),
     ] = None,
+    quota: QuotaName = None,
     out: Folder = Path("compare-results"),
     running: Running,
     json: Json = False,
@@ -46,15 +49,17 @@ def compare(
     from propfair.studies import compare as study
     from propfair.studies.comparison import FILES
 
-    counts = _counts(k)
+    counts, rule = _counts(k), quota_rule(quota)
     if out.is_dir():
         check_outputs([out / name for name in FILES], [source.data])
-    raw, chances = replace(source, standardize=False), None  # each sample is standardised instead
-    if weights is not None:
-        column = load(replace(raw, columns=weights, ignore=None, metric=None)).instance.points
-        chances = None if column is None else column.ravel()
-        raw = replace(raw, ignore=",".join(filter(None, [raw.ignore, weights])))
-    instance = load(raw).instance
+    if draw_by is not None and source.weights is not None:
+        raise InputError("give either --weights or --draw-by, not both")
+    # Each sample is standardised instead.
+    instance = load(replace(source, standardize=False, weights=draw_by or source.weights)).instance
+    chances = None
+    if draw_by is not None:
+        chances = instance.copies if instance.weights is None else instance.weights
+        instance = replace(instance, weighting=None)
     for line in Setting(instance, rescaled=source.standardize).lines:
         notice(line)
     with resumable(out, "compare") as run:
@@ -64,7 +69,8 @@ def compare(
             algorithms=algorithms or None,
             size=size,
             samples=samples,
-            weights=chances,
+            draw_by=chances,
+            quota=rule,
             standardize=source.standardize,
             **vars(running),
             **run,

@@ -42,6 +42,10 @@ Candidates = Annotated[
 LossName = Annotated[str, Option(metavar="L", help=or_own(*LOSSES))]
 LossNames = Annotated[str, Option(metavar="L", help=or_own(*LOSSES, "both"))]
 AxiomName = Annotated[str, Option(metavar="A", help=or_own(*LABEL_AXIOMS))]
+QuotaName = Annotated[
+    str | None,
+    Option(metavar="Q", help="What earns a cluster: hare (default), droop, or a size or weight."),
+]
 Seed = Annotated[int, Option(metavar="S", min=0, help="Seeds every random choice.")]
 Solver = Annotated[str, Option(metavar="S", help=f"The engine: auto, {', '.join(ENGINES)}.")]
 TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For the whole command; inf waits.")]
@@ -133,6 +137,12 @@ class Source:
         str | None, Option(metavar="A,B,C", help="The features. All numeric columns by default.")
     ] = None
     ignore: Annotated[str | None, Option(metavar="A,B", help="Columns to leave out.")] = None
+    weights: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN|FILE", help="How many agents each row stands for. It is no feature."
+        ),
+    ] = None
     standardize: Annotated[
         bool, Option("--standardize", help="Scale each feature to mean 0 and variance 1.")
     ] = False
@@ -140,10 +150,15 @@ class Source:
         str | None,
         Option(
             metavar="M",
-            help="A SciPy metric, haversine, or precomputed for a matrix or list of distances. "
-            "By default euclidean, or haversine for latitude and longitude.",
+            help="A SciPy metric, haversine, gower for numbers and text, or precomputed for a "
+            "matrix or list of distances. By default euclidean, or haversine for latitude and "
+            "longitude.",
         ),
     ] = None
+    directed: Annotated[
+        bool,
+        Option("--directed", help="DATA has one-way distances: how much a row minds a column."),
+    ] = False
     header: Annotated[
         bool | None,
         Option("--header/--no-header", help="Whether DATA's first row names its columns."),
@@ -186,6 +201,16 @@ def factor(text: str, option: str, least: int = 1) -> Fraction:
         pass
     bound = "from 1 up" if least else "above 0"
     raise InputError(f"{option} takes a number {bound}, such as 1.1 or 4/3, not {text!r}")
+
+
+def quota_rule(text: str | None) -> str | Fraction | None:
+    """What --quota says: a rule's name, or a number exactly as it was typed."""
+    if text is None or plain_name(text) in ("hare", "droop"):
+        return text
+    try:
+        return factor(text, "--quota")
+    except InputError:
+        raise InputError(f"--quota takes hare, droop or a number from 1 up, not {text!r}") from None
 
 
 def listed(given: Sequence[str] | None) -> list[str]:

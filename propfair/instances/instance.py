@@ -13,10 +13,11 @@ import numpy as np
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, numeric_array
+from propfair.instances.categories import mixed_array
 from propfair.instances.gate import admitted, is_frame, is_graph
 from propfair.instances.great_circle import ANGLE_UNITS, default_metric, longitude_first
-from propfair.instances.matrices import condensed_size, distance_table
-from propfair.instances.metrics import Metric, Space, metric_name, prepare
+from propfair.instances.matrices import condensed_size, distance_table, in_row_order
+from propfair.instances.metrics import Metric, Space, metric_name, prepare, takes_text
 from propfair.instances.units import Units
 from propfair.instances.weights import Copies, Weighting
 
@@ -87,20 +88,24 @@ class Instance(Units):
         metric: Metric | None = None,
         ids: Sequence[Hashable] | None = None,
         columns: Sequence[str] = (),
+        directed: bool = False,
     ) -> "Instance":
         """One agent per row of coordinates.
 
         Parameters
         ----------
         points : array-like or DataFrame
-            A flat list is a line. Every column of a frame is a coordinate.
+            A flat list is a line. Every column of a frame is a coordinate. Under "gower" and
+            "hamming", a column may hold text or categories.
         metric : str or callable, optional
-            "haversine", any SciPy metric, or a symmetric function of two points. The default is
+            "haversine", "gower", any SciPy metric, or a function of two points. The default is
             Euclidean, or great-circle if the `columns` are latitude and longitude.
         ids : sequence, optional
             A name for each agent. By default its position.
         columns : sequence of str, optional
             The names of the coordinates. By default those of a frame.
+        directed : bool, default False
+            Whether the function may be asymmetric. `metric(a, b)` is then how much a minds b.
 
         Returns
         -------
@@ -113,7 +118,7 @@ class Instance(Units):
         [[0.0, 5.0], [5.0, 0.0]]
         """
         points = admitted(points, "the points")
-        array = numeric_array(points, "the points")
+        array = (mixed_array if takes_text(metric) else numeric_array)(points, "the points")
         if array.ndim == 1:
             array = array[:, None]
         if array.ndim != 2 or array.size == 0:
@@ -123,7 +128,8 @@ class Instance(Units):
             columns = [str(name) for name in points.columns]
         columns = tuple(columns)
         metric = default_metric(columns) if metric is None else metric
-        space, name = prepare(array.copy(), metric, len(array), columns), metric_name(metric)
+        space = prepare(array.copy(), metric, len(array), columns, bool(directed))
+        name = metric_name(metric)
         notes: tuple[str, ...] = ()
         if name in ANGLE_UNITS:
             first = "longitude" if longitude_first(columns) else "latitude"
@@ -131,7 +137,8 @@ class Instance(Units):
                 f"Distances are great-circle kilometres, from {ANGLE_UNITS[name]}, {first} first.",
             )
         ids = _checked_ids(ids, len(array))
-        return cls(ids, name, space.unit, array.copy(), columns, space=space, notes=notes)
+        given = ids, name, space.unit, array.copy(), columns
+        return cls(*given, space=space, notes=notes, directed=space.directed)
 
     @classmethod
     def from_distances(
@@ -143,9 +150,10 @@ class Instance(Units):
         ----------
         distances : array-like
             A symmetric, non-negative matrix with a zero diagonal, square or condensed by `pdist`.
-            Integers and Fractions make the instance exact.
+            Integers and Fractions make the instance exact. A frame whose rows and columns have the
+            same names is matched by them.
         ids : sequence, optional
-            A name for each agent. By default its position.
+            A name for each agent. By default those names, or else its position.
         directed : bool, default False
             Whether the matrix may be asymmetric. Row i then says how much i minds each agent.
 
@@ -163,22 +171,30 @@ class Instance(Units):
         if np.iterable(distances) and (n := len(distances)) > MAX_MATRIX:  # type: ignore[arg-type]
             flat = not is_frame(distances) and not np.iterable(next(iter(distances)))
             _check_size(condensed_size(n) if flat else n, MAX_MATRIX, "a distance matrix")
+        distances, names = in_row_order(distances)
         table, unit = distance_table(distances, square=True, directed=directed)
-        ids = _checked_ids(ids, len(table))
+        ids = _checked_ids(names if ids is None else ids, len(table))
         return cls(ids, "precomputed", unit, table=table, directed=bool(directed))
 
     @classmethod
     def from_graph(
-        cls, graph: Any, *, weight: str | Callable[..., Any] | None = "weight"
+        cls,
+        graph: Any,
+        *,
+        weight: str | Callable[..., Any] | None = "weight",
+        directed: bool = False,
     ) -> "Instance":
         """The nodes of a graph, with shortest-path distances. The nodes are the ids.
 
         Parameters
         ----------
         graph : networkx.Graph
-            It must be connected and undirected.
+            It must be connected: strongly, if it is directed.
         weight : str, callable or None, default "weight"
             As in NetworkX: an attribute of the edges, a function, or None to count hops.
+        directed : bool, default False
+            Whether the graph, or the function, may be directed. The path from i to j is then how
+            much i minds j.
 
         Returns
         -------
@@ -196,7 +212,8 @@ class Instance(Units):
         from propfair.instances.graphs import path_lengths
 
         _check_size(len(graph), MAX_MATRIX, "a graph")
-        instance = cls.from_distances(path_lengths(graph, weight), ids=list(graph))
+        lengths = path_lengths(graph, weight, bool(directed))
+        instance = cls.from_distances(lengths, ids=list(graph), directed=directed)
         return replace(instance, metric="shortest path")
 
     @classmethod
@@ -256,7 +273,8 @@ class Instance(Units):
         ----------
         weights : array-like
             A number from 0 up for each row. Whole numbers count identical agents. Any others make
-            all the weights divisible, so that a group may take any part of a row.
+            all the weights divisible, so that a group may take any part of a row. A metric that is
+            fitted to the agents, such as "gower", is fitted again.
 
         Returns
         -------
@@ -272,6 +290,8 @@ class Instance(Units):
             raise InputError("a loss function is about sets of rows, so it cannot take weights")
         weighting = Weighting.of(weights, self.n)
         weighted = replace(self, weighting=None if (weighting.given == 1).all() else weighting)
+        if self.space and (space := self.space.fitted_to(weighting.copies)) is not self.space:
+            return replace(weighted, space=space)
         vars(weighted).update({x: vars(self)[x] for x in {"_matrix", "locations"} & {*vars(self)}})
         return weighted
 
@@ -308,6 +328,13 @@ class Instance(Units):
         """The rows that have any weight. It is `everyone` itself if all do."""
         everyone = self.weighting is None or self.copies.all()
         return self.everyone if everyone else np.flatnonzero(self.copies)
+
+    def measured(self, points: Numbers, metric: Metric) -> "Instance":
+        """The same agents and weights, at these points and under this metric."""
+        directed = self.directed and callable(metric)
+        new = Instance.from_points(points, metric=metric, columns=self.columns, directed=directed)
+        space = new.space and self.weighting and new.space.fitted_to(self.copies)
+        return replace(new, ids=self.ids, weighting=self.weighting, space=space or new.space)
 
     def measures_by(self, metric: Metric) -> bool:
         """Whether these distances are those of `metric`."""
@@ -347,6 +374,9 @@ class Instance(Units):
                 vars(self)["_unfinished"] = matrix, start
                 effort.check()
                 strip, rows = slice(start, start + height), self.everyone[start : start + height]
+                if self.directed:
+                    matrix[strip] = self.space.block(rows, self.everyone)
+                    continue
                 matrix[strip, :start] = block = self.space.block(rows, self.everyone[:start])
                 matrix[:start, strip], matrix[strip, strip] = block.T, self.space.block(rows, rows)
         vars(self)["_matrix"] = matrix

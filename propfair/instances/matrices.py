@@ -7,9 +7,13 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, numeric_array, whole_units
+from propfair.instances.gate import is_frame
 
 _LARGEST = 1e300  # sums of distances must stay finite
 _SINGLE = 2.0**-23  # the precision of float32
+_IF_DIRECTED = (
+    "If that is meant, give --directed (in Python, Instance.from_distances(D, directed=True))"
+)
 
 
 def distance_table(values: Any, *, square: bool, directed: bool = False) -> tuple[Numbers, Number]:
@@ -43,6 +47,15 @@ def distance_table(values: Any, *, square: bool, directed: bool = False) -> tupl
             table = (table + table.T) / 2
         np.fill_diagonal(table, 0)
     return (np.maximum(table, 0.0, out=table) if precision else table), unit
+
+
+def in_row_order(distances: Any) -> tuple[Any, list[Any] | None]:
+    """The matrix and the names of its agents, if it is a frame that has them on both sides."""
+    if is_frame(distances):
+        rows, columns = distances.index.tolist(), distances.columns.tolist()
+        if len(rows) == len(columns) == len({*rows} & {*columns}):
+            return distances.loc[:, rows], None if rows == [*range(len(rows))] else rows
+    return distances, None
 
 
 def condensed_size(length: int) -> int:
@@ -81,7 +94,7 @@ def _widened_noise(table: Numbers) -> float:
 def _refuse(wrong: Numbers, given: Numbers, cause: str, mirror: bool = False) -> None:
     if wrong.any():
         row, column = np.argwhere(wrong)[0]
-        other = f": the way back is {given[column, row]}" if mirror else ""
+        other = f": the way back is {given[column, row]}. {_IF_DIRECTED}" if mirror else ""
         raise InputError(
             f"the distance {given[row, column]} at row {row}, column {column} (counting from 0) "
             f"{cause}{other}"

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from propfair.errors import InputError
-from propfair.instances import great_circle
+from propfair.instances import categories, great_circle
 from propfair.instances.arithmetic import (
     Agents,
     Floats,
@@ -31,6 +32,7 @@ _METRICS = {
     "correlation": "co",
     "cosine": "cos",
     "euclidean": "l2 euclid eu e",
+    "gower": "",
     "hamming": "matching hamm ha h",
     "jaccard": "jacc ja j",
     "jensenshannon": "js",
@@ -42,6 +44,7 @@ _METRICS = {
 }
 _ALIASES = {alias: name for name, aliases in _METRICS.items() for alias in aliases.split()}
 _NORMS = {"euclidean", "cityblock", "chebyshev", "minkowski"}
+_FITTED = ("gower", "mahalanobis", "seuclidean")  # to the agents, and so to their weights
 _SELF_NOISE = 1e-6  # what a metric's own rounding may put between a point and its copy
 
 
@@ -62,6 +65,7 @@ class Space:
     options: dict[str, Any] = field(default_factory=dict)
     noise: float = 0.0  # a distance up to this is a rounded zero
     asymmetry: float = 0.0  # what a function's rounding may put between a way and the way back
+    directed: bool = False  # whether a function's way back is a distance of its own
 
     def block(self, rows: Agents, columns: Agents) -> Numbers:
         left, right = self.coordinates[rows], self.coordinates[columns]
@@ -71,9 +75,11 @@ class Space:
         is_norm = self.metric in _NORMS
         try:
             if callable(self.metric):
-                return self._both_ways(rows, columns)
+                return (self._one_way if self.directed else self._both_ways)(rows, columns)
             if self.metric == "haversine":
                 block = great_circle.kilometres(left, right)
+            elif self.metric == "gower":
+                block = categories.gower(left, right, **self.options)
             elif rows is columns and len(rows) > 1 and (left.shape[1] > 8 or not is_norm):
                 block = squareform(pdist(left, self.metric, **self.options), checks=False)
             else:
@@ -114,9 +120,16 @@ class Space:
             raise InputError(
                 f"the metric {metric_name(self.metric)} is not symmetric: from {start} to {end} it "
                 f"gives {there[i, j]}, and the way back {back[i, j]}. Use the mean or the larger "
-                "of the two"
+                "of the two, or keep both with Instance.from_points(X, metric=…, directed=True)"
             )
         return there / 2 + back / 2
+
+    def fitted_to(self, copies: NDArray[np.int64]) -> "Space":
+        """The space in which each row counts this often. Most metrics do not care."""
+        if self.metric not in _FITTED:
+            return self
+        options = _fitted(self.coordinates[copies > 0], self.metric, copies[copies > 0])
+        return replace(self, options=self.options | options)
 
     @property
     def cost(self) -> int:
@@ -126,10 +139,20 @@ class Space:
         dimension = self.coordinates.shape[1]
         if callable(self.metric) or self.coordinates.dtype == object:
             return (2000 + 50 * dimension) * (1 + callable(self.metric))
-        return 1 + dimension * (dimension if self.options else 1) // 3
+        return 1 + dimension * (dimension if self.options and self.metric != "gower" else 1) // 3
 
 
-def prepare(points: Numbers, metric: Metric, agents: int, columns: Sequence[str] = ()) -> Space:
+def takes_text(metric: Metric | None) -> bool:
+    return metric is not None and metric_name(metric) in categories.TEXT_METRICS
+
+
+def prepare(
+    points: Numbers,
+    metric: Metric,
+    agents: int,
+    columns: Sequence[str] = (),
+    directed: bool = False,
+) -> Space:
     """The space of `points`. A metric that is fitted to data uses only the first `agents` rows."""
     if not callable(metric):
         metric = metric_name(metric)
@@ -138,6 +161,14 @@ def prepare(points: Numbers, metric: Metric, agents: int, columns: Sequence[str]
                 f"cannot use the metric {metric}: pass a function, or one of "
                 f"{', '.join(sorted(_METRICS))}"
             )
+        if directed:
+            raise InputError(
+                f"{metric} distance is the same both ways: directed is for a function, a graph or "
+                "given distances"
+            )
+    options = {"text": categories.text_columns(points)} if metric == "gower" else {}
+    if categories.has_text(points):
+        points = categories.encoded(points)
     if metric in _NORMS and points.shape[1] == 1:
         metric = "cityblock"
     if points.dtype.kind != "f" and metric in ("cityblock", "chebyshev"):
@@ -154,15 +185,17 @@ def prepare(points: Numbers, metric: Metric, agents: int, columns: Sequence[str]
     if callable(metric) or metric == "russellrao":
         _check_self_distances(points, metric)
     if callable(metric):
-        return _by_function(points, metric)
+        return _by_function(points, metric, directed)
     if metric == "dice" and not np.isin(points, (0, 1)).all():  # SciPy's is then no distance
         raise InputError("dice distance is defined for 0 and 1 only: pass X != 0")
-    return Space(points, metric, options=_fitted(points[:agents], metric))
+    if metric in _FITTED:
+        options |= _fitted(points[:agents], metric, np.ones(agents, np.int64))
+    return Space(points, metric, options=options)
 
 
-def _by_function(points: Floats, function: Metric) -> Space:
+def _by_function(points: Floats, function: Metric, directed: bool) -> Space:
     """A few points give the scale of the rounding, and refuse most unfit functions at once."""
-    space = Space(points, function, asymmetry=math.inf)
+    space = Space(points, function, asymmetry=math.inf, directed=directed)
     sample = np.arange(0, len(points), len(points) // 8 + 1)
     typical = np.median(space.block(sample, sample), axis=1).min()
     space = replace(space, asymmetry=4e-6 * typical)
@@ -227,14 +260,27 @@ def _sphere(points: Floats, metric: Metric) -> Space:
     return Space(points, "sqeuclidean", unit=0.5, noise=1e-29)
 
 
-def _fitted(points: Floats, metric: Metric) -> dict[str, Any]:
+def _fitted(points: Floats, metric: Metric, copies: NDArray[np.int64]) -> dict[str, Any]:
     """SciPy would fit these to each block anew."""
-    if metric not in ("seuclidean", "mahalanobis"):
-        return {}
+    if metric == "gower":
+        with np.errstate(over="ignore"):
+            ranges = np.ptp(points, axis=0)
+        if ((ranges > 1e300) | ((ranges > 0) & (ranges < 1e-300))).any():
+            raise InputError("the range of a column is too wide or too fine for floats: rescale it")
+        return {"ranges": ranges}
     if not np.ptp(points, axis=0).all():
         raise InputError(f"{metric} distance is undefined: a column is constant")
     if metric == "seuclidean":
-        return {"V": points.var(axis=0, ddof=1)}
-    if np.linalg.matrix_rank(np.atleast_2d(np.corrcoef(points.T))) < points.shape[1]:
+        return {"V": moments(points, copies)[1] * (copies.sum() / (copies.sum() - 1))}
+    covariance = np.atleast_2d(np.cov(points.T, fweights=copies))
+    deviations = np.sqrt(covariance.diagonal())
+    if np.linalg.matrix_rank(covariance / deviations / deviations[:, None]) < points.shape[1]:
         raise InputError("mahalanobis distance is undefined: the columns are linearly dependent")
-    return {"VI": np.linalg.inv(np.atleast_2d(np.cov(points.T)))}
+    return {"VI": np.linalg.inv(covariance)}
+
+
+def moments(points: Floats, weights: Numbers | None) -> tuple[Floats, Floats]:
+    """The mean and the variance of each column."""
+    shares = None if weights is None else weights / weights.sum()
+    mean = np.average(points, axis=0, weights=shares)
+    return mean, np.average((points - mean) ** 2, axis=0, weights=shares)

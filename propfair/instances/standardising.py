@@ -6,8 +6,10 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Floats
+from propfair.instances.categories import has_text
 from propfair.instances.great_circle import ANGLE_UNITS
 from propfair.instances.instance import Instance
+from propfair.instances.metrics import moments
 
 
 def standardised(instance: Instance) -> tuple[Instance, Floats, Floats]:
@@ -16,11 +18,15 @@ def standardised(instance: Instance) -> tuple[Instance, Floats, Floats]:
         raise InputError("--standardize applies to points, not to distances")
     if instance.metric in ANGLE_UNITS:
         raise InputError("--standardize would move the places: drop it, or give --metric euclidean")
+    if instance.metric == "gower" or has_text(instance.points):
+        raise InputError(f"{instance.metric} distance needs no --standardize: drop it")
     points = instance.points.astype(np.float64)
-    size = np.exp2(np.frexp(abs(points).max(axis=0))[1] - 1.0)  # so that no square overflows
-    mean, deviation = (points / size).mean(axis=0) * size, (points / size).std(axis=0) * size
-    deviation[np.ptp(points, axis=0) == 0] = 1
+    counted = points if instance.agents is instance.everyone else points[instance.agents]
+    size = np.exp2(np.frexp(abs(counted).max(axis=0))[1] - 1.0)  # so that no square overflows
+    weights = None if instance.weighting is None else instance.copies[instance.agents]
+    mean, variance = moments(counted / size, weights)
+    mean, deviation = mean * size, np.sqrt(variance) * size
+    deviation[np.ptp(counted, axis=0) == 0] = 1
     metric = instance.space.metric if callable(instance.space.metric) else instance.metric
-    new = Instance.from_points((points - mean) / deviation, metric=metric, columns=instance.columns)
-    notes = (*instance.notes, "The columns are standardised.")
-    return replace(new, ids=instance.ids, notes=notes), mean, deviation
+    new = instance.measured((points - mean) / deviation, metric)
+    return replace(new, notes=(*instance.notes, "The columns are standardised.")), mean, deviation

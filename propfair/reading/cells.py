@@ -18,6 +18,7 @@ Columns: TypeAlias = Sequence[Texts] | NDArray[Any]
 Place: TypeAlias = Callable[[int, int], str]  # names the cell at a row and column, in an error
 
 VECTOR = "[vector]"  # stands for one among the texts of a file
+MISSING_CATEGORY = "the value is missing: drop the row, or write a category such as unknown"
 _MISSING = re.compile(r"|[-–—?.]+|n/?a|<na>|nan|null|none|missing|[-+]?inf(inity)?|#\S+[!?a]", re.I)
 _SPACES = "' ’"  # which, like the other decimal mark, may stand between thousands
 
@@ -161,19 +162,31 @@ def _ambiguous(columns: Columns, text: str, place: Place) -> InputError:
 
 
 def as_labels(texts: Texts, place: Callable[[int], str]) -> tuple[list[Hashable], tuple[str, ...]]:
-    """Labels typed in a file, and notes. Case, spacing and a full stop do not tell them apart."""
+    """Labels typed in a file, and notes."""
+    labels, merged = as_categories(texts, place, "the label is missing")
+    notes = [f"Labels such as {a!r} and {b!r} are taken for one cluster." for a, b in merged[:1]]
+    return labels, (*notes,)
+
+
+def as_categories(
+    texts: Texts, place: Callable[[int], str], if_missing: str
+) -> tuple[list[Hashable], list[tuple[str, str]]]:
+    """Texts that case, spacing and a full stop do not tell apart, and the spellings that merged."""
     spelling: dict[str, str] = {}
     same: dict[str, str] = {}
     for text in dict.fromkeys(texts):
         if is_missing(text) and text.lower() != "none":
-            cause = "the label is missing" + (f" ({text!r})" if text else "")
+            cause = if_missing.replace("missing", f"missing ({text!r})") if text else if_missing
             raise InputError(f"{place(list(texts).index(text))}: {cause}")
-        key = name_key(text).removesuffix(".")
+        key = category_key(text)
         same[text] = spelling.setdefault(key, "-1" if key == "-1" else text)
     names = dict(zip(same, as_names(list(same.values())), strict=True))
     merged = [(text, x) for text, x in names.items() if isinstance(x, str) and text != x]
-    notes = [f"Labels such as {a!r} and {b!r} are taken for one cluster." for a, b in merged[:1]]
-    return [names[text] for text in texts], (*notes,)
+    return [names[text] for text in texts], merged
+
+
+def category_key(name: object) -> str:
+    return name_key(name).removesuffix(".")
 
 
 def are_years(numbers: Sequence[str]) -> bool:

@@ -17,11 +17,13 @@ from propfair.instances.metrics import Metric
 from propfair.instances.placement import Placement
 from propfair.instances.quota import Quota, QuotaRule
 from propfair.instances.sites import Sites
+from propfair.reading.alignment import has_ids
+from propfair.reading.column_roles import refuse_weights
 from propfair.reading.fitted import Fitted, is_model
-from propfair.reading.frames import has_ids, site_coordinates, site_distances
+from propfair.reading.frames import site_coordinates, site_distances
 from propfair.reading.inputs import as_data, as_instance, is_precomputed
 from propfair.reading.site_arrays import known_by_candidates, place
-from propfair.reading.weights import weighted
+from propfair.reading.weights import Weights
 
 NAMED_CANDIDATES = ("agents", "agents+centers", "precomputed")
 MAX_CENTER_DISTANCES = 50_000_000  # agents times k
@@ -52,12 +54,12 @@ def as_placement(
     if (centers is None) == (center_indices is None):
         raise InputError("give either centers or center_indices, and not both")
     if is_model(centers):
-        model = Fitted.of(centers, X)
+        model = Fitted.of(centers, X, weights)
         X = model.instance(metric)
         if X.points is not None and not (candidates is None or isinstance(candidates, str)):
             candidates = Fitted.of(centers, candidates).seen  # they are in the units of X
         centers, center_indices = _fitted_centers(model.step, X)
-        k, metric = model.k if k is None else k, None
+        k, metric, weights = model.k if k is None else k, None, None
     instance, given = _agents(X, candidates, metric, weights)
     indexed = bool(given)  # whether the indices name candidates rather than agents
     if isinstance(centers, Centers):
@@ -99,15 +101,19 @@ def _agents(
     """The instance, and the candidates if they have yet to be placed in it."""
     if _named(candidates) == "precomputed":
         table = admitted(X, distances=True)
-        table = site_distances(table) if is_frame(table) else table
+        weights = Weights.of(X, weights, table)
+        if is_frame(table):
+            table = site_distances(weights.rest_of(table))
+            refuse_weights(list(table.columns))
         instance = known_by_candidates(table)
         if is_frame(table) and has_ids(table.index):
             instance = replace(instance, ids=table.index.tolist())
-        return weighted(instance, weights), {"candidates": table}
-    X = as_data(X, metric)
-    shape: tuple[int, ...] = getattr(X, "shape", ())
-    # A frame may have one more column, for the ids.
-    if is_precomputed(metric) and len(shape) == 2 and shape[1] - shape[0] not in (0, is_frame(X)):
+        return weights.attached(instance), {"candidates": table}
+    data = as_data(X, metric) if is_precomputed(metric) else None
+    shape: tuple[int, ...] = getattr(data, "shape", ())
+    # A frame may have further columns, for the ids and the weights.
+    spare = is_frame(data) * (1 + (weights is not None))
+    if len(shape) == 2 and not 0 <= shape[1] - shape[0] <= spare:
         raise InputError(
             f"a distance matrix must be square, but its shape is {shape}: if these are "
             'distances from agents to candidates, say candidates="precomputed"'

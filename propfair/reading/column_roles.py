@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,16 @@ _ID_NAMES = [
     re.compile(r"|#|unnamed: 0(\.\d)?|index|idx|row|row ?num|no\.?|nr\.?|s\.? ?no\.?|serial|obs"),
 ]
 _LABEL_NAME = re.compile(r"(.+[ _.-])?(cluster|label|segment)s?([ _.-]?(id|no|\d+))?|class|target")
+# Names that say how many agents a row stands for. A bare weight or wt is as often a body's, and a
+# count or a frequency is a usual feature.
+_WEIGHTS_NAME = re.compile(
+    r"(total|tot|resident|census|est)? ?(population|pop) ?(total|count|size|est|estimate)? ?\d*"
+    r"|(number of |num |n )?(inhabitants|residents)|(number of|num|n) (people|persons)|head ?count"
+    r"|(sample|sampling|survey|design|case|row|obs|instance|freq|frequency|population|pop|person"
+    r"|household|hh) ?(weights?|wgt|wt)|weights|[afp]weight"
+    r"|fnlwgt|fnlwt|perwt|p?wgtp|wtfinl|asecwt"
+)
+_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T].*)?")
 _COORDINATE = re.compile(r"[xyzt]\d*|pos(ition)?|value|time")
 _TELLING_ROWS = 8  # rows; in fewer, a column may match a pattern by chance
 
@@ -45,6 +56,11 @@ def names_an_id(name: object) -> bool:
 
 def names_labels(name: object) -> bool:
     return bool(_LABEL_NAME.fullmatch(_key(name)))
+
+
+def names_weights(name: object) -> bool:
+    words = re.sub(r"[(\[].*|[\W_]+", " ", _key(name)).split()
+    return bool(_WEIGHTS_NAME.fullmatch(" ".join(words)))
 
 
 def names_a_role(name: object) -> bool:
@@ -74,6 +90,13 @@ def find_column(names: Sequence[Hashable], wanted: Hashable) -> int:
     return matches[0]
 
 
+def names_a_column(given: Any, titles: Sequence[Hashable]) -> bool:
+    """Whether labels or weights are given by the name of their column."""
+    if isinstance(given, tuple):  # a name in a MultiIndex, or else the values themselves
+        return given in [title for title in titles if isinstance(title, tuple)]
+    return isinstance(given, str | Integral) and not isinstance(given, bool)
+
+
 def listing(names: Sequence[object], most: int = 12) -> str:
     shown = ", ".join(str(name) or "(unnamed)" for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
@@ -98,10 +121,11 @@ def label_columns(values: Numbers, titles: Sequence[Hashable], labels: Labels) -
     found, telling = [], len(values) >= _TELLING_ROWS
     for place in np.flatnonzero(level_within).tolist():
         title, own = titles[place], levels[:, place]
-        whole, has_axes = not (own % 1).any(), title in axes and len(axes) > 1
+        text, has_axes = isinstance(own[0], str), title in axes and len(axes) > 1
+        whole = text or not (own % 1).any()
         equal = [*map(name_key, own)] == [*map(name_key, labels.names)]
-        coded = equal or (whole and not has_axes and np.ptp(own) == len(own) - 1)
-        named = title not in axes and not _key(title).isdecimal()
+        coded = equal or (whole and not (text or has_axes) and np.ptp(own) == len(own) - 1)
+        named = _is_named(title)
         if len(set(own)) < len(own):
             continue
         # Two clusters often split on a real yes-or-no feature.
@@ -117,6 +141,41 @@ def label_columns(values: Numbers, titles: Sequence[Hashable], labels: Labels) -
     return found
 
 
+def weight_columns(values: Numbers, titles: Sequence[Hashable], weights: Numbers) -> list[int]:
+    """The features that are the weights once more, in any unit."""
+    found = []
+    for place, (title, own) in enumerate(zip(titles, values.T, strict=True)):
+        if len(titles) == 1 or isinstance(own[0], str) or not proportional(own, weights):
+            continue
+        telling = len(own) >= _TELLING_ROWS or (_is_named(title) and (own == weights).all())
+        if names_weights(title) or (telling and own.min() < own.max()):
+            found.append(place)
+    return found if len(found) < len(titles) else []
+
+
+def proportional(values: Numbers, weights: Numbers) -> bool:
+    """Whether the weights are a positive multiple of the values, up to float32's rounding."""
+    if not values.max() > 0 or not weights.max() > 0:
+        return False
+    ours, theirs = ((numbers / numbers.max()).astype(np.float64) for numbers in (values, weights))
+    return np.allclose(ours, theirs, rtol=1e-6, atol=0)
+
+
+def refuse_weights(titles: Sequence[Hashable]) -> None:
+    """For features that the user did not choose."""
+    for title in filter(names_weights, titles):
+        raise InputError(
+            f"the column {title} may say how many agents each row stands for: name it in --weights "
+            "if it does, in --columns if it is a feature, or else in --ignore (in Python: "
+            f"weights={title!r}, Instance.from_points(X[features]), or drop the column)"
+        )
+
+
+def _is_named(title: Hashable) -> bool:
+    """Whether a column has more for a name than a number or the letter of an axis."""
+    return not (_COORDINATE.fullmatch(_key(title)) or _key(title).isdecimal())
+
+
 def assign_roles(
     frame: Any,
     *,
@@ -124,8 +183,12 @@ def assign_roles(
     columns: Sequence[Hashable] | None = None,
     ignore: Sequence[Hashable] = (),
     indexed: bool = False,
+    text: bool = False,
 ) -> Roles:
-    """Find the ids and the features. With `indexed`, the frame's index already names the agents."""
+    """Find the ids and the features, which may be `text` if the metric takes that.
+
+    With `indexed`, the frame's index already names the agents.
+    """
     names = list(frame.columns)
     chosen = [find_column(names, name) for name in columns or ()]
     taken = {find_column(names, name) for name in ignore}
@@ -135,6 +198,9 @@ def assign_roles(
             raise InputError(f"the column {names[place]!r} is named for two uses")
     free = [place for place in range(len(names)) if place not in {*chosen, *taken, given_id}]
     kinds = {place: _kind(names[place], frame.iloc[:, place], place) for place in free}
+    for place in [p for p in free if kinds[p] == "text"] if text and not chosen else ():
+        leads = place == free[0] and not (indexed or given_id or any(map(names_an_id, names)))
+        kinds[place] = _text_kind(names[place], frame.iloc[:, place], leads)
     if not chosen and (stacked := [names[p] for p in free if kinds[p] == "vectors"]):
         raise InputError(
             f"the column {stacked[0]} holds vectors: pass np.stack of it, or drop it (--ignore)"
@@ -155,12 +221,14 @@ def assign_roles(
     notes = []
     if id_place is not None and given_id is None:
         notes.append(f"The column {listing([names[id_place]])} names the agents.")
-    for kind in () if chosen else ("text", "id", "row numbers", "labels", "empty"):
+    for kind in () if chosen else ("text", "dates", "id", "row numbers", "labels", "empty"):
         if left := [names[p] for p in free if kinds[p] == kind and p != id_place]:
             notes.append(f"Left out as {'ids' if kind == 'id' else kind}: {listing(left)}.")
     features = chosen or [place for place in free if kinds[place] == "feature"]
     if not features:
-        raise InputError(f"no column holds numeric features: the columns are {listing(names)}")
+        way_out = ". For text, give the metric gower or hamming" * ("text" in kinds.values())
+        what = "features" if text else "numeric features"
+        raise InputError(f"no column holds {what}: the columns are {listing(names)}{way_out}")
     return Roles(ids, features, tuple(notes), [] if chosen else free)
 
 
@@ -204,6 +272,26 @@ def _kind(name: Hashable, column: Any, place: int) -> str:
     if counts and len(whole) >= _TELLING_ROWS and not coordinate:
         return "row numbers" if whole.min() in (0, 1) or whole.min() >= 100 else "feature"
     return "feature"
+
+
+def holds_text(column: Any) -> bool:
+    """Whether a pandas column has categories, rather than quantities."""
+    return _kind("x", column, 1) == "text"
+
+
+def _text_kind(name: Hashable, column: Any, leads: bool) -> str:
+    """Text that differs in every row says nothing of who is near. In few rows that may be chance,
+    unless the column `leads` a table that has no other ids.
+    """
+    texts = [text for text in texts_of(column) if text]
+    if column.dtype.kind in "mM" or (texts and all(map(_DATE.fullmatch, texts))):
+        return "dates"
+    if names_labels(name):
+        return "labels"
+    distinct = len(set(texts))
+    if _id_rank(name) < 2 or (names_an_id(name) and 2 * distinct > len(texts)):
+        return "id"
+    return "id" if distinct == len(texts) and (leads or distinct >= _TELLING_ROWS) else "feature"
 
 
 def _ids(column: Any) -> list[Hashable] | None:

@@ -1,6 +1,7 @@
 """What a fitted scikit-learn model says about the data. scikit-learn itself is not imported."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -13,7 +14,8 @@ from propfair.instances.great_circle import longitude_first
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import BOOLEAN_METRICS, Metric, metric_name
 from propfair.reading.column_roles import assign_roles, listing
-from propfair.reading.frames import feature_values, frame_ids
+from propfair.reading.frames import frame_ids, point_values
+from propfair.reading.weights import Weights
 
 # scikit-learn's models without a choice of metric. A subclass may measure in any other way.
 _EUCLIDEAN_MODELS = {"KMeans", "MiniBatchKMeans", "BisectingKMeans", "Birch", "MeanShift"}
@@ -42,9 +44,10 @@ class Fitted:
     step: Any  # the last step, which clusters
     seen: Any  # X as that step saw it
     transformers: tuple[Any, ...]
+    weights: Weights
 
     @classmethod
-    def of(cls, model: Any, X: Any) -> "Fitted":
+    def of(cls, model: Any, X: Any, weights: Any = None) -> "Fitted":
         if isinstance(model, type):
             raise InputError(f"{model.__name__} is a class: pass a fitted {model.__name__}(...)")
         *transformers, step = _steps(model)
@@ -52,6 +55,7 @@ class Fitted:
             raise InputError(f"this {type(step).__name__} is not fitted: call fit(X) first")
         if is_a(step, "sklearn.cluster", "FeatureAgglomeration"):
             raise InputError("a FeatureAgglomeration clusters columns: pass a clusterer of rows")
+        passed = X
         given = X = Instance.from_graph(X) if is_graph(X) else X
         if isinstance(X, Instance):
             given = X.matrix if X.points is None else X.points
@@ -59,10 +63,11 @@ class Fitted:
             X = admitted(X)
             # A transformer may be written for Polars or Arrow, whose tables have `select`.
             given = given if is_frame(X) and hasattr(given, "select") else X
-        for transformer in transformers:
-            given = _transformed(transformer, given)
-        seen = admitted(given, distances=_is_pairwise(step))
-        return cls(X, step, _fitted_columns(step, seen), (*transformers,))
+        weights, steps = Weights.of(passed, weights, X), [*transformers, step]
+        if weights.column is None:
+            return cls(X, step, _seen(steps, given), (*transformers,), weights)
+        seen = _seen_without(weights.column, steps, given)
+        return cls(weights.rest_of(X), step, seen, (*transformers,), weights)
 
     @property
     def k(self) -> int | None:
@@ -100,7 +105,10 @@ class Fitted:
         return replace(self, seen=seen[:, rows] if _is_pairwise(self.step) else seen)
 
     def instance(self, metric: Metric | None) -> Instance:
-        """What the last step saw, every column included, with the ids of X."""
+        """What the last step saw, every column included, with the ids and the weights of X."""
+        return self.weights.attached(self._agents(metric))
+
+    def _agents(self, metric: Metric | None) -> Instance:
         X, step, seen = self.X, self.step, self.seen
         own = _own_metric(step)
         if isinstance(X, Instance):
@@ -111,8 +119,9 @@ class Fitted:
             if not self.transformers and (serves or asked == "precomputed"):
                 return X
         else:
-            ids = frame_ids(X) if is_frame(X) else None
-        values, columns = feature_values(seen) if is_frame(seen) else seen, self._columns()
+            ids = frame_ids(X, metric or own) if is_frame(X) else None
+        values = point_values(seen, metric or own) if is_frame(seen) else seen
+        columns = self._columns()
         if metric is None:
             metric = own or _implied_metric(step)
             width = getattr(step, "n_features_in_", None)
@@ -123,7 +132,7 @@ class Fitted:
                 )
         name = metric_name(metric)
         if name == "precomputed":
-            return Instance.from_distances(values, ids=ids)
+            return _as_in(X, Instance.from_distances(values, ids=ids))
         if own == "haversine-radians" and name.startswith("haversine"):
             metric = own
             if longitude_first(columns) and not hasattr(step, "metric_"):
@@ -137,7 +146,7 @@ class Fitted:
             values = Instance.from_points(values).points != 0
         instance = Instance.from_points(values, metric=metric, ids=ids, columns=columns)
         notes = ["Distances are in the space that the last step saw."] if self.transformers else []
-        return replace(instance, notes=(*instance.notes, *notes))
+        return _as_in(X, replace(instance, notes=(*instance.notes, *notes)))
 
     def _columns(self) -> list[str]:
         if is_frame(self.seen):
@@ -152,6 +161,43 @@ class Fitted:
         except (AttributeError, ValueError):  # not every transformer names its output
             return []
         return [] if names is None else [str(name) for name in names]
+
+
+def _as_in(X: Any, instance: Instance) -> Instance:
+    """An instance that was given keeps its weights in the model's space."""
+    weighted = isinstance(X, Instance) and X.weighting is not None
+    return instance.with_weights(X.weights) if weighted else instance
+
+
+def _seen(steps: list[Any], X: Any) -> Any:
+    for transformer in steps[:-1]:
+        X = _transformed(transformer, X)
+    return _fitted_columns(steps[-1], admitted(X, distances=_is_pairwise(steps[-1])))
+
+
+def _seen_without(column: Hashable, steps: list[Any], X: Any) -> Any:
+    """What the last step saw of a frame, in which the column of the weights must play no part."""
+    import narwhals as nw
+
+    table: Any = nw.from_native(X, eager_only=True)
+    if not _was_fitted_on(column, steps[0], admitted(X)):
+        return _seen(steps, table.drop([column]).to_native())
+    if len(steps) > 1:  # a step may drop the column, which shows when that changes
+        shifted = table.get_column(column)[np.roll(np.arange(len(table)), 1)]
+        seen = _seen(steps, X)
+        if np.array_equal(seen, _seen(steps, table.with_columns(shifted).to_native())):
+            return seen
+    raise InputError(
+        f"the model was fitted on the column {column}, which holds the weights: fit it without "
+        "that column, or pass the weights as an array to keep it as a feature"
+    )
+
+
+def _was_fitted_on(column: Hashable, step: Any, frame: Any) -> bool:
+    if (names := getattr(step, "feature_names_in_", None)) is not None:
+        return column in list(names)
+    others = len(assign_roles(frame, ignore=[column]).features)
+    return getattr(step, "n_features_in_", None) in (frame.shape[1], others + 1)
 
 
 def _steps(model: Any) -> list[Any]:

@@ -9,67 +9,79 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
+from propfair.instances.categories import mixed_array, text_columns
 from propfair.instances.great_circle import latitude_column, longitude_first
 from propfair.instances.instance import Instance
-from propfair.instances.metrics import Metric
-from propfair.reading.cells import holds_numbers, name_key, parse_numbers
+from propfair.instances.metrics import Metric, takes_text
+from propfair.reading.alignment import has_ids
+from propfair.reading.cells import (
+    MISSING_CATEGORY,
+    category_key,
+    holds_numbers,
+    name_key,
+    parse_numbers,
+)
 from propfair.reading.column_roles import (
     Labels,
     Roles,
     assign_roles,
+    holds_text,
     label_columns,
     listing,
     names_an_id,
+    refuse_weights,
     texts_of,
+    weight_columns,
 )
 from propfair.reading.pair_tables import refuse_pair_list, refuse_pair_table
 
 
-def has_ids(index: Any) -> bool:
-    """Whether a pandas index says more than the position of each row."""
-    return index.name is not None or index.tolist() != list(range(len(index)))
-
-
-def frame_roles(frame: Any, ignore: Sequence[Hashable] = ()) -> Roles:
+def frame_roles(frame: Any, ignore: Sequence[Hashable] = (), metric: Metric | None = None) -> Roles:
     indexed = has_ids(frame.index)
-    roles = assign_roles(frame, ignore=ignore, indexed=indexed and frame.index.dtype.kind != "i")
+    named = indexed and frame.index.dtype.kind != "i"
+    roles = assign_roles(frame, ignore=ignore, indexed=named, text=takes_text(metric))
     return replace(roles, ids=roles.ids or (frame.index.tolist() if indexed else None))
 
 
-def frame_ids(frame: Any) -> list[Hashable] | None:
+def frame_ids(frame: Any, metric: Metric | None) -> list[Hashable] | None:
     try:
-        return frame_roles(frame).ids
+        return frame_roles(frame, metric=metric).ids
     except InputError:  # no numeric column, but a transformer may make some
         return frame.index.tolist() if has_ids(frame.index) else None
 
 
-def frame_instance(frame: Any, metric: Metric | None, ignore: Sequence[Hashable] = ()) -> Instance:
-    if frame.empty:
-        raise InputError("the DataFrame is empty")
-    if metric == "precomputed":
-        frame = frame.drop(columns=list(ignore))
-        if frame.shape[1] == len(frame) + 1 and frame.dtypes.iloc[0].kind != "f":
-            frame = frame.set_index(frame.columns[0])
-        rows = frame.index.tolist() if has_ids(frame.index) else None
-        columns = frame.columns.tolist() if has_ids(frame.columns) else None
-        return named_distances(feature_values(frame), rows, columns)
-    return table_instance(frame, frame_roles(frame, ignore), feature_values, metric, None)
+def frame_distances(frame: Any) -> Instance:
+    if frame.shape[1] > len(frame):
+        refuse_weights(
+            [name for name in frame.columns[1:] if name not in frame.iloc[:, 0].tolist()]
+        )
+    if frame.shape[1] == len(frame) + 1 and frame.dtypes.iloc[0].kind != "f":
+        frame = frame.set_index(frame.columns[0])
+    rows = frame.index.tolist() if has_ids(frame.index) else None
+    columns = frame.columns.tolist() if has_ids(frame.columns) else None
+    return named_distances(feature_values(frame), rows, columns)
 
 
 def table_instance(
     frame: Any,
     roles: Roles,
-    numbers: Callable[[Any], Numbers],
+    values_of: Callable[[Any], Numbers],
     metric: Metric | None,
     labels: Labels | None,
+    weights: Numbers | None = None,
 ) -> Instance:
-    """The rows as points. `numbers` reads the features, less those that hold the `labels`."""
+    """The rows as points. `values_of` reads the features, less copies of labels or weights."""
     features, notes = frame.iloc[:, roles.features], roles.notes
-    values = numbers(features)
-    if labels and (held := label_columns(values, list(features.columns), labels)):
-        notes += (f"The column {listing(list(features.columns[held]))} holds the labels.",)
-        features = frame.iloc[:, np.delete(roles.features, held)]
-        values = numbers(features)
+    values, titles = values_of(features), list(features.columns)
+    held = {"labels": label_columns(values, titles, labels) if labels else []}
+    if weights is not None and roles.free:
+        held["weights"] = weight_columns(values, titles, weights)
+    for role, places in held.items():
+        if places:
+            notes += (f"The column {listing([titles[x] for x in places])} holds the {role}.",)
+    if left_out := [place for places in held.values() for place in places]:
+        features = frame.iloc[:, np.delete(roles.features, left_out)]
+        values = values_of(features)
     columns = [str(name) for name in features.columns]
     if metric is None and roles.free:
         refuse_pair_table(values, roles.ids, columns)
@@ -78,8 +90,43 @@ def table_instance(
         for start in range(1 + names_an_id(frame.columns[roles.free[0]])):
             three = frame.iloc[:, roles.free[start : start + 3]]
             refuse_pair_list(three.to_numpy(), list(three.columns))
+    if roles.free and frame.shape[1] > 1:
+        refuse_weights(list(features.columns))
     instance = Instance.from_points(values, metric=metric, ids=roles.ids, columns=columns)
-    return replace(instance, notes=(*notes, *instance.notes))
+    instance = replace(instance, notes=(*notes, *instance.notes))
+    return instance if weights is None else instance.with_weights(weights)
+
+
+def point_values(frame: Any, metric: Metric | None) -> Numbers:
+    """Every cell as a number, or as text in the columns that have it if the metric takes that."""
+    return (
+        mixed_values(frame, feature_values, _categories)
+        if takes_text(metric)
+        else feature_values(frame)
+    )
+
+
+def mixed_values(
+    frame: Any, numbers: Callable[[Any], Numbers], categories: Callable[[Any], Sequence[Hashable]]
+) -> Numbers:
+    """`categories` reads each column that holds text, and `numbers` reads the rest together."""
+    text = np.array([holds_text(column) for _, column in frame.items()])
+    if not text.any():
+        return numbers(frame)
+    values = np.empty(frame.shape, dtype=object)
+    if not text.all():
+        values[:, ~text] = numbers(frame.iloc[:, ~text])
+    for place in np.flatnonzero(text):
+        values[:, place] = [*map(str, categories(frame.iloc[:, place]))]
+    return values
+
+
+def _categories(column: Any) -> list[str]:
+    texts = texts_of(column)
+    if "" in texts:
+        row = column.index[texts.index("")]
+        raise InputError(f"row {row}, column {column.name}: {MISSING_CATEGORY}")
+    return texts
 
 
 def site_distances(frame: Any, ids: Sequence[Hashable] = ()) -> Any:
@@ -109,6 +156,20 @@ def site_coordinates(frame: Any, columns: Sequence[str], what: str) -> Any:
     return frame
 
 
+def mixed_sites(agents: Numbers, values: Any, what: str) -> Numbers:
+    """Sites among agents that have text. A category is spelled as theirs is, if they have it."""
+    text = text_columns(agents)
+    sites = mixed_array(values, what, text)
+    for column in np.flatnonzero(text):
+        known = dict.fromkeys(agents[:, column])
+        spelled = {category_key(name): name for name in known}
+        sites[:, column] = [
+            name if name in known else spelled.get(category_key(name), name)
+            for name in sites[:, column]
+        ]
+    return sites
+
+
 def feature_values(frame: Any) -> Numbers:
     """Every cell as a number. An error names the first bad cell by the frame's index and column."""
 
@@ -132,7 +193,10 @@ def feature_values(frame: Any) -> Numbers:
 
 
 def named_distances(
-    distances: Numbers, rows: Sequence[Hashable] | None, columns: Sequence[Hashable] | None
+    distances: Numbers,
+    rows: Sequence[Hashable] | None,
+    columns: Sequence[Hashable] | None,
+    directed: bool = False,
 ) -> Instance:
     """A matrix whose columns are put in the order of its rows, where both have the same names."""
     if rows and columns and len(rows) == len(columns) and list(rows) != list(columns):
@@ -142,4 +206,4 @@ def named_distances(
             distances = distances[:, [place[name_key(name)] for name in rows]]
         elif 0 < len(unmatched) < len(rows) and distances.diagonal().any():
             raise InputError(f"the matrix has a row but no column for {listing(unmatched, 3)}")
-    return Instance.from_distances(distances, ids=rows or columns)
+    return Instance.from_distances(distances, ids=rows or columns, directed=directed)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from scipy.spatial import KDTree
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, numeric_array
+from propfair.instances.categories import has_text
 from propfair.instances.instance import MAX_POINTS, Instance
 from propfair.instances.matrices import distance_table
 from propfair.instances.metrics import Space, float_points, prepare
 from propfair.instances.scaled_comparison import as_integers
 from propfair.instances.sites import Sites, float_table
+from propfair.reading.frames import mixed_sites
 
 
 def place(instance: Instance, given: dict[str, Any]) -> tuple[Instance, dict[str, Sites]]:
@@ -54,7 +57,8 @@ def known_by_candidates(distances: Any) -> Instance:
 
 def _points(instance: Instance, values: Any, name: str) -> Numbers:
     assert instance.points is not None
-    points, width = numeric_array(values, f"the {name}"), instance.points.shape[1]
+    read = partial(mixed_sites, instance.points) if has_text(instance.points) else numeric_array
+    points, width = read(values, f"the {name}"), instance.points.shape[1]
     if points.ndim == 1 and width == 1:
         points = points[:, None]
     if points.size == 0:
@@ -87,7 +91,9 @@ def _with_points(instance: Instance, further: list[Numbers]) -> Sites:
         same = len({piece.dtype for piece in pieces}) == 1
         points = np.concatenate(pieces, dtype=None if same else object)
     metric = old.metric if callable(old.metric) else instance.metric
-    space = replace(prepare(points, metric, instance.n, instance.columns), options=old.options)
+    space = replace(
+        prepare(points, metric, instance.n, instance.columns, old.directed), options=old.options
+    )
     own = replace(space, coordinates=space.coordinates[: instance.n])
     if not (
         (type(own.unit), own.unit, own.coordinates.dtype)

@@ -33,9 +33,11 @@ def flat_view(instance: Instance, labels: Agents, centers: Numbers | None = None
     if instance.loss_function is not None:
         places = np.column_stack([instance.everyone, labels]).astype(np.float64)
         return View(places, ("agent", "cluster"), to_scale=False)
-    if instance.points is None or instance.points.dtype == object:
+    given = instance.points
+    # Gower distance scales each column, which principal components would not.
+    if given is None or given.dtype == object or (instance.metric == "gower" and len(given.T) > 2):
         return View(_scaled_down(instance), ("MDS 1", "MDS 2"))
-    points = instance.points.astype(np.float64)
+    points = given.astype(np.float64)
     centers = None if centers is None else centers.astype(np.float64)
     names = instance.columns or ("column 0", "column 1")
     if points.shape[1] == 1:
@@ -64,6 +66,9 @@ def _scaled_down(instance: Instance) -> Floats:
     """Classical scaling of a few landmarks; the other agents are placed by distance to those."""
     landmarks = instance.everyone[:: instance.n // _LANDMARKS + 1]
     distances = instance.floats_below(instance.block(instance.everyone, landmarks))
+    if instance.directed:  # a map has one distance for both ways
+        back = instance.floats_below(instance.block(landmarks, instance.everyone))
+        distances = distances / 2 + back.T / 2
     squares = (distances / (distances.max() or 1)) ** 2
     squares -= squares[landmarks].mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)

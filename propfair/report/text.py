@@ -38,8 +38,15 @@ def _rounded(value: float, direction: str) -> float:
     return float(Context(6, direction).create_decimal(repr(float(value))))
 
 
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+def amount(weight: float) -> str:
+    """A weight: whole in full, or else to six digits and never fewer than one decimal."""
+    if isinstance(weight, int):
+        return f"{weight:,}"
+    return f"{weight:,.1f}" if 1e5 <= weight < 1e15 else f"{weight:,.6g}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def paragraph(text: str, indent: str = "") -> str:

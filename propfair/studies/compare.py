@@ -17,21 +17,23 @@ from propfair.audit.label_axiom import find_axiom
 from propfair.audit.schedule import share_bounds
 from propfair.effort import Effort
 from propfair.errors import InputError, Undecided
-from propfair.instances.arithmetic import Floats, numeric_array
+from propfair.instances.categories import TEXT_METRICS, has_text
 from propfair.instances.counts import check_whole, checked_count, checked_seed
 from propfair.instances.great_circle import ANGLE_UNITS
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
+from propfair.instances.quota import QuotaRule, checked_rule
 from propfair.instances.standardising import standardised
 from propfair.interrupts import stoppable
-from propfair.reading.inputs import as_data, as_instance
-from propfair.registry import LABEL_AXIOMS, LOSSES
+from propfair.reading.inputs import as_instance
+from propfair.registry import LABEL_AXIOMS
+from propfair.studies.compare_samples import Sampler
 from propfair.studies.comparison import Comparison, Measurement
 from propfair.studies.journal import Progress, algorithm_version, fingerprint, run_journaled
 
 _COHESIVE = ("greedy-cohesive-average", "greedy-cohesive-max")
 ALGORITHMS = ("greedy-capture", *_COHESIVE, "sear", "kmeans", "kmedoids")
-_WHOLE_UP_TO, _SAMPLE_SIZE, _SAMPLES = 500, 100, 40
+_LOSSES, _SAMPLES = ("average", "max"), 40
 
 _Reading = tuple[str, str, float, float, bool]  # measure, loss, lower, upper, whether they met
 
@@ -44,6 +46,8 @@ def compare(
     size: int | None = None,
     samples: int | None = None,
     weights: Any = None,
+    draw_by: Any = None,
+    quota: QuotaRule | None = None,
     standardize: bool = False,
     metric: Metric | None = None,
     seed: int = 0,
@@ -58,18 +62,21 @@ def compare(
 
     Parameters
     ----------
-    X, metric
-        The data and how to measure it, as for `audit_core`.
+    X, metric, weights
+        The data, how to measure it and how many agents each row stands for, as for `audit_core`.
     k : int or iterable of int
         The numbers of clusters.
     algorithms : iterable or mapping, optional
         Names, "module:function" or functions `algorithm(instance, k)`, or a dict of them by title.
         By default GreedyCapture, GreedyCohesive under each loss, SEAR, k-means and k-medoids.
     size, samples : int, optional
-        A sample is `size` agents, drawn without replacement. By default up to 500 agents are used
-        whole, once, and more give 40 samples of 100.
-    weights : array-like or str, optional
-        Each agent's chance to be drawn, or a column of X, which is then no feature.
+        A sample is `size` agents, drawn without replacement. By default up to 500 rows are used
+        whole, once, with their weights. More give 40 samples of 100.
+    draw_by : array-like or str, optional
+        In place of `weights`, and given like them: each row's chance to be drawn. A sample is then
+        distinct rows, each one agent, and there are 40 samples by default.
+    quota : {"hare", "droop"} or number, default "hare"
+        As for `audit_core`. A number needs the whole data.
     standardize : bool
         Scale the features of each sample on its own.
     seed : int
@@ -96,52 +103,50 @@ def compare(
     {1.0}
     """
     Effort.start(solver, time_limit, workers)
-    X = as_data(X, metric)
-    column = weights if isinstance(weights, str) else getattr(weights, "name", None)
-    in_data = column is not None and column in getattr(X, "columns", ()) and hasattr(X, "iloc")
-    instance = as_instance(X, metric, ignore=[column] if in_data else [])
-    if in_data:
-        weights = X[column] if isinstance(weights, str) else weights
-        weights = weights.reindex_like(X[column]) if hasattr(weights, "iloc") else weights
+    instance = as_instance(X, metric, weights=weights if draw_by is None else draw_by)
     if instance.loss_function is not None:
         raise InputError("compare needs distances, but the instance has only a loss function")
-    if size is None:
-        size = min(instance.n, _SAMPLE_SIZE)
-        size = instance.n if instance.n <= _WHOLE_UP_TO and weights is None else size
-    size = checked_count(size, instance.n, "the sample size")
+    if draw_by is not None and (weights is not None or (isinstance(X, Instance) and X.weighting)):
+        raise InputError("give either weights or draw_by (--draw-by), not both")
+    sampler = Sampler.of(instance, size, by_rows=draw_by is not None)
     if samples is None:
-        samples = _SAMPLES if size < instance.n else 1
+        samples = 1 if sampler.is_whole else _SAMPLES
     check_whole("samples", samples, 1, 10_000)
-    counts = sorted({checked_count(one, size) for one in (k if isinstance(k, Iterable) else [k])})
+    if not isinstance(rule := checked_rule(quota), str) and not sampler.is_whole:
+        raise InputError("a number as the quota does not carry over to a sample: use hare or droop")
+    counts = sorted(
+        {checked_count(one, sampler.size) for one in (k if isinstance(k, Iterable) else [k])}
+    )
     named = _named(algorithms, instance)
     if not counts or not named:
         raise InputError("there is nothing to compare: give at least one k and one algorithm")
     versions = {name: journal and algorithm_version(one) for name, one in named.items()}
     solving = {"solver": solver, "time_limit": time_limit, "workers": 1}
-    chances = _chances(weights, instance.n, size)
 
     tasks = {}
     places: list[tuple[Any, ...]] = []
     for sample in range(samples):
         random = np.random.default_rng([checked_seed(seed), sample])
-        drawn = instance.subset(np.sort(random.choice(instance.n, size, False, chances)))
-        on_earth = drawn.metric in ANGLE_UNITS  # kilometres have one scale already
-        drawn = standardised(drawn)[0] if standardize and not on_earth else drawn
-        data = joblib.hash((drawn.space or drawn.table, drawn.unit))
+        drawn = sampler.drawn(random)
+        scaled = drawn.metric in (*ANGLE_UNITS, *TEXT_METRICS)  # their columns have one scale
+        drawn = standardised(drawn)[0] if standardize and not scaled else drawn
+        data = joblib.hash((drawn.space or drawn.table, drawn.unit, drawn.weights, rule))
         own_seed = int(random.integers(2**31))
         for count in counts:
             for name, algorithm in named.items():
                 key = fingerprint(data, count, own_seed, name, versions[name], solving)
-                tasks[key] = partial(_measure, drawn, count, own_seed, algorithm, solving)
+                tasks[key] = partial(_measure, drawn, count, rule, own_seed, algorithm, solving)
                 places.append((key, sample, count, name))
     results = run_journaled(tasks, journal, progress, workers, scheduler)
     rows = [Measurement(*place, *reading) for key, *place in places for reading in results[key]]
-    return Comparison(rows, size, samples)
+    total = None if drawn.weighting is None else drawn.in_user_weights(drawn.population)
+    return Comparison(rows, drawn.n, samples, total, str(rule))
 
 
 def _named(algorithms: Any, instance: Instance) -> dict[str, Any]:
     if algorithms is None:
-        algorithms = [a for a in ALGORITHMS if a != "kmeans" or instance.points is not None]
+        has_means = instance.points is not None and not has_text(instance.points)
+        algorithms = [name for name in ALGORITHMS if name != "kmeans" or has_means]
     if isinstance(algorithms, str) or callable(algorithms):
         algorithms = [algorithms]
     if not isinstance(algorithms, Mapping):
@@ -161,28 +166,19 @@ def _found(algorithm: Any, seed: int, solving: dict[str, Any]) -> Algorithm:
     return find_algorithm(algorithm, seed=seed, loss=loss, **solving)
 
 
-def _chances(weights: Any, n: int, size: int) -> Floats | None:
-    if weights is None:
-        return None
-    values = numeric_array(weights, "the weights").astype(np.float64)
-    if values.shape != (n,) or values.min() < 0:
-        raise InputError(f"the weights must be {n:,} numbers from 0 up, one per agent")
-    if np.count_nonzero(values) < size:
-        raise InputError(f"fewer than {size} agents have a weight above 0")
-    return values / values.sum()
-
-
 @stoppable
-def _measure(drawn: Instance, k: int, seed: int, algorithm: Any, solving: Any) -> list[_Reading]:
+def _measure(
+    drawn: Instance, k: int, rule: QuotaRule, seed: int, algorithm: Any, solving: Any
+) -> list[_Reading]:
     instance = replace(drawn)  # so that its table of distances goes with the task
     try:  # on a copy, in case the algorithm writes to its distances
         outcome = _found(algorithm, seed, solving)(instance, k)
     except Undecided:
-        ratios = [(a, x, 1.0, math.inf, False) for a in LABEL_AXIOMS for x in LOSSES]
+        ratios = [(a, x, 1.0, math.inf, False) for a in LABEL_AXIOMS for x in _LOSSES]
         return ratios + [(cost, "", 0.0, math.inf, False) for cost in COSTS]
-    options: dict[str, Any] = {"k": k, **solving}
+    options: dict[str, Any] = {"k": k, "quota": rule, **solving}
     axioms, readings = map(find_axiom, LABEL_AXIOMS), []
-    audits = [a.audit(instance, outcome.labels, loss=x, **options) for a in axioms for x in LOSSES]
+    audits = [a.audit(instance, outcome.labels, loss=x, **options) for a in axioms for x in _LOSSES]
     if outcome.centers is not None or outcome.center_indices is not None:
         options["center_indices"] = outcome.center_indices
         audits.append(audit_prf(instance, outcome.centers, **options))

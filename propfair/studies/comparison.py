@@ -17,7 +17,7 @@ from propfair.audit.any_axiom import AnyAxiom
 from propfair.registry import AXIOMS
 from propfair.report.figure_files import save_figure
 from propfair.report.table_files import write_table
-from propfair.report.text import table
+from propfair.report.text import amount, table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,7 +64,11 @@ class Comparison:
         One for each `sample`, `k`, `algorithm`, `measure` and `loss`, with `lower`, `upper` and
         `optimal`. A measure is an axiom or a cost.
     size, samples : int
-        The agents in a sample, and the number of samples.
+        The rows in a sample, and the number of samples.
+    total_weight : float or None
+        What those rows weigh, if they are the whole of weighted data.
+    quota_rule : str
+        "hare", "droop", or the number that was given.
 
     Examples
     --------
@@ -77,6 +81,8 @@ class Comparison:
     measurements: list[Measurement]
     size: int
     samples: int
+    total_weight: float | None = None
+    quota_rule: str = "hare"
 
     @cached_property
     def means(self) -> list[Mean]:
@@ -101,7 +107,10 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """The size, the number of samples and the means."""
         summary = [mean._asdict() for mean in self.means]
-        return {"size": self.size, "samples": self.samples, "summary": summary}
+        about: dict[str, Any] = {"size": self.size, "samples": self.samples}
+        if self.total_weight is not None or self.quota_rule != "hare":
+            about |= {"total_weight": self.total_weight, "quota_rule": self.quota_rule}
+        return about | {"summary": summary}
 
     def plot(self, costs: bool = False) -> "Figure":
         """The mean ratios against k, or the mean costs."""
@@ -136,9 +145,14 @@ class Comparison:
 
     @property
     def _design(self) -> str:
+        data = f"{self.size:,} agents"
+        if self.total_weight is not None:
+            data = f"{self.size:,} rows of total weight {amount(self.total_weight)}"
+        if self.quota_rule != "hare":
+            data += f" at the quota {self.quota_rule}".replace("quota droop", "Droop quota")
         if self.samples == 1:
-            return f"One run on {self.size:,} agents"
-        return f"Means of {self.samples:,} runs on {self.size:,} agents, with 95% intervals"
+            return f"One run on {data}"
+        return f"Means of {self.samples:,} runs on {data}, with 95% intervals"
 
 
 def _mean(rows: list[Measurement]) -> Mean:

@@ -1,42 +1,27 @@
 """From a file or the name of a data set to an instance and its labels."""
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from propfair.errors import InputError, prefixed
+from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Numbers, numeric_array
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import metric_name
 from propfair.instances.quota import QuotaRule
 from propfair.instances.standardising import standardised
-from propfair.reading.cells import as_labels, name_key
-from propfair.reading.column_roles import assign_roles, find_column, texts_of
+from propfair.reading.cells import name_key
+from propfair.reading.column_roles import find_column
 from propfair.reading.files.bundled import BUNDLED, load_bundled
+from propfair.reading.files.options import Reading, column_list, in_column, is_file, named_column
 from propfair.reading.files.saved import read_array, read_certificate
-from propfair.reading.frames import table_instance
 from propfair.reading.inputs import as_instance, with_note
-from propfair.reading.labels import in_order
 from propfair.reading.pair_tables import refuse_pair_table
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read a file, as `load_dataset` documents it."""
-
-    id_column: str | None = None
-    columns: str | Sequence[str] | None = None
-    ignore: str | Sequence[str] | None = None
-    metric: str | None = None
-    header: bool | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
+from propfair.reading.weights import Weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +33,7 @@ class Dataset:
     name : str
         Of the file or the data set.
     instance : Instance
-        The agents, with their ids, columns and notes on how the file was read.
+        The agents, with their ids, weights, columns and notes on how the file was read.
     labels : sequence or None
         One for each agent.
     k : int or None
@@ -106,6 +91,7 @@ def load_dataset(
     data: str | os.PathLike[str],
     *,
     labels: str | os.PathLike[str] | None = None,
+    weights: str | os.PathLike[str] | None = None,
     standardize: bool = False,
     **options: Any,
 ) -> Dataset:
@@ -117,8 +103,10 @@ def load_dataset(
         A file, or one of iris, wine, diabetes, breast-cancer and digits.
     labels : str or path, optional
         The column that holds the labels, or a file of them.
+    weights : str or path, optional
+        The column that says how many agents each row stands for, or a file of such numbers.
     standardize : bool
-        Scale each feature to mean 0 and variance 1.
+        Scale each feature to mean 0 and variance 1, by weight.
     **options
         Any of the following, which the commands also take.
     id_column : str, optional
@@ -127,7 +115,9 @@ def load_dataset(
         The features, or the columns that are none. By default each numeric column that holds no
         ids or labels is a feature.
     metric : str, optional
-        A SciPy metric, "haversine", or "precomputed" for a matrix or a list of distances.
+        A SciPy metric, "haversine", "gower", or "precomputed" for a matrix or a list of distances.
+    directed : bool, optional
+        The file has distances that may be asymmetric: a row's agent minds a column's this much.
     header : bool, optional
         Whether the first row names the columns, where the file leaves that open.
     decimal : {".", ","}, optional
@@ -156,19 +146,24 @@ def load_dataset(
     >>> list(people.instance.ids), people.labels
     (['Ada', 'Bo', 'Cy'], ['a', 'a', 'b'])
     """
-    reading, path = Reading(**options), Path(data)
-    if reading.metric is not None:
-        reading = replace(reading, metric=metric_name(reading.metric))
+    if not isinstance(weights, str | os.PathLike | None):
+        raise InputError("weights names a column or a file: pass numbers to instance.with_weights")
+    reading = Reading(weights=None if weights is None else os.fspath(weights), **options)
+    path = Path(data)
+    if reading.metric is not None or reading.directed:
+        reading = replace(reading, metric=metric_name(reading.metric or "precomputed"))
+    if reading.directed and reading.metric != "precomputed":
+        raise InputError(f"--directed is for given distances, and {reading.metric} is symmetric")
     has_columns = reading.metric != "precomputed" and path.suffix.lower() != ".json"
     if not has_columns and (reading.columns is not None or reading.ignore is not None):
         raise InputError("--columns and --ignore apply to points, not to distances")
     wanted = None if labels is None else os.fspath(labels)
     read = {".npy": _array, ".json": _saved}.get(path.suffix.lower(), _table)
-    dataset = (read if _is_file(path) else _bundled)(path, reading, wanted)
+    dataset = (read if is_file(path) else _bundled)(path, reading, wanted)
     if wanted is not None and dataset.labels is None:
         from propfair.reading.files.label_files import read_labels
 
-        if not _is_file(wanted):
+        if not is_file(wanted):
             raise InputError(f"the labels {wanted!r} are neither a file nor a column of {path}")
         ids = dataset.instance.ids
         found, notes = read_labels(Path(wanted), ids, {}, reading.encoding, dataset.ordered)
@@ -180,36 +175,29 @@ def load_dataset(
     return replace(dataset, instance=scaled, scaling=(mean, deviation))
 
 
-def _is_file(name: str | Path) -> bool:
-    return os.path.exists(name) and not os.path.isdir(name)
-
-
-def _names(given: str | Sequence[str] | None, known: Sequence[Hashable] = ()) -> list[str]:
-    """A list of columns. A name that has a comma in it is not split."""
-    if given is None or not isinstance(given, str):
-        return list(given or ())
-    names: list[str] = []
-    pieces, keys = given.split(","), {name_key(name) for name in known}
-    while pieces:
-        spans = (n for n in range(len(pieces), 1, -1) if name_key(",".join(pieces[:n])) in keys)
-        span = next(spans, 1)
-        names.append(",".join(pieces[:span]).strip())
-        del pieces[:span]
-    return [name for name in names if name]
-
-
 def _selected(points: Numbers, names: Sequence[str], reading: Reading) -> Instance:
     """The instance of an array that has nothing but features."""
     if reading.id_column is not None:
         raise InputError(f"there is no id column {reading.id_column!r}: the data are only numbers")
     if reading.metric == "precomputed":
-        return Instance.from_distances(points)
-    chosen = [find_column(names, name) for name in _names(reading.columns, names)]
-    ignored = {find_column(names, name) for name in _names(reading.ignore, names)}
-    kept = [place for place in chosen or range(len(names)) if place not in ignored]
-    return Instance.from_points(
-        points[:, kept], metric=reading.metric, columns=[names[i] for i in kept]
+        return _weighted_by_file(
+            Instance.from_distances(points, directed=reading.directed), reading
+        )
+    chosen = [find_column(names, name) for name in column_list(reading.columns, names)]
+    ignored = {find_column(names, name) for name in column_list(reading.ignore, names)}
+    held = (
+        named_column(names, reading.weights, "weights")
+        if in_column(reading.weights, names)
+        else None
     )
+    if held in chosen:
+        raise InputError(f"the column {reading.weights!r} is named for two uses")
+    kept = [place for place in chosen or range(len(names)) if place not in {*ignored, held}]
+    columns = [names[place] for place in kept]
+    instance = Instance.from_points(points[:, kept], metric=reading.metric, columns=columns)
+    if held is None:
+        return _weighted_by_file(instance, reading)
+    return Weights(points[:, held], column=names[held]).attached(instance)
 
 
 def _bundled(path: Path, reading: Reading, labels: str | None) -> Dataset:
@@ -217,7 +205,7 @@ def _bundled(path: Path, reading: Reading, labels: str | None) -> Dataset:
     if name not in BUNDLED:
         raise InputError(f"{path} is not a file, nor one of the data sets {', '.join(BUNDLED)}")
     points, columns, classes = load_bundled(name)
-    if labels is None or _is_file(labels):
+    if labels is None or is_file(labels):
         classes = None
     elif classes is None or name_key(labels) not in ("target", "class", "species"):
         have = "has no classes" if classes is None else "has its classes in the column target"
@@ -241,48 +229,42 @@ def _array(path: Path, reading: Reading, labels: str | None) -> Dataset:
 
 def _saved(path: Path, reading: Reading, labels: str | None) -> Dataset:
     saved = read_certificate(path)
-    instance = as_instance(saved.instance, reading.metric)
+    instance = _weighted_by_file(as_instance(saved.instance, reading.metric), reading)
     known = saved.labels if labels is None else None
     return Dataset(path.name, instance, known, saved.k, quota=saved.quota)
 
 
 def _table(path: Path, reading: Reading, labels: str | None) -> Dataset:
     from propfair.reading.files import matrix_sheets
-    from propfair.reading.files.label_files import read_labels
     from propfair.reading.files.sheets import read_sheet
-    from propfair.reading.files.table_extent import as_table, refuse_totals, table_values
 
     sheet = read_sheet(
         path, sheet=reading.sheet, decimal=reading.decimal, encoding=reading.encoding
     )
-    if reading.metric == "precomputed":
-        square, classes = matrix_sheets.without_column(sheet, labels)
-        instance, ordered = matrix_sheets.sheet_distances(square)
-        return Dataset(path.name, instance, classes, ordered=ordered)
-    if reading.metric is None and reading.columns is None:  # the rows may be no points
-        matrix_sheets.refuse_matrix(matrix_sheets.without_column(sheet, labels)[0])
-    expected = [*_names(reading.columns), *_names(reading.ignore), reading.id_column, labels]
-    frame, sheet = as_table(sheet, reading.header, [name for name in expected if name])
-    names = list(frame.columns)
-    ignore, found = _names(reading.ignore, names), None
-    notes: tuple[str, ...] = ()
-    if labels is not None and (not _is_file(labels) or name_key(labels) in map(name_key, names)):
-        with prefixed(f"the labels {labels!r} are not a file, and "):
-            texts = texts_of(frame.iloc[:, find_column(names, labels)])
-        found, notes = as_labels(
-            texts, lambda at: f"{path.name}, row {frame.index[at]}, column {labels}"
-        )
-        ignore.append(labels)
-    with prefixed(f"{path.name}: "):
-        columns = _names(reading.columns, names)
-        roles = assign_roles(frame, id_column=reading.id_column, columns=columns, ignore=ignore)
-    others = set(range(len(names))).difference(roles.features)
-    other_ids = {name_key(names[place]): frame.iloc[:, place].tolist() for place in others}
-    ids, copied = roles.ids or range(len(frame)), None  # labels that a feature may repeat
-    if labels is not None and found is None:
-        found, notes = read_labels(Path(labels), ids, other_ids, reading.encoding)
-        copied = None if columns else in_order(found, ids, None)
-    roles = replace(roles, notes=(*sheet.notes, *notes, *roles.notes))
-    instance = table_instance(frame, roles, partial(table_values, sheet), reading.metric, copied)
-    refuse_totals(instance.points, sheet)
-    return Dataset(path.name, instance, found, other_ids=other_ids)
+    if reading.metric != "precomputed":
+        from propfair.reading.files.point_sheets import sheet_points
+
+        if reading.metric is None and reading.columns is None:  # the rows may be no points
+            rest, _ = matrix_sheets.without_columns(sheet, labels, reading.weights)
+            matrix_sheets.refuse_matrix(rest)
+        instance, found, other_ids = sheet_points(sheet, reading, labels)
+        return Dataset(path.name, instance, found, other_ids=other_ids)
+    square, beside = matrix_sheets.without_columns(sheet, labels, reading.weights)
+    instance, ordered = matrix_sheets.sheet_distances(square, reading.directed)
+    if (column := beside.get(reading.weights)) is None:
+        instance = _weighted_by_file(instance, reading, ordered)
+    else:
+        title, *texts = column.cells[:, 0]
+        weights = sheet.weights(texts, lambda at: f"{column.place(at + 1)}, column {title}")
+        instance = Weights(weights, column=title).attached(instance)
+    classes = beside[labels].labels(0, 1)[0] if labels in beside else None
+    return Dataset(path.name, instance, classes, ordered=ordered)
+
+
+def _weighted_by_file(instance: Instance, reading: Reading, ordered: bool = True) -> Instance:
+    if reading.weights is None:
+        return instance
+    from propfair.reading.files.weight_files import read_weights
+
+    weights, notes = read_weights(reading, instance.ids, {}, ordered)
+    return with_note(instance.with_weights(weights), *notes)

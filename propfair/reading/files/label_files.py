@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError, prefixed
+from propfair.reading.alignment import match_ids
 from propfair.reading.cells import Texts, as_labels, as_names, is_number, name_key
 from propfair.reading.column_roles import listing, names_an_id, names_labels
 from propfair.reading.files.saved import read_array
 from propfair.reading.files.sheets import Sheet, read_sheet
-from propfair.reading.labels import match_ids
 
 _HEADING = re.compile(r"group|category|species|assignment|pred(iction|icted)?|y_pred|k-?means")
 
@@ -29,18 +29,12 @@ def read_labels(
 
     Labels can be matched by position only if the agents are `ordered`.
     """
-
-    def by_position(labels: Any) -> Any:
-        if not ordered:
-            raise InputError(f"a list of pairs gives its agents no order: add ids to {path.name}")
-        return labels
-
     if path.suffix.lower() == ".npy":
-        return by_position(np.array(read_array(path))), ()
+        return by_position(np.array(read_array(path)), path, ordered), ()
     sheet = read_sheet(path, encoding=encoding)
     if len(sheet.cells) == 1 and sheet.cells.shape[1] == len(ids) > 2:
         labels, notes = as_labels(sheet.cells[0], lambda at: f"{path.name}, column {at + 1}")
-        return by_position(labels), notes
+        return by_position(labels, path, ordered), notes
     sheet = sheet if sheet.typed else sheet.below(_top(sheet, len(ids)))
     known = {name_key(name) for name in ids}
     start = int(sheet.typed or _has_header(sheet, len(ids), known))
@@ -54,14 +48,20 @@ def read_labels(
     if len(names) > 2:
         notes += (f"The labels are the column {names[column]} of {path.name}.",)
     with prefixed(f"{path.name}: "):
-        order = None if key is None else _order(names[key], body[:, key], ids, other_ids)
+        order = None if key is None else order_by_id(names[key], body[:, key], ids, other_ids)
     if order is not None:
         return [labels[place] for place in order], notes
     if len(labels) != len(ids):
         raise InputError(f"{path.name} has {len(labels):,} labels for {len(ids):,} agents")
     if key is not None:
         notes += (f"The labels in {path.name} are matched to the agents by position.",)
-    return by_position(labels), notes
+    return by_position(labels, path, ordered), notes
+
+
+def by_position(values: Any, path: Path, ordered: bool) -> Any:
+    if not ordered:
+        raise InputError(f"a list of pairs gives its agents no order: add ids to {path.name}")
+    return values
 
 
 def _is_heading(text: str) -> bool:
@@ -155,10 +155,14 @@ def _columns(
     return key if identifies else None, choices[0]
 
 
-def _order(
-    name: str, texts: Texts, ids: Sequence[Hashable], other_ids: Mapping[str, list[str]]
+def order_by_id(
+    name: str,
+    texts: Texts,
+    ids: Sequence[Hashable],
+    other_ids: Mapping[str, list[str]],
+    noun: str = "label",
 ) -> list[int] | None:
-    """For each agent the row of its label, or None if only one side has ids."""
+    """For each agent the row of its label or weight, or None if only one side has ids."""
     labelled = as_names(texts)
     if name_key(name) in other_ids:
         ids = as_names(other_ids[name_key(name)])
@@ -167,11 +171,11 @@ def _order(
         if labelled not in counts and any(set(labelled) == set(count) for count in counts):
             raise InputError(
                 "its ids are row numbers out of order, but the data have no ids: "
-                "add an id column to the data, or sort the labels"
+                f"add an id column to the data, or sort the {noun}s"
             )
         return None
     if labelled not in counts or name_key(name) not in ("", "index", "row", "#", "unnamed: 0"):
-        return match_ids(ids, labelled)
+        return match_ids(ids, labelled, noun)
     if list(ids) != labelled and set(ids) == set(labelled):
         raise InputError(
             "its numbers may be row numbers, or the data's ids in another order: delete that "

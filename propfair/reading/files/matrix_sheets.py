@@ -95,16 +95,18 @@ def refuse_matrix(sheet: Sheet) -> None:
     refuse_pair_table(matrix.values, matrix.rows, matrix.columns)
 
 
-def sheet_distances(sheet: Sheet) -> tuple[Instance, bool]:
+def sheet_distances(sheet: Sheet, directed: bool) -> tuple[Instance, bool]:
     """The instance, and whether the file gives its agents an order."""
     table = without_title(sheet)
     if table.cells.shape[1] == 4 and table.cells[0, 0] in ("", "index") and len(table.cells) > 5:
         table = replace(table, cells=table.cells[:, 1:])  # the index that pandas writes
     height, width = table.cells.shape
-    listed = width == 3 and (height > 4 or names_ends(list(table.cells[0])))
-    matrix = _pairs(table) if listed else _square(sheet)
+    listed = width == 3 and (
+        height > 4 or names_ends(list(table.cells[0])) or _end_comes_first(table)
+    )
+    matrix = _pairs(table, directed) if listed else _square(sheet, directed)
     try:
-        instance = named_distances(matrix.values, matrix.rows, matrix.columns)
+        instance = named_distances(matrix.values, matrix.rows, matrix.columns, directed)
     except InputError as error:
         cause = re.sub(
             r"row (\d+), column (\d+) \(counting from 0\)",
@@ -115,12 +117,21 @@ def sheet_distances(sheet: Sheet) -> tuple[Instance, bool]:
     return replace(instance, notes=matrix.notes), matrix.ordered
 
 
-def _pairs(sheet: Sheet) -> _Matrix:
-    """A row for each pair: two agents and their distance. It may come again the other way round."""
+def _end_comes_first(pairs: Sheet) -> bool:
+    """Whether the header is such as to, from."""
+    return names_ends(list(pairs.cells[0, [1, 0, 2]]))
+
+
+def _pairs(sheet: Sheet, directed: bool) -> _Matrix:
+    """A row for each pair: two agents and their distance. It comes again the other way round if
+    the distances are `directed`, and else it may.
+    """
     start = int(sheet.typed or not (holds_numbers(sheet.cells[0, 2:]) or sheet.cells[0, 2] == ""))
     ends = as_names(sheet.cells[start:, :2].ravel())
     met = list(dict.fromkeys(ends))
     ids: list[Any] = sorted(met)
+    if start and _end_comes_first(sheet):
+        ends[::2], ends[1::2] = ends[1::2], ends[::2]
     agents = {name: agent for agent, name in enumerate(ids)}
     lines: dict[tuple[int, int], int] = {}
     for line, (a, b) in enumerate(zip(ends[::2], ends[1::2], strict=True)):
@@ -134,6 +145,11 @@ def _pairs(sheet: Sheet) -> _Matrix:
                 f"{sheet.name} is not a square matrix, and as a list of pairs it lacks the "
                 f"distance between {ids[i]} and {ids[j]}: list every pair"
             )
+    for i, j in (pair for pair in lines if directed and pair[::-1] not in lines):
+        raise InputError(
+            f"{sheet.name} lacks the distance from {ids[j]} to {ids[i]}: with --directed, list "
+            "every pair both ways"
+        )
     if not lines:
         raise InputError(f"{sheet.name} has a header but no rows of data")
 
@@ -148,7 +164,7 @@ def _pairs(sheet: Sheet) -> _Matrix:
     return _Matrix(values, ids, ids, lambda i, j: place(source[i, j]), sheet.notes, ordered)
 
 
-def _square(sheet: Sheet) -> _Matrix:
+def _square(sheet: Sheet, directed: bool = False) -> _Matrix:
     sheet = _names_first(without_title(sheet))
     cells, margins = sheet.cells, _margins(sheet)
     if margins is None:
@@ -169,7 +185,7 @@ def _square(sheet: Sheet) -> _Matrix:
                 f"{sheet.name} is not a square matrix with distinct names: {twice!r} is repeated"
             )
     if not (rows and columns) or list(map(name_key, rows)) == list(map(name_key, columns)):
-        _complete(block)
+        _complete(block, directed)
 
     def place(row: int, column: int) -> str:
         name = columns[column] if columns else column + left + 1
@@ -178,25 +194,23 @@ def _square(sheet: Sheet) -> _Matrix:
     return _Matrix(sheet.numbers(block.T, place), rows, columns, place, sheet.notes)
 
 
-def _complete(block: np.ndarray) -> None:
-    """Fill in a blank diagonal, and a blank triangle from its mirror image."""
+def _complete(block: np.ndarray, directed: bool) -> None:
+    """Fill in a blank diagonal and, unless `directed`, a blank triangle from its mirror image."""
     if all(text in ("", "-", "–") for text in block.diagonal()):
         np.fill_diagonal(block, "0")
     blank = block == ""
     upper = np.triu(np.ones(block.shape, dtype=bool), 1)
-    for triangle in (upper, upper.T):
+    for triangle in () if directed else (upper, upper.T):
         if blank[triangle].all():
             block[triangle] = block.T[triangle]
 
 
-def without_column(sheet: Sheet, name: str | None) -> tuple[Sheet, list[Hashable] | None]:
-    """The matrix without a column of labels beside it, and those labels if there is one."""
+def without_columns(sheet: Sheet, *names: str | None) -> tuple[Sheet, dict[str | None, Sheet]]:
+    """The matrix without the columns of these names beside it, and each of those that it has."""
     table = without_title(sheet)
     keys = [name_key(text) for text in table.cells[0]]
-    if name is None or keys.count(name_key(name)) != 1:
-        return sheet, None
-    column = keys.index(name_key(name))
-    rest = replace(table, cells=np.delete(table.cells, column, axis=1))
-    if not rest.cells.size or _margins(rest) is None:
-        return sheet, None
-    return rest, table.labels(column, 1)[0]
+    found = {x: keys.index(name_key(x)) for x in names if x and keys.count(name_key(x)) == 1}
+    rest = replace(table, cells=np.delete(table.cells, list(found.values()), axis=1))
+    if not found or not rest.cells.size or _margins(rest) is None:
+        return sheet, {}
+    return rest, {x: replace(table, cells=table.cells[:, [column]]) for x, column in found.items()}

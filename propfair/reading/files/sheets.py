@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
@@ -15,9 +15,20 @@ from numpy.typing import NDArray
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
-from propfair.reading.cells import VECTOR, Columns, Place, as_labels, is_vector, parse_numbers
+from propfair.reading.alignment import has_ids
+from propfair.reading.cells import (
+    VECTOR,
+    Columns,
+    Place,
+    Texts,
+    as_labels,
+    is_missing,
+    is_number,
+    is_vector,
+    parse_numbers,
+)
 from propfair.reading.files.delimited import split_text
-from propfair.reading.frames import has_ids
+from propfair.reading.weights import checked_weights
 
 MAX_CELLS = 26_000_000  # a 5,000 × 5,000 matrix with names; larger ones go in .npy files
 MAX_ROWS = 2_100_000  # the pairs of 2,000 agents
@@ -60,6 +71,17 @@ class Sheet:
     def labels(self, column: int, start: int) -> tuple[list[Hashable], tuple[str, ...]]:
         """The labels in a column from this position down, and notes."""
         return as_labels(self.cells[start:, column], lambda row: self.place(start + row))
+
+    def weights(self, texts: Texts, place: Callable[[int], str]) -> Numbers:
+        """A column of weights. The other cells may show that 1.234 could be a thousand and more."""
+        for row in (row for row, text in enumerate(texts) if is_missing(text)):
+            raise InputError(
+                f"{place(row)}: the weight is missing" + f" ({texts[row]!r})" * bool(texts[row])
+            )
+        commas = any("," in text and is_number(text) for text in self.cells[:50].flat)
+        likely = commas or self.separator == ";"
+        numbers = parse_numbers([texts], lambda row, _: place(row), self.decimal, likely)
+        return checked_weights(numbers[:, 0], place)
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {self.rows[row]}"

@@ -9,14 +9,15 @@ import numpy as np
 
 from propfair.errors import InputError, prefixed
 from propfair.instances.arithmetic import Numbers, numeric_array
+from propfair.instances.categories import has_text
 from propfair.instances.instance import Instance
+from propfair.reading.alignment import match_ids
 from propfair.reading.cells import as_names, holds_numbers, is_number, name_key
 from propfair.reading.column_roles import assign_roles, find_column, listing, names_an_id
 from propfair.reading.files.datasets import Dataset
 from propfair.reading.files.saved import read_array
 from propfair.reading.files.sheets import Sheet, read_sheet
-from propfair.reading.files.table_extent import as_table, table_values
-from propfair.reading.labels import match_ids
+from propfair.reading.files.table_extent import as_table, cell_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +51,11 @@ def read_sites(path: Path, dataset: Dataset, candidates: ListedSites | None = No
             raise InputError(f"{path.name} has the wrong dimensions: it lacks {listing(absent)}")
         frame = frame.iloc[:, [find_column(names, name) for name in instance.columns]]
     elif present:
-        roles = assign_roles(frame)
+        roles = assign_roles(frame, text=has_text(instance.points))
         if instance.points is None and roles.ids and not isinstance(instance.ids, range):
             frame = frame.iloc[match_ids(instance.ids, roles.ids)]
         frame = frame.iloc[:, roles.features]
-    values = table_values(sheet, frame)
+    values = cell_values(sheet, frame, has_text(instance.points))
     ids: dict[str, Sequence[Hashable]] = {}
     if instance.points is not None:
         rest = whole.drop(columns=frame.columns).items()
@@ -97,6 +98,8 @@ def _listed_ids(
             if len(body) and not any(holds_numbers(body[:, other]) for other in others):
                 return heading, body[:, column]
     if cells.shape[1] > 1 or (instance.points is not None and any(map(is_number, cells[:, 0]))):
+        return None
+    if headings[0] in features:
         return None
     known = {name_key(name) for ids in (instance.ids, *theirs.values()) for name in ids}
     names = cells[int(headings[0] not in known and not is_number(cells[0, 0])) :, 0]

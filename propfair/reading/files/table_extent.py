@@ -1,8 +1,9 @@
 """Where a table of points starts and ends in a sheet, and whether it has a header."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,18 @@ import pandas as pd
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
-from propfair.reading.cells import are_years, holds_numbers, is_missing, is_number, name_key
+from propfair.reading.cells import (
+    MISSING_CATEGORY,
+    are_years,
+    as_categories,
+    holds_numbers,
+    is_missing,
+    is_number,
+    name_key,
+)
 from propfair.reading.column_roles import names_a_role, names_an_id
 from propfair.reading.files.sheets import Sheet
+from propfair.reading.frames import mixed_values
 
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|average|mean):?")
 _ASK = "put a row of plain names on top, or for DATA give --header or --no-header"
@@ -64,6 +74,19 @@ def table_values(sheet: Sheet, frame: pd.DataFrame) -> Numbers:
     return sheet.numbers(
         frame.to_numpy().T, lambda i, j: f"{sheet.name}, row {rows[i]}, column {names[j]}"
     )
+
+
+def cell_values(sheet: Sheet, frame: pd.DataFrame, text: bool) -> Numbers:
+    """The same, but if the metric takes `text`, the columns that have it keep it."""
+
+    def categories(column: Any) -> list[Hashable]:
+        def place(row: int) -> str:
+            return f"{sheet.name}, row {column.index[row]}, column {column.name}"
+
+        return as_categories(column.tolist(), place, MISSING_CATEGORY)[0]
+
+    numbers = partial(table_values, sheet)
+    return mixed_values(frame, numbers, categories) if text else numbers(frame)
 
 
 def _refuse_spare_names(sheet: Sheet) -> None:
@@ -149,8 +172,13 @@ def _has_header(sheet: Sheet, expected: set[str]) -> bool:
         return True
     numbers = [text for text in first[numeric] if is_number(text)]
     words = [text for text in first[numeric] if not (is_number(text) or is_missing(text))]
+    if not numeric:  # all is text, of which a name does not come again in its column
+        repeats = (cells[1:] == first).any(axis=0) & (first != "")
+        if repeats.any() and not repeats.all() and expected.isdisjoint(map(name_key, first)):
+            raise sheet.error(0, f"{', '.join(first[:4])} may be column names or data: {_ASK}")
+        return not repeats.all()
     if not numbers:
-        return not numeric or (any(first[numeric]) and not all(map(is_missing, first)))
+        return any(first[numeric]) and not all(map(is_missing, first))
     named = [text for text in first if text and not is_number(text)]
     if any(name_key(text) in expected or name_key(text) == "id" for text in named):
         return True
