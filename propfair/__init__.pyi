@@ -22,6 +22,8 @@ from .audit.centers.individual_fairness import (
 from .audit.centers.mpjr_plus import audit_mpjr_plus as audit_mpjr_plus
 from .audit.centers.pf import audit_pf as audit_pf
 from .audit.centers.prf import audit_prf as audit_prf
+from .audit.centers.prf_ii import audit_prf_ii as audit_prf_ii
+from .audit.centers.prf_iii import audit_prf_iii as audit_prf_iii
 from .audit.centers.transferable_core import audit_transferable_core as audit_transferable_core
 from .audit.centers.up import audit_up as audit_up
 from .audit.coalition import coalition_gain as coalition_gain

@@ -122,6 +122,27 @@ def prf(case, discrete):
     return max((prf_gain(case, group, discrete) for group in case.groups(case.quota)), default=1)
 
 
+def served_one(case, group, seats):
+    """PRF-II: the least, over members, of the distance to the ℓ-th nearest center."""
+    return min(case.served([agent], seats) for agent in group)
+
+
+def served_all(case, group, seats):
+    """PRF-III: the ℓ-th least, over centers, of the distance to the farthest member."""
+    farthest = sorted(max(case.to_candidates[i][x] for i in group) for x in case.chosen)
+    return farthest[seats - 1] if seats <= len(farthest) else math.inf
+
+
+def strong_prf_gain(case, group, served):
+    shared = sorted(max(column[i] for i in group) for column in case.columns())
+    return max(quotient(served(case, group, n), shared[n - 1]) for n in case.seats(group))
+
+
+def strong_prf(case, served):
+    groups = case.groups(case.quota)
+    return max((strong_prf_gain(case, group, served) for group in groups), default=1)
+
+
 def pf(case):
     gains = {tuple(quotient(case.loss(i), d) for i, d in enumerate(c)) for c in case.columns()}
     groups = case.groups(case.quota)

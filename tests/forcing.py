@@ -43,6 +43,7 @@ PATHS = {
         {
             "audit.deviation:Deviation.guess": no_groups,
             "audit.centers.prf:Representation.guess": no_groups,
+            "audit.strong_prf:StrongRepresentation.guess": no_groups,
         },
         {},
     ),
@@ -124,6 +125,15 @@ PATHS = {
     ),
     "small models": Path(
         {"models.linear:MAX_TERMS": 40}, {"refused": ("models.linear:TooLarge.__init__", called)}
+    ),
+    "sharing in wide ranges": Path(
+        {"solvers.engines.bnb.sharing:NARROW": 2},
+        {
+            "branched": (
+                "solvers.engines.bnb.sharing:_with_and_without",
+                lambda question, branch, *_: branch.low < branch.high,
+            )
+        },
     ),
     "prf pauses": Path(
         {"models.under_served.bitset_peeling:QUANTUM": 10},

@@ -21,6 +21,8 @@ OFFERED = np.random.default_rng(1).normal(size=(15, 2)) * [2, 6]
 CHOSEN = np.argsort(OFFERED[:, 1])[:4]
 WITH_CANDIDATES = [
     pf.audit_prf,
+    pf.audit_prf_ii,
+    pf.audit_prf_iii,
     pf.audit_pf,
     pf.audit_up,
     pf.audit_transferable_core,

@@ -185,6 +185,7 @@ def test_the_centers_of_sear_satisfy_prf_when_read_back(run, data, candidates):
 
 def test_every_axiom_runs_on_kmeans(run):
     axioms = "core,fjr,prf,pf,up,mpjr+,dc-mpjr+,individual-fairness,transferable-core"
+    axioms += ",prf-ii,prf-iii"
     report = run(f"audit towns.csv --with kmeans -k 3 --axiom {axioms} --loss max --json")
     assert [result["axiom"] for result in report["results"]] == axioms.split(",")
     assert all(result["optimal"] for result in report["results"])

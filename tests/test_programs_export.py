@@ -78,6 +78,16 @@ def test_cohesion_is_in_the_users_units(loss, suffix, tmp_path):
 
 
 @suffixes
+@pytest.mark.parametrize("audit", [pf.audit_prf_ii, pf.audit_prf_iii])
+def test_strong_prf_with_its_default_candidates(audit, suffix, tmp_path):
+    points, centers, path = [0, 1, 2, 10, 11, 30], [[11], [30]], tmp_path / f"a.{suffix}"
+    found = audit(points, centers)
+    for alpha in found.fraction, found.fraction - Fraction(1, 1000):
+        assert pf.export_model(path, points, centers, axiom=found.axiom, alpha=alpha).exact
+        assert (highs(path) is None) == (alpha == found.fraction)
+
+
+@suffixes
 def test_prf(suffix, tmp_path):
     points, centers, path = [0, 1, 2, 10, 11, 30], [[20], [30]], tmp_path / f"a.{suffix}"
     ratio = pf.audit_prf(points, centers).fraction

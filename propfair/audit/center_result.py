@@ -28,6 +28,7 @@ class Witness(NamedTuple):
     offer: Numbers = _NOBODY  # each member's distance in the deviation
     wanted: Agents = _NOBODY  # the candidates that offer this
     copies: Copies | None = None  # how many it takes of each row in `group`; by default all
+    reach: Numbers | None = None  # how far each center is; by default from the nearest member
 
     @property
     def members(self) -> Group:
@@ -40,13 +41,13 @@ class Witness(NamedTuple):
         members, order = merged.rows.spread(self.members), self.group.argsort()
         places = order[self.group[order].searchsorted(merged.rows.homes[members.agents])]
         wanted = self.wanted if merged.candidates is None else merged.candidates[self.wanted]
-        offer = self.offer[places]
-        return Witness(self.gain, members.agents, self.seats, offer, wanted, members.copies)
+        offer, copies = self.offer[places], members.copies
+        return self._replace(group=members.agents, offer=offer, wanted=wanted, copies=copies)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CenterAudit(Audit):
-    """An audit of centers. Its witness is owed `seats` centers within `radius` of a member.
+    """An audit of centers. Its witness is owed `seats` centers within `radius`.
 
     It has all that an `Audit` has. `loss_before` is each member's distance to its nearest center,
     and `loss_after` to its farthest wanted candidate or, without candidates, its farthest fellow
@@ -61,7 +62,8 @@ class CenterAudit(Audit):
     served : float or None
         The distance within which it does have that many.
     serving_centers : list of int
-        The centers within `radius` of a member.
+        The centers within `radius` of a member: under PRF-II of the best served member, and under
+        PRF-III of all members. `served` counts centers in the same way.
     wanted_candidates : list of int
         The candidates that the coalition would rather have. A weighted row may come several times.
     discrete : bool
@@ -96,6 +98,7 @@ class CenterAudit(Audit):
         if found.seats:
             before = shown(placement.center_distances[found.group].min(axis=1))
             nearest = placement.center_distances[found.group].min(axis=0)
+            nearest = nearest if found.reach is None else found.reach
             radius, serving = max(after), np.flatnonzero(nearest <= found.offer.max()).tolist()
             served = [*shown(np.sort(nearest)), *[math.inf] * placement.k][found.seats - 1]
         return cls(

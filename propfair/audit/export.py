@@ -87,7 +87,8 @@ def export_model(
     X, labels
         The agents and their clustering, as for `audit_core`. For PRF, `labels` is the centers.
     axiom : str or Axiom, default "core"
-        "core", "fjr", "prf", an `Axiom` of your own, or "cohesion" with `size` and `below`.
+        "core", "fjr", "prf", "prf-ii", "prf-iii", an `Axiom` of your own, or "cohesion" with
+        `size` and `below`.
     loss : str or Loss, default "average"
         "average", "max", or a `Loss` of your own.
     alpha : float or Fraction, default 1
@@ -129,7 +130,7 @@ def export_model(
     elif as_threshold(alpha, exact=False) == math.inf:
         raise InputError("no ratio is above infinity: give a finite alpha")
     elif isinstance(found := AXIOMS.find(axiom, AnyAxiom), CenterAxiom):
-        placement = as_placement(X, **({"centers": labels} | given))
+        placement = as_placement(X, **({"centers": labels, "candidates": found.candidates} | given))
         program = found.program(placement, as_threshold(alpha, placement.instance.exact))
         return _write(path, program, f"the {found.ratio_name()} is above {alpha}", [], rounded)
     else:

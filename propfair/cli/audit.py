@@ -78,7 +78,7 @@ def audit(
     pictures = len(keys) * ((plot is not None) + (report is not None))
     budget.set_aside(_SECONDS_PER_PICTURE * (pictures + 1) if pictures else 0)
     # The audits that are usually quick go first, so that the slow ones inherit their time.
-    order = sorted(keys, key=lambda key: (str(key[1]) not in ("max", "None"), key[0] == "prf"))
+    order = sorted(keys, key=lambda key: (str(key[1]) not in ("max", "None"), key[0][:3] == "prf"))
     finished = audit_all([partial(run, *key) for key in order], alpha, budget.share()["time_limit"])
     started = dict(zip(map(keys.index, order), finished.audits, strict=False))
     if audits := [started[place] for place in sorted(started)]:

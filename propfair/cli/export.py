@@ -10,7 +10,8 @@ from propfair.cli.options import factor, listed, or_own
 from propfair.cli.output import check_outputs, show
 from propfair.registry import LABEL_AXIOMS
 
-_AXIOMS = f"{or_own(*LABEL_AXIOMS, 'prf', 'cohesion')} By default core for labels, prf for centers."
+_WITH_MODELS = *LABEL_AXIOMS, "prf", "prf-ii", "prf-iii", "cohesion"
+_AXIOMS = f"{or_own(*_WITH_MODELS)} By default core for labels, prf for centers."
 
 
 def export(

@@ -25,6 +25,7 @@ from propfair.instances.interval import Interval, combined
 from propfair.instances.quota import Quota
 from propfair.interrupts import stoppable
 from propfair.models.loss import find_loss, find_losses
+from propfair.reading.centers import as_candidates
 from propfair.registry import AXIOMS
 from propfair.report.text import bounds_text
 
@@ -175,7 +176,7 @@ def _computed(example: Example, claim: Claim, solving: dict[str, Any]) -> Comput
         case "optimal labels":
             return combined(min, map(audit, _optimal_labels(instance, k, claim.detail)))
         case "any centers" | "optimal centers":
-            choices = _choices_of_centers(instance, k, claim.detail)
+            choices = _choices_of_centers(example, claim.detail)
             return combined(min, (audit(center_indices=chosen) for chosen in choices))
         case "sear":
             return audit(sear(instance, k).points)
@@ -204,9 +205,10 @@ def _optimal_labels(instance: Instance, k: int, cost: str) -> list[Any]:
     return _cheapest(map(np.array, product(range(k), repeat=instance.n)), price)
 
 
-def _choices_of_centers(instance: Instance, k: int, cost: str | None) -> list[list[int]]:
-    """All choices of k agents, or those of least cost."""
-    choices, distances = list(map(list, combinations(range(instance.n), k))), instance.unit_matrix
+def _choices_of_centers(example: Example, cost: str | None) -> list[list[int]]:
+    """All choices of k candidates, or those of least cost."""
+    distances = as_candidates(example.instance, example.candidates, None).table().T
+    choices = list(map(list, combinations(range(len(distances)), example.k)))
     if cost is None:
         return choices
     return _cheapest(choices, lambda x: float(np.linalg.norm(distances[x].min(0), _NORMS[cost])))

@@ -268,6 +268,14 @@ def _pf_unattainable() -> Example:
 
 
 @_entry
+def _strong_prf_unattainable() -> Example:
+    """No choice of centers satisfies PRF-II or PRF-III, though one satisfies PRF."""
+    least = {"prf-ii": 2, "prf-iii": 2, "prf": 1}
+    claims = [Claim("any centers", ratio, axiom) for axiom, ratio in least.items()]
+    return Example(_line((0, 2), (2, 2)), 2, claims, candidates=[[0], [1], [1], [2]])
+
+
+@_entry
 def _three_circles() -> Example:
     """Every optimal k-means, k-median and k-center outcome violates discrete PRF."""
     compass = [(1, 0), (0, 1), (-1, 0), (0, -1)]

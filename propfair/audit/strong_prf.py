@@ -1,0 +1,127 @@
+"""What PRF-II and PRF-III share. They differ in when a group counts as having a center."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from propfair.audit.center_axiom import CenterAxiom, Solved
+from propfair.audit.center_result import Witness
+from propfair.effort import UNLIMITED, Effort
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
+from propfair.instances.group import Group
+from propfair.instances.placement import Placement
+from propfair.instances.scaled_comparison import rough_gains
+from propfair.instances.seats import best_seats, entry_gain, padded, radii_holding
+from propfair.models.linear import Program
+from propfair.models.question import Question
+from propfair.models.sharing.guesses import improved
+from propfair.models.sharing.offer import Offer
+from propfair.models.sharing.peeling import Branch
+from propfair.models.sharing.question import Sharing, any_of
+from propfair.models.sharing.service import Service
+from propfair.solvers.thresholds import Objective, maximise
+
+MAX_DISTANCES = 10_000_000  # agents times candidates
+
+
+class StrongPrf(CenterAxiom, ABC):
+    candidates, centers_are_candidates = "agents", True
+    service: type[Service]  # the definition again, in the form that the solvers take
+
+    @abstractmethod
+    def served(self, members: Numbers) -> Numbers:
+        """The distance within which a group has 1, 2, … centers, from each member's to each."""
+
+    @abstractmethod
+    def reach(self, members: Numbers, seats: int) -> Numbers:
+        """How far each center is from a group that claims these seats, for its report."""
+
+    def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:
+        objective = StrongRepresentation(self, placement)
+        found = maximise(objective, effort, target)
+        group = found.group.agents
+        return found, objective.witness(group) if len(group) else Witness(objective.floor)
+
+    def program(self, placement: Placement, alpha: Number) -> Program:
+        _ = placement.chosen
+        objective = StrongRepresentation(self, placement)
+        objective.prepare(UNLIMITED)
+        return any_of([objective.question(p, beyond(alpha)) for p in range(objective.parts)])
+
+
+class StrongRepresentation(Objective):
+    """Part ℓ − 1 is the groups that claim ℓ seats."""
+
+    def __init__(self, axiom: StrongPrf, placement: Placement) -> None:
+        self.axiom, self.placement, self.instance = axiom, placement, placement.instance
+        if placement.candidates is None:
+            raise InputError('this axiom needs candidates: give some, or say "agents"')
+        self.candidates = placement.candidates
+        if self.instance.n * len(self.candidates) > MAX_DISTANCES:
+            raise InputError(
+                f"{self.instance.n:,} agents with {len(self.candidates):,} candidates is past the "
+                f"limit of {MAX_DISTANCES:,} distances for {axiom.title}: give fewer candidates"
+            )
+        self.floor = self.instance.number(1)
+        self.parts = max(len(placement.sizes), 1)  # an exported model may entitle nobody
+
+    def witness(self, group: Agents) -> Witness:
+        members = padded(self.placement.center_distances[group], self.placement.k)
+        owed = int(self.placement.quota.seats(self.instance.weight(group)))
+        nearest, spans = self.offer.most_shared(group, owed)
+        gain, seats = best_seats(self.instance, self.axiom.served(members)[:owed], spans)
+        wanted = np.sort(nearest[:seats])
+        after = self.offer.table[np.ix_(wanted, group)].max(axis=0)
+        opened = self.axiom.reach(members, seats)[: len(self.placement.centers)]
+        return Witness(gain, group, seats, after, wanted, reach=opened)
+
+    def gain(self, group: Group) -> Number:
+        return self.witness(group.agents).gain
+
+    def prepare(self, effort: Effort) -> None:
+        quota = self.placement.quota
+        reach = padded(self.placement.measure(effort), quota.k)
+        self.offer = Offer(self.candidates, self.candidates.table(effort).T, quota.k)
+        self.services = [
+            self.axiom.service(self.instance, reach, seats, quota.size_for(seats))
+            for seats in range(1, self.parts + 1)
+        ]
+
+    def question(self, part: int, alpha: Number, plain: bool = False) -> Sharing:
+        whole = Branch(0, math.inf, self.instance.agents, self.candidates.every)
+        return Sharing(self.services[part], self.offer, alpha, [whole])
+
+    def presolved_question(self, part: int, alpha: Number, earlier: Question | None) -> Question:
+        if isinstance(earlier, Sharing):
+            return replace(earlier, alpha=alpha)
+        return self.question(part, alpha)
+
+    def ceilings(self, effort: Effort) -> Sequence[Number]:
+        """The largest radius, over the least distance within which ℓ candidates have the weight."""
+        pieces, sizes = [], self.placement.sizes
+        for _, block in self.candidates.blocks(
+            self.candidates.every, self.instance.everyone, effort
+        ):
+            pieces.append(radii_holding(self.instance, block, sizes))
+        self.tightest, ceilings = np.concatenate(pieces).T, []
+        for service, spans in zip(self.services, self.tightest, strict=True):
+            effort.check()
+            spread = self.offer.least(spans, service.seats)[1][-1]
+            ceilings.append(entry_gain(self.instance, service.widest(), spread))
+        return ceilings
+
+    def guess(self, effort: Effort, start: Group | None) -> Iterator[Group]:
+        """Without a start, begin around the candidate that looks worst served."""
+        if start is not None:
+            service = self.services[self.witness(start.agents).seats - 1]
+            yield Group(improved(service, self.offer, start.agents, effort))
+            return
+        table = self.offer.table
+        radii = np.sort(self.services[0].reach[table.argmin(axis=1)], axis=1).T
+        for service, own, spans in zip(self.services, radii, self.tightest, strict=False):
+            group = service.best_group(table[rough_gains(own, spans).argmax()])
+            yield Group(improved(service, self.offer, group, effort))

@@ -1,0 +1,1 @@
+"""The question that PRF-II and PRF-III ask."""
