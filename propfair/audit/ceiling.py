@@ -7,6 +7,7 @@ from propfair.audit.labels.core import Core
 from propfair.effort import Effort
 from propfair.instances.arithmetic import float_above, gain
 from propfair.instances.metrics import Metric
+from propfair.instances.quota import QuotaRule
 from propfair.models.below_limits.ceilings import anchor_best_cases
 from propfair.models.loss import Loss
 from propfair.reading.inputs import as_clustering
@@ -21,6 +22,8 @@ def core_ceiling(
     k: int | None = None,
     metric: Metric | None = None,
     noise: str | None = None,
+    weights: Any = None,
+    quota: QuotaRule | None = None,
     time_limit: float | None = None,
 ) -> float:
     """An upper bound u on the core ratio, in polynomial time and for any distances.
@@ -30,10 +33,10 @@ def core_ceiling(
 
     Parameters
     ----------
-    X, labels, clusters, k, metric, noise
+    X, labels, clusters, k, metric, noise, weights, quota
         The agents and their clustering, as for `audit_core`.
     loss : str or Loss, default "average"
-        "average", "max", or a `Loss` of your own.
+        A name or a `Loss`, as for `audit_core`.
     time_limit : float, optional
         Seconds, after which it raises Undecided. By default it runs to the end.
 
@@ -49,8 +52,10 @@ def core_ceiling(
     10.0
     """
     effort = Effort.start(time_limit=time_limit)
-    clustering = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
-    core = Core().objective(clustering, loss)
+    given = as_clustering(
+        X, labels, clusters=clusters, k=k, metric=metric, noise=noise, weights=weights, quota=quota
+    )
+    core = Core().objective(given.merged()[0], loss)
     current, ceiling = core.losses_now(effort), core.floor
     for agents, best in anchor_best_cases(core.instance, current, core.size, core.loss, effort):
         ceiling = max(ceiling, *map(gain, current[agents].tolist(), best.tolist()))

@@ -8,8 +8,9 @@ import numpy as np
 from propfair.audit.label_axiom import Axiom, find_axiom
 from propfair.effort import UNLIMITED
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Number, beyond
+from propfair.instances.arithmetic import Agents, Number, beyond, numeric_array
 from propfair.instances.group import Group
+from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
 from propfair.models.loss import Loss
 from propfair.reading.inputs import as_clustering
@@ -24,19 +25,23 @@ def coalition_gain(
     loss: str | Loss = "average",
     metric: Metric | None = None,
     noise: str | None = None,
+    weights: Any = None,
+    member_weights: Iterable[float] | None = None,
 ) -> Number:
     """The factor that these agents gain as a cluster of their own, or 1 if they gain nothing.
 
     Parameters
     ----------
-    X, labels, metric, noise
+    X, labels, metric, noise, weights
         The agents and their clustering, as for `audit_core`.
     members : iterable of int
         The positions of the group. Its size is not checked against the quota.
+    member_weights : iterable of float, optional
+        How much of each of those rows the group takes. By default all.
     axiom : str or Axiom, default "core"
         "core", "fjr", or an `Axiom` of your own.
     loss : str or Loss, default "average"
-        "average", "max", or a `Loss` of your own.
+        A name or a `Loss`, as for `audit_core`.
 
     Returns
     -------
@@ -49,7 +54,7 @@ def coalition_gain(
     >>> pf.coalition_gain([0, 1, 10, 13], [0, 1, 0, 1], [2, 3], loss="max")
     Fraction(10, 3)
     """
-    clustering = as_clustering(X, labels, metric=metric, noise=noise)
+    clustering = as_clustering(X, labels, metric=metric, noise=noise, weights=weights)
     objective = find_axiom(axiom).objective(clustering, loss)
     group, n = np.array(list(members)), objective.instance.n
     if group.ndim != 1 or group.dtype.kind not in "iu" or not 0 <= group.min() <= group.max() < n:
@@ -57,5 +62,24 @@ def coalition_gain(
     if len(np.unique(group)) < len(group):
         raise InputError("members names an agent twice")
     objective.prepare(UNLIMITED)
-    found = objective.gain(Group(group.astype(np.intp)))
+    found = objective.gain(_taking(objective.instance, group.astype(np.intp), member_weights))
     return found if found > beyond(objective.floor) else objective.floor
+
+
+def _taking(instance: Instance, rows: Agents, amounts: Iterable[float] | None) -> Group:
+    most = taken = instance.copies[rows]
+    if amounts is not None:
+        wanted = numeric_array(list(amounts), "member_weights") / instance.in_user_weights(1)
+        taken = np.ceil(wanted.astype(np.float64))
+        is_whole = instance.divisible or (taken == wanted).all()
+        if not (
+            is_whole
+            and taken.shape == most.shape
+            and ((taken >= 0) & (taken <= most + instance.divisible)).all()
+        ):
+            kind = "a number" if instance.divisible else "a whole number"
+            raise InputError(f"member_weights needs {kind} from 0 to its weight for each member")
+        taken = np.minimum(taken, most).astype(np.int64)
+    if not taken.any():
+        raise InputError("the members have no weight")
+    return Group(rows[taken > 0], taken[taken > 0])

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from numbers import Real
 from os import PathLike
 from typing import Any, Unpack
 
@@ -16,12 +17,13 @@ from propfair.audit.deviation import Deviation
 from propfair.audit.labels.core import Core
 from propfair.audit.ratio import Bounded
 from propfair.effort import Effort, OutOfTime
-from propfair.errors import Undecided
-from propfair.instances.arithmetic import Agents
+from propfair.errors import InputError, Undecided
+from propfair.instances.arithmetic import Agents, beyond
 from propfair.instances.counts import checked_count
-from propfair.instances.group import Group
+from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
+from propfair.instances.merged import Merged
 from propfair.instances.metrics import Metric
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, find_loss
@@ -37,8 +39,8 @@ class Cohesion(Bounded):
 
     Attributes
     ----------
-    members, member_ids : list
-        The positions and the ids of a group that attains `upper`.
+    members, member_ids, member_weights : list
+        The positions and the ids of a group that attains `upper`, and how much of each it takes.
     lower, upper : float
         No group of at least `size` has a largest loss below `lower`.
     value : float
@@ -60,11 +62,25 @@ class Cohesion(Bounded):
     (True, Fraction(1, 2))
     """
 
-    size: int
-    loss: str
-    members: list[int]
+    size: float
+    loss_definition: Loss
+    group: Group
     confirmed_by: str | None
-    claim: tuple[int, Loss, Group]  # the size in copies, the loss, and the members
+
+    @property
+    def loss(self) -> str:
+        """The name of the loss."""
+        return self.loss_definition.name
+
+    @property
+    def members(self) -> list[int]:
+        """The positions of the group."""
+        return self.group.agents.tolist()
+
+    @property
+    def member_weights(self) -> list[float]:
+        """How much of each row in `members` takes part: 1 without weights."""
+        return self.instance.in_user_weights(self.group.copies_in(self.instance)).tolist()
 
     @property
     def member_ids(self) -> list[Hashable]:
@@ -79,11 +95,13 @@ class Cohesion(Bounded):
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types."""
         fields = self._json("size", "loss", "members", "member_ids", "confirmed_by")
+        fields |= self._json("member_weights") if self.instance.weighting else {}
         return {"n": self.instance.n} | self._bounds_dict("value") | fields
 
     def certificate(self) -> dict[str, Any]:
         """What `save` writes."""
-        return cohesion_certificate(self.instance, *self.claim, self.interval)
+        claim = size_in_copies(self.instance, self.size), self.loss_definition, self.group
+        return cohesion_certificate(self.instance, *claim, self.interval)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a certificate for `propfair verify`."""
@@ -92,13 +110,15 @@ class Cohesion(Bounded):
     def describe(self) -> str:
         """The result in sentences, as `propfair cohesive` prints it."""
         group = f"group of {self.size:,} or more agents"
+        if weighted := self.instance.weighting is not None:
+            group = f"group that weighs {number(self.size)} or more"
         if self.optimal:
             proof = f"No {group} does better."
         else:
             proof = f"The search stopped early: no {group} is below the interval."
         if self.confirmed_by:
             proof += f" The {self.confirmed_by} engine confirmed the bound."
-        members, most = count(len(self.members), "agent"), number(self.upper)
+        members, most = count(len(self.members), "row" if weighted else "agent"), number(self.upper)
         lines = (
             f"In this group of {members}, no {self.loss} loss is above {most}. {proof}",
             f"Members: {listing(self.member_ids, 200)}",
@@ -114,10 +134,11 @@ class Cohesion(Bounded):
 @stoppable
 def most_cohesive_cluster(
     X: Any,
-    size: int,
+    size: float,
     *,
     loss: str | Loss = "average",
     metric: Metric | None = None,
+    weights: Any = None,
     **solving: Unpack[ProofOptions],
 ) -> Cohesion:
     """The group of at least `size` agents whose largest loss is least.
@@ -128,11 +149,11 @@ def most_cohesive_cluster(
     ----------
     X : array-like, DataFrame, graph or Instance
         The agents, as for `audit_core`.
-    size : int
-        The fewest members.
+    size : int or float
+        The fewest members, or their least weight.
     loss : str or Loss, default "average"
-        "average", "max", or a `Loss` of your own.
-    metric, solver, time_limit, workers, cross_check, presolve
+        A name or a `Loss`, as for `audit_core`.
+    metric, weights, solver, time_limit, workers, cross_check, presolve
         As for `audit_core`.
 
     Returns
@@ -148,7 +169,20 @@ def most_cohesive_cluster(
     ([0, 1], 1.0)
     """
     effort = Effort.for_proof(**solving)
-    return most_cohesive(cohesion_objective(as_instance(X, metric), size, loss), effort)
+    instance = as_instance(X, metric, weights=weights)
+    return replace(most_cohesive(instance, size_in_copies(instance, size), loss, effort), size=size)
+
+
+def size_in_copies(instance: Instance, size: Any) -> int:
+    if instance.weighting is None or not instance.divisible:
+        return checked_count(size, instance.population, "size")
+    total, weighting = instance.in_user_weights(instance.population), instance.weighting
+    if not (isinstance(size, Real) and 0 < size <= beyond(total)):  # type: ignore[operator]
+        raise InputError(
+            f"size must be above 0 and at most the total weight {total:g}, not {size!r}"
+        )
+    copies = math.ceil(Fraction(float(size)) / weighting.grain) - weighting.slack
+    return min(max(copies, 1), instance.population)
 
 
 def cohesion_objective(instance: Instance, size: int, loss: str | Loss) -> Deviation:
@@ -156,26 +190,28 @@ def cohesion_objective(instance: Instance, size: int, loss: str | Loss) -> Devia
     core, measure = Core(), find_loss(loss, instance)
     instance = core.arithmetic_for(instance, [measure])
     ones, rule = np.full(instance.n, instance.number(1)), core.rule_for(instance)
-    size = checked_count(size, instance.n, "size")
     return Deviation(instance, measure, size, lambda _: ones, rule, instance.number(0))
 
 
-def most_cohesive(objective: Deviation, effort: Effort) -> Cohesion:
-    instance, size, found = objective.instance, objective.size, maximise(objective, effort)
-    if len(group := found.group):
-        worst = max(objective.losses_in(group).tolist())
+def most_cohesive(instance: Instance, size: int, loss: str | Loss, effort: Effort) -> Cohesion:
+    """`size` is in copies."""
+    instance = Core().arithmetic_for(instance, [measure := find_loss(loss, instance)])
+    merged = Merged.of(instance)
+    objective = cohesion_objective(merged.instance, size, measure)
+    found = maximise(objective, effort)
+    if len(found.group):
+        group, worst = merged.spread(found.group), max(objective.losses_in(found.group).tolist())
     else:  # there was no time to look, or every group has an infinite loss
-        group, worst = Group(np.arange(size)), math.inf
+        group, worst = Group(first_agents(instance, instance.agents, size)), math.inf
         with suppress(OutOfTime):
-            brief = Effort.start(time_limit=0.2)
-            worst = max(objective.loss.in_group(instance, group, brief).tolist())
+            worst = max(measure.in_group(instance, group, Effort.start(time_limit=0.2)).tolist())
     upper = lower = worst if worst == math.inf else worst * instance.unit
     if not found.interval.optimal:
         most = found.interval.upper
         lower = 0.0 if most == math.inf else Fraction(instance.unit) / Fraction(most)
     bounds = Interval(lower if lower < upper else upper, upper)
-    shown = size, objective.loss.name, group.agents.tolist(), found.confirmed_by
-    return Cohesion(instance, bounds, *shown, claim=(size, objective.loss, group))
+    asked = instance.in_user_weights(size), measure
+    return Cohesion(instance, bounds, *asked, group, found.confirmed_by)
 
 
 def exact_subroutine(
@@ -186,7 +222,7 @@ def exact_subroutine(
     def cohesive_group(remaining: Agents) -> Agents:
         if instance.weight(remaining) <= size:
             return remaining
-        found = most_cohesive(cohesion_objective(instance.subset(remaining), size, loss), effort)
+        found = most_cohesive(instance.subset(remaining), size, loss, effort)
         if not found.optimal:
             raise Undecided(
                 f"the most cohesive cluster of {len(remaining)} agents is only known to have a "

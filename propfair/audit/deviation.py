@@ -35,7 +35,10 @@ class GainRule(NamedTuple):
 
 @dataclass(eq=False)
 class Deviation(Objective):
-    """The best gain of a group of `size` or more. It uses only the shortcuts that are declared."""
+    """The best gain of a group of `size` or more. It uses only the shortcuts that are declared.
+
+    The ceilings and the local search need an instance in which every row has weight.
+    """
 
     instance: Instance
     loss: Loss
@@ -55,7 +58,8 @@ class Deviation(Objective):
         self.current = self.losses_now(effort)
         if self.rule.stakes is not None:
             kind = loss.question or (LinearRows if loss.declares("row") else LossQuestion)
-            asked = instance.everyone, self.rule.stakes(self.current), self.floor, self.size
+            stakes = self.rule.stakes(self.current)[instance.agents]
+            asked = instance.agents, stakes, self.floor, self.size
             self._root = kind(loss, instance, *asked, shared=self.rule.shared)
 
     def losses_in(self, group: Group) -> Numbers:
@@ -65,14 +69,22 @@ class Deviation(Objective):
         return self._losses[key]
 
     def gain(self, group: Group) -> Number:
-        return self.rule.gain(self.current[group.agents], self.losses_in(group))
+        return self._gain(group, self.losses_in(group))
+
+    def _gain(self, group: Group, after: Numbers) -> Number:
+        before = self.current[group.agents]
+        if self.rule.claimed and self.instance.weighting:  # a user's axiom may count the members
+            before, after = (x.repeat(group.copies_in(self.instance)) for x in (before, after))
+        return self.rule.gain(before, after)
 
     def _judge(self, group: Group) -> tuple[Number, Numbers]:
         losses = self.loss.in_group(self.instance, group, self._effort)
-        return self.rule.gain(self.current[group.agents], losses), losses
+        return self._gain(group, losses), losses
 
     def ceilings(self, effort: Effort) -> Sequence[Number]:
         root, instance = self._root, self.instance
+        if instance.population < self.size:
+            return [self.floor]
         if root is None or not self.loss.declares("best_case"):
             return [math.inf]
         if root.kernel and instance.n <= DENSE_LIMIT:
@@ -82,26 +94,15 @@ class Deviation(Objective):
         else:
             bounds = anchor_ceilings(instance, root.stakes, self.size, self.loss, effort)
         if root.kernel:
-            self._guesser = GroupGuesser(root, instance.floats_above(root.stakes), bounds, effort)
+            self._guesser = GroupGuesser(root, bounds, effort)
         return [float(bounds.max())]
 
     def guess(self, effort: Effort, start: Group | None) -> Iterable[Group]:
-        first = None if start is None else start.agents
         if self._guesser:
-            return map(Group, self._guesser.groups(first))
-        if self.instance.n <= _FEW:
+            return self._guesser.groups(start)
+        if self.instance.population <= _FEW:
             return ()
-        return map(
-            Group,
-            swap_search(
-                self.instance,
-                self.size,
-                self.current,
-                lambda x: self._judge(Group(x)),
-                effort,
-                first,
-            ),
-        )
+        return swap_search(self.instance, self.size, self.current, self._judge, effort, start)
 
     def question(self, part: int, alpha: Number, plain: bool = False) -> Question:
         if self._root is None or (plain and self.rule.claimed):
@@ -111,6 +112,4 @@ class Deviation(Objective):
         return replace(self._root, alpha=alpha, progress={})
 
     def presolved_question(self, part: int, alpha: Number, earlier: Question | None) -> Question:
-        if isinstance(earlier, LossQuestion) and earlier.progress:
-            return replace(earlier, alpha=alpha)
         return self._peeled.above(alpha) if self._peeled else self.question(part, alpha)

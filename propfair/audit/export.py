@@ -14,7 +14,7 @@ from typing import Any
 from propfair.atomic import replacing
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.center_axiom import CenterAxiom
-from propfair.audit.cohesion import cohesion_objective
+from propfair.audit.cohesion import cohesion_objective, size_in_copies
 from propfair.audit.deviation import Deviation
 from propfair.audit.label_axiom import Axiom
 from propfair.effort import Effort
@@ -90,7 +90,7 @@ def export_model(
         "core", "fjr", "prf", "prf-ii", "prf-iii", an `Axiom` of your own, or "cohesion" with
         `size` and `below`.
     loss : str or Loss, default "average"
-        "average", "max", or a `Loss` of your own.
+        A name or a `Loss`, as for `audit_core`.
     alpha : float or Fraction, default 1
         The gain to beat.
     size, below
@@ -100,8 +100,8 @@ def export_model(
     rounded : bool, default False
         Write only the leading digits of heavy rows, which gives a smaller relaxation.
     **given
-        `clusters`, `k`, `metric` and `noise` as for `audit_core`, or `centers`, `center_indices`
-        and `candidates` as for `audit_prf`.
+        `clusters`, `k`, `metric`, `noise`, `weights` and `quota` as for `audit_core`, or `centers`,
+        `center_indices` and `candidates` as for `audit_prf`.
 
     Returns
     -------
@@ -124,7 +124,8 @@ def export_model(
     if (axiom == "cohesion") != (below is not None):
         raise InputError("the axiom cohesion and `below` (--below LOSS) go together")
     if below is not None:
-        objective = cohesion_objective(as_instance(X, **given), size, loss)  # type: ignore[arg-type]
+        instance = as_instance(X, **given)
+        objective = cohesion_objective(instance, size_in_copies(instance, size), loss)
         threshold = objective.instance.unit / _as_loss(below, objective.instance.exact)
         claim = f"some {size} or more agents all have {objective.loss} loss below {below}"
     elif as_threshold(alpha, exact=False) == math.inf:
@@ -134,10 +135,10 @@ def export_model(
         program = found.program(placement, as_threshold(alpha, placement.instance.exact))
         return _write(path, program, f"the {found.ratio_name()} is above {alpha}", [], rounded)
     else:
-        objective = found.objective(as_clustering(X, labels, **given), loss)
+        objective = found.objective(clustering := as_clustering(X, labels, **given), loss)
         threshold = as_threshold(alpha, objective.instance.exact)
         ratio = found.ratio_name([objective.loss])
-        claim = f"the {ratio} (quota {objective.size}) is above {alpha}"
+        claim = f"the {ratio} (quota {clustering.quota.in_user_units}) is above {alpha}"
     program, notes = _program(objective, threshold, presolve)
     return _write(path, program, claim, notes, rounded)
 

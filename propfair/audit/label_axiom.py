@@ -16,7 +16,7 @@ from propfair.instances.arithmetic import Number, Numbers, as_target, gain
 from propfair.instances.clustering import Clustering
 from propfair.instances.instance import Instance
 from propfair.interrupts import stoppable
-from propfair.models.loss import Loss, find_loss
+from propfair.models.loss import Loss, check_countable, find_loss
 from propfair.reading.inputs import as_clustering
 from propfair.registry import LABEL_AXIOMS
 from propfair.solvers.thresholds import maximise
@@ -89,16 +89,22 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         self, given: Clustering, loss: str | Loss, effort: Effort, alpha: Number | None
     ) -> Audit:
         """`audit`, for input that has been read."""
-        objective = self.objective(given, loss)
-        instance = objective.instance
+        measure = find_loss(loss, given.instance)
+        instance = self.arithmetic_for(given.instance, [measure])
+        given = given if given.instance is instance else replace(given, instance=instance)
+        fewer, merged = given.merged()
+        objective = self.objective(fewer, measure)
         found = maximise(objective, effort, as_target(alpha, instance.exact))
         before = after = np.empty(0)
         if len(group := found.group):
-            before, after = objective.current[group.agents], objective.losses_in(group)
+            found = replace(found, group=merged.spread(group))
+            homes = merged.homes[found.group.agents]
+            before = objective.current[homes]
+            after = objective.losses_in(group)[group.agents.searchsorted(homes)]
         return Audit(
             instance,
             found.interval,
-            subject=given if given.instance is instance else replace(given, instance=instance),
+            subject=given,
             found=found,
             definition=self,
             loss_definition=objective.loss,
@@ -118,14 +124,17 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         """The gain and the stakes in the units of an instance."""
         if self.stakes_are_losses:
             return GainRule(self.gain, np.asarray, self.shared)
+        check_countable(instance, f"the axiom {self}")
         stakes = partial(self._stakes, instance) if self.declares("stakes") else None
         return GainRule(partial(self._gain, instance), stakes, self.shared, claimed=True)
 
     def arithmetic_for(self, instance: Instance, losses: Sequence[Loss]) -> Instance:
-        """The instance in floats, unless the axiom and all the losses are exact."""
+        """The instance in floats, unless the axiom and all the losses are exact on it."""
         for definition in (self, *losses):
             definition.check_shortcuts()
         exact = self.exact and all(loss.exact for loss in losses)
+        if instance.divisible:  # the best amounts may be irrational
+            exact = exact and all(loss.question and loss.question.whole_rows for loss in losses)
         return instance if exact else instance.in_floats()
 
     def _gain(self, instance: Instance, before: Numbers, after: Numbers) -> Number:
@@ -133,10 +142,10 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         return instance.taken(found, f"the gain of the axiom {self}")
 
     def _stakes(self, instance: Instance, before: Numbers) -> Numbers:
-        stakes = self.stakes(instance.shown(before))
-        if len(stakes) != len(before):
+        stakes = self.stakes(instance.shown(before.repeat(copies := instance.copies)))
+        if len(stakes) != instance.population:
             raise InputError(f"the axiom {self} must give one stake for each agent")
-        return instance.all_taken(stakes, f"a stake of the axiom {self}")
+        return instance.all_taken(stakes, f"a stake of the axiom {self}")[copies.cumsum() - 1]
 
 
 def find_axiom(given: object) -> Axiom:

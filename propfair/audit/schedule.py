@@ -4,16 +4,16 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from propfair import clock
-from propfair.audit.coalition import coalition_gain
 from propfair.audit.label_axiom import find_axiom
 from propfair.audit.result import Audit
-from propfair.effort import Effort, OutOfTime, until_stopped
+from propfair.effort import UNLIMITED, Effort, OutOfTime, until_stopped
 from propfair.instances.arithmetic import Number
+from propfair.instances.clustering import Clustering
 from propfair.instances.interval import Interval
 from propfair.interrupts import stoppable
 
@@ -98,7 +98,9 @@ def _with_witness(strong: Audit, weak: Audit) -> Audit:
     axiom, before, after = find_axiom(strong.definition), weak.loss_before, weak.loss_after
     lower = axiom.gain(np.array(before), np.array(after))
     if strong.instance.exact and (loss := strong.loss_definition):
-        lower = coalition_gain(strong.subject, None, weak.coalition, axiom=axiom, loss=loss)
+        objective = axiom.objective(cast(Clustering, strong.subject), loss)
+        objective.prepare(UNLIMITED)
+        lower = objective.gain(weak.found.group)
     bounds = Interval(lower, max(lower, strong.interval.upper))
     found = replace(strong.found, group=weak.found.group)
     return replace(strong, interval=bounds, found=found, loss_before=before, loss_after=after)

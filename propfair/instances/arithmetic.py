@@ -24,6 +24,8 @@ Numbers: TypeAlias = NDArray[Any]  # float64, or Python integers and fractions a
 TOLERANCE = 1e-9
 # Kernels widen each limit by this factor. It covers their rounding, and stays inside a tie.
 OUTWARD = 1 + 1e-10
+# Where amounts are real numbers, a group this near to its limits counts, so that a search ends.
+HALF_A_TIE = 1 + TOLERANCE / 2
 
 
 def gain(old: Number, new: Number) -> Number:

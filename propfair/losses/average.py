@@ -1,10 +1,9 @@
 """Average loss: the mean of a member's distances to all members, itself included."""
 
-from typing import Any
-
 from propfair.instances.arithmetic import Number, Numbers
 from propfair.instances.instance import Instance
-from propfair.models.loss import Loss, divided
+from propfair.instances.weights import Copies
+from propfair.models.loss import Loss, divided, totals
 from propfair.models.self_supporting.question import SelfSupporting
 
 
@@ -15,8 +14,9 @@ class AverageLoss(Loss):
     def value(self, distances: Numbers) -> Number:
         return distances.sum() / len(distances)
 
-    def values(self, instance: Instance, block: Numbers, sizes: Any) -> Numbers:
-        return divided(instance, block.sum(axis=1), sizes)
+    def values(self, instance: Instance, block: Numbers, copies: Copies | None) -> Numbers:
+        members = block.shape[1] if copies is None else copies.sum(axis=-1)
+        return divided(instance, totals(instance, block, copies), members)
 
     best_case, best_cases = value, values  # an agent does best with its nearest
 

@@ -1,9 +1,10 @@
 """Max loss: a member's distance to the farthest member."""
 
-from typing import Any
+import numpy as np
 
 from propfair.instances.arithmetic import Number, Numbers
 from propfair.instances.instance import Instance
+from propfair.instances.weights import Copies
 from propfair.models.clique.question import Clique
 from propfair.models.loss import Loss, divided
 
@@ -15,8 +16,9 @@ class MaxLoss(Loss):
     def value(self, distances: Numbers) -> Number:
         return distances.max()
 
-    def values(self, instance: Instance, block: Numbers, sizes: Any) -> Numbers:
-        return divided(instance, block.max(axis=1), 1)
+    def values(self, instance: Instance, block: Numbers, copies: Copies | None) -> Numbers:
+        present = block if copies is None else np.where(copies, block, 0)
+        return divided(instance, present.max(axis=1), 1)
 
     best_case, best_cases = value, values  # an agent does best with its nearest
 

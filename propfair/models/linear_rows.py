@@ -46,8 +46,9 @@ class LinearRows(LossQuestion):
         if not all(isinstance(x, int | float | Fraction) and x > -math.inf for x in finite):
             raise InputError(f"{what} is not a number")
         # Infinity becomes a weight that no others can make up for, or a bound that none reach.
-        most = (len(self.agents) + 2) * (max(map(abs, finite), default=0) or 1)
-        row = [*(min(x, most) for x in row[:-1]), min(row[-1], most * (len(self.agents) + 1))]
+        members = self.instance.weight(self.agents)
+        most = (members + 2) * (max(map(abs, finite), default=0) or 1)
+        row = [*(min(x, most) for x in row[:-1]), min(row[-1], most * (members + 1))]
         exact = [
             Fraction(self.instance.unrounded(x, what) if self.instance.exact else float(x))
             for x in row

@@ -1,5 +1,6 @@
 """What a loss is. The built-in ones are in `propfair/losses`."""
 
+import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import partial
@@ -11,10 +12,13 @@ from propfair.definition import Definition
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers
-from propfair.instances.group import Group
+from propfair.instances.group import Group, first_copies
 from propfair.instances.instance import Instance
+from propfair.instances.scaled_comparison import as_integers
+from propfair.instances.weights import Copies
 from propfair.registry import LOSSES, plain_name
 
+_MOST_LISTED = 10**6
 _ONE_PASS = 300  # agents; up to here one pass over the matrix beats a call per cluster
 
 
@@ -65,35 +69,61 @@ class Loss(Definition, own="meaning exact question values best_cases"):
         """
         raise NotImplementedError
 
-    def values(self, instance: Instance, block: Numbers, sizes: Any) -> Numbers:
-        """`value` for each row of a block, in the instance's units and arithmetic.
+    def values(self, instance: Instance, block: Numbers, copies: Copies | None) -> Numbers:
+        """`value` for each row of a block of distances, in the instance's units and arithmetic.
 
-        A row has the distances to `sizes` members in any order, among zeros that fill it up.
+        `copies` says how many members are at each distance: for all rows or for each, and one
+        each if it is None.
         """
-        rows = zip(np.sort(block), np.broadcast_to(sizes, len(block)), strict=True)
-        return self._each(self.value, instance, (row[-size:] for row, size in rows))
+        return self._each(self.value, instance, block, copies)
 
-    def best_cases(self, instance: Instance, nearest: Numbers, sizes: Any, /) -> Numbers:
+    def best_cases(self, instance: Instance, nearest: Numbers, copies: Copies | None, /) -> Numbers:
         """The same for `best_case`."""
         best_case = self.best_case if self.declares("best_case") else partial(Loss.best_case, self)
-        return self._each(best_case, instance, np.sort(nearest))
+        return self._each(best_case, instance, nearest, copies)
 
-    def _each(self, method: Callable[..., Any], instance: Instance, rows: Iterable[Any]) -> Numbers:
-        found = (method(instance.shown(row)) for row in rows)
+    def with_nearest(
+        self, instance: Instance, block: Numbers, columns: Agents, size: int
+    ) -> Numbers:
+        """The best case of each row of a block, with the nearest of `columns` who weigh `size`."""
+        if instance.weighting is None:
+            return self.best_cases(instance, np.partition(block, size - 1)[:, :size], None)
+        order = block.argsort(axis=1)
+        taken = first_copies(instance.copies[columns][order], size)
+        used = slice(np.count_nonzero(taken.any(axis=0)))
+        nearest = np.where(taken[:, used], np.take_along_axis(block, order[:, used], axis=1), 0)
+        return self.best_cases(instance, nearest, taken[:, used])
+
+    def _each(
+        self, method: Callable[..., Any], instance: Instance, block: Numbers, copies: Copies | None
+    ) -> Numbers:
+        rows: Iterable[Numbers] = block
+        if copies is not None:
+            check_countable(instance, f"the loss {self}")
+            rows = map(np.repeat, block, np.broadcast_to(copies, block.shape))
+        found = (method(instance.shown(np.sort(row))) for row in rows)
         return instance.all_taken(found, f"a result of the loss {self}")
+
+    def of_member(self, instance: Instance) -> Callable[[int, frozenset[int]], Any]:
+        """`value` for one member of a group of equal agents, in the user's units, unchecked."""
+        rows = instance.shown(instance.unit_matrix)
+        return lambda agent, members: self.value(np.sort(rows[agent].take([*members])))
 
     def in_group(self, instance: Instance, group: Group, effort: Effort = UNLIMITED) -> Numbers:
         """The loss of each member of `group` in it. No solver code has a part in this."""
+        copies = None if instance.weighting is None else group.copies_in(instance)
         blocks = instance.blocks(group.agents, group.agents, effort)
-        return np.concatenate([self.values(instance, block, len(group)) for _, block in blocks])
+        return np.concatenate([self.values(instance, block, copies) for _, block in blocks])
 
     def in_clusters(self, instance: Instance, labels: Agents, effort: Effort) -> Numbers:
-        """The loss of each agent in its own cluster. `labels` numbers the clusters from 0."""
-        if instance.loss_function is None and instance.n <= _ONE_PASS:
-            inside = np.where(labels[:, None] == labels, instance.built_matrix(effort), 0)
-            return self.values(instance, inside, np.bincount(labels)[labels])
-        losses = np.empty(instance.n, dtype=object if instance.exact else np.float64)
-        order = np.argsort(labels, kind="stable")
+        """The loss of each agent in its own cluster, and 0 for a row with no weight."""
+        agents = instance.agents
+        if instance.loss_function is None and len(agents) == instance.n <= _ONE_PASS:
+            inside = labels[:, None] == labels
+            copies = inside if instance.weighting is None else inside * instance.copies
+            return self.values(instance, instance.built_matrix(effort), copies)
+        losses = np.full(instance.n, instance.number(0))
+        order = agents[np.argsort(labels[agents], kind="stable")]
         for cluster in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
             effort.check()
             losses[cluster] = self.in_group(instance, Group(cluster), effort)
@@ -105,10 +135,13 @@ class FunctionLoss(Loss):
 
     name, exact = "arbitrary", True
 
-    def in_group(self, instance: Instance, group: Group, effort: Effort = UNLIMITED) -> Numbers:
-        if (function := instance.loss_function) is None:
+    def of_member(self, instance: Instance) -> Callable[[int, frozenset[int]], Any]:
+        if instance.loss_function is None:
             raise InputError("arbitrary loss needs an instance made by Instance.from_losses")
-        members = frozenset(agents := group.agents.tolist())
+        return instance.loss_function
+
+    def in_group(self, instance: Instance, group: Group, effort: Effort = UNLIMITED) -> Numbers:
+        function, members = self.of_member(instance), frozenset(agents := group.agents.tolist())
         return instance.all_taken((function(agent, members) for agent in agents), "a loss")
 
 
@@ -129,9 +162,31 @@ def find_losses(given: object, instance: Instance | None = None) -> list[Loss]:
     return list({loss.name: loss for loss in found}.values())
 
 
-def divided(instance: Instance, totals: Numbers, sizes: Any) -> Numbers:
+def check_countable(instance: Instance, what: str) -> None:
+    """A user's definition gets one entry for each member, so the members must be countable."""
+    if instance.divisible or instance.population > _MOST_LISTED:
+        raise InputError(
+            f"{what} takes each member in turn, so it needs whole weights that sum to "
+            f"{_MOST_LISTED:,} at most"
+        )
+
+
+def totals(instance: Instance, block: Numbers, copies: Copies | None) -> Numbers:
+    """The sum of each row over the members. Exact distances lose no digit."""
+    if copies is None:
+        return block.sum(axis=1)
+    if instance.weighting is not None and block.dtype != object:
+        most = float(block.max()) * instance.population
+        if instance.exact and most >= 2**53:
+            block = as_integers(block)
+        elif most == math.inf:
+            raise InputError("these distances times their weights overflow a float: rescale them")
+    return (block * copies).sum(axis=1)
+
+
+def divided(instance: Instance, sums: Numbers, sizes: Any) -> Numbers:
     """Sums of distances over whole numbers, in the arithmetic of the instance."""
     if not instance.exact:
-        return totals / sizes
-    pairs = zip(totals.tolist(), np.broadcast_to(sizes, len(totals)).tolist(), strict=True)
-    return np.fromiter((Fraction(int(total), size) for total, size in pairs), object, len(totals))
+        return sums / sizes
+    pairs = zip(sums.tolist(), np.broadcast_to(sizes, len(sums)).tolist(), strict=True)
+    return np.fromiter((Fraction(int(total), size) for total, size in pairs), object, len(sums))

@@ -11,6 +11,8 @@ from propfair.models.question import Question
 
 @dataclass(eq=False)
 class Predicate(Question):
+    whole_rows = False
+
     instance: Instance
     agents: Agents
     size: int

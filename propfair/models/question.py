@@ -1,14 +1,14 @@
 """What an audit asks of an engine, and what it gets back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Agents
+from propfair.instances.arithmetic import Agents, Number
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.models.linear import Program
@@ -20,18 +20,43 @@ class Question(ABC):
     kernel: ClassVar[str] = ""  # the module of the engine bnb that answers it, if there is one
     has_program: ClassVar[bool] = False
     size_suffices: ClassVar[bool] = False  # if any group is an answer, so is one of just `size`
+    whole_rows: ClassVar[bool] = True  # whether a group never needs to take part of a weighted row
     instance: Instance
     agents: Agents  # who may be in the group
     size: int  # the least weight it may have
+    progress: dict[str, Any] | None = None  # an engine's, if it can be `resumed`
     required: int | None = None  # an agent who must be in it
 
     @abstractmethod
     def accepts(self, group: Group) -> bool:
         """Whether a group of `agents` is an answer, decided without any relaxation."""
 
+    def settled(self, group: Group) -> "Answer":
+        """The verdict on a group that an engine offers. If `is_fluid`, only its rows count."""
+        return Answer(Status.FOUND, group) if self.accepts(group) else NONE
+
+    @property
+    def is_fluid(self) -> bool:
+        """Whether a group may take any real amount of a row, so that it cannot be enumerated."""
+        return not self.whole_rows and self.instance.divisible
+
+    def is_possible(self) -> bool:
+        """False if even a glance shows that there is no answer."""
+        return True
+
+    def screen(self) -> tuple[list[int], Callable[[tuple[int, ...]], bool] | None]:
+        """For enumeration: who could be in an answer, and maybe a quick test that each answer
+        passes when its members are in that order.
+        """
+        return self.agents.tolist(), None
+
     def presolved(self, effort: Effort) -> "Question | None":
         """A smaller question that has an answer if this one has; None proves that it has not."""
         return self
+
+    def resumed(self, alpha: Number) -> "Question | None":
+        """The same question at a higher alpha, if an engine has work on it to carry on."""
+        return None
 
     def pieces(self) -> Iterator["Question"]:
         """Questions that each have a program, and together have the same answers as this one."""

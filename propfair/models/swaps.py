@@ -1,11 +1,13 @@
 """Local search for a loss or an axiom that is known only by its definition. It proves nothing."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers, gains_above
+from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import Instance
 
 _STARTS = 12
@@ -15,10 +17,10 @@ def swap_search(
     instance: Instance,
     size: int,
     current: Numbers,
-    judge: Callable[[Agents], tuple[Number, Numbers]],
+    judge: Callable[[Group], tuple[Number, Numbers]],
     effort: Effort,
-    start: Agents | None,
-) -> Iterator[Agents]:
+    start: Group | None,
+) -> Iterator[Group]:
     """Ever better groups. `judge` gives a group's gain, and the loss of each member in it."""
     random = np.random.default_rng(0)
     record: Number = -1
@@ -33,28 +35,28 @@ def swap_search(
         return np.argsort(instance.floats_below(near).mean(axis=0) / level, kind="stable")
 
     anchors = [wish.argmax(), *random.choice(instance.n, _STARTS - 1, p=wish / wish.sum())]
-    starts = (keenest(keenest(np.array([anchor]))[:size])[:size] for anchor in anchors)
-    for trial in starts if start is None else [start]:
+    entitled = partial(first_agents, instance, size=size)
+    starts = (entitled(keenest(entitled(keenest(np.array([anchor]))))) for anchor in anchors)
+    for trial in starts if start is None else [start.agents]:
         best: Number = -1
-        idle = 0
-        while idle < 40 + min(2 * size, 160):
+        idle, heads = 0, len(entitled(trial))
+        while idle < 40 + min(2 * heads, 160):
             effort.check()
-            gain, losses = judge(trial := np.sort(trial))
+            gain, losses = judge(Group(trial := np.sort(trial)))
             idle += 1
             if gain > best:
                 best, idle = gain, 0
                 group = trial[np.argsort(gains_above(current[trial], losses), kind="stable")]
             if gain > record:
                 record = gain
-                yield trial
+                yield Group(trial)
             # Some who gain least make way for outsiders who suit the others, mostly the next worst.
-            swapped = int((size / 4 + 1) ** random.random() ** 2)
+            swapped = int((heads / 4 + 1) ** random.random() ** 2)
             leaving = np.argsort(
                 np.arange(1, len(group) + 1) * random.exponential(size=len(group)) ** 0.5
             )
-            ranked = keenest(group[leaving[: int((size + 1) ** random.random() ** 0.3)]])
+            ranked = keenest(group[leaving[: int((heads + 1) ** random.random() ** 0.3)]])
             outsiders = ranked[~np.isin(ranked, group)][random.geometric(0.6) - 1 :]
             joining = outsiders[: swapped + random.choice([-1, 0, 0, 0, 1])]
-            trial = np.append(joining, group[leaving[::-1]])[
-                : max(size, len(group) + len(joining) - swapped)
-            ]
+            trial = np.append(joining, group[leaving[::-1]])
+            trial = trial[: max(len(entitled(trial)), len(trial) - swapped)]

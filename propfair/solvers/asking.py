@@ -25,6 +25,8 @@ def engine_for(question: Question, name: str, besides: str = "") -> str:
 def ask(question: Question, effort: Effort, engines_used: set[str]) -> Run:
     """Presolve the question, then give what is left to the engine, and note which one that was."""
     name, status, proof = engine_for(question, effort.solver), Status.NONE, list[object]()
+    if not question.is_possible():
+        return Answer(status, proof=("presolve",))
     engine = ENGINES.module(name)
     for piece in question.pieces() if engine.NEEDS == "has_program" else [question]:
         smaller = piece.presolved(effort) if effort.presolve else piece

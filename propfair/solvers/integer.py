@@ -44,8 +44,8 @@ def answer_with(solve: Solver, question: Question, effort: Effort) -> Run:
         if solution.values is None:
             return Answer(solution.status)
         group = program.group(solution.values)
-        if question.accepts(group):
-            return Answer(Status.FOUND, group)
+        if (answer := question.settled(group)).status is not Status.NONE:
+            return answer
         if program.cut_off is None:
             raise ProofError(
                 f"an exact model allows the group {group.agents.tolist()}, which is no answer"

@@ -152,7 +152,9 @@ class _ThresholdSearch:
     def _settle(self, part: int, level: Number) -> _Work:
         question = None
         while self.ceilings[part] > (alpha := max(level, self.goal)):
-            if self.effort.presolve:
+            if question is not None and (resumed := question.resumed(beyond(alpha))):
+                question = resumed
+            elif self.effort.presolve:
                 question = self.objective.presolved_question(part, beyond(alpha), question)
             else:
                 question = self.objective.question(
@@ -219,6 +221,8 @@ class _ThresholdSearch:
         bound = upper if upper == math.inf else type(self.objective.floor)(upper)
         for part in range(self.objective.parts if bound < math.inf else 0):
             question = self.objective.question(part, beyond(bound), engine == "brute")
+            if question.is_fluid:  # its answers may fall short of alpha by half a tie
+                question = self.objective.question(part, beyond(beyond(bound)))
             answer = finished(ask(question, effort, set()), effort)
             if answer.group is not None:
                 members = answer.group.agents.tolist()

@@ -43,7 +43,12 @@ def audit_core(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> A
         The members of each cluster, by position or id, in place of `labels`.
     loss : str or Loss, default "average"
         What an agent minds: its "average" distance to the members of its cluster, itself included,
-        its "max" distance to them, or a `Loss` of your own.
+        its "max" or "median" distance to them, their "sum", a `Quantile`, or a `Loss` of your own.
+    weights : array-like, dict or str, optional
+        How many agents each row stands for, or the name of the column that says so. Whole numbers
+        count identical agents. Any others are mass, of which a group may take any part.
+    quota : {"hare", "droop"} or float, default "hare"
+        The weight that entitles a group: at least 1/k of all, more than 1/(k+1), or this number.
     k : int, optional
         The number of clusters asked for, which sets the quota ⌈n/k⌉. By default it is the k of an
         estimator or a result given as `labels`, or else the number of clusters in use.

@@ -35,10 +35,10 @@ def audit_fjr(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> Au
 
     Parameters
     ----------
-    X, labels, clusters, k, metric, noise
+    X, labels, clusters, k, metric, noise, weights, quota
         The agents and their clustering, as for `audit_core`.
     loss : str or Loss, default "average"
-        "average", "max", or a `Loss` of your own.
+        A name or a `Loss`, as for `audit_core`.
     alpha, solver, time_limit, workers, cross_check, presolve
         When to stop and how to search, as for `audit_core`.
 

@@ -33,12 +33,12 @@ def anchor_best_cases(
     order = np.argsort(rank, kind="stable")
     reach = np.searchsorted(rank[order], rank, side="right")
     _, distinct = np.unique(rank * instance.n + instance.locations, return_index=True)
-    distinct = distinct[reach[distinct] >= size]
+    distinct = distinct[instance.copies[order].cumsum()[reach[distinct] - 1] >= size]
     height = max(1, 2**19 // instance.n)
     for start in range(0, len(distinct), height):
         effort.check()
         strip = distinct[start : start + height]
-        for piece, block in instance.blocks(strip, order[: reach[strip[-1]]], effort):
+        others = order[: reach[strip[-1]]]
+        for piece, block in instance.blocks(strip, others, effort):
             block = np.where(np.arange(block.shape[1]) < reach[strip[piece], None], block, np.inf)
-            block.partition(size - 1, axis=1)
-            yield strip[piece], loss.best_cases(instance, block[:, :size], size)
+            yield strip[piece], loss.with_nearest(instance, block, others, size)

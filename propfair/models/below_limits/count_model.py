@@ -17,8 +17,9 @@ class CountModel(LinearModel):
 
     def __init__(self, question: LossQuestion) -> None:
         super().__init__()
+        self.question = question
         self.classes = [question.agents[places] for places in question.classes]
-        self.counts = np.array([*map(len, self.classes)], dtype=np.intp)
+        self.counts = question.class_copies
         self.leaders = question.among(np.array([x[0] for x in question.classes], dtype=np.intp))
         self.required = [c for c, x in enumerate(self.classes) if x[0] == question.required]
 
@@ -32,9 +33,7 @@ class CountModel(LinearModel):
             self.at_least(self.required, 1)
 
     def members(self, values: Sequence[int]) -> Group:
-        return Group(
-            np.sort(np.concatenate([c[:m] for c, m in zip(self.classes, values, strict=False)]))
-        )
+        return self.question.group_of(enumerate(values[: len(self.classes)]))
 
     def switch_for(self, c: int) -> int:
         """A 0/1 variable that is 1 when class c has a member."""

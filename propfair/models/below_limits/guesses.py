@@ -7,8 +7,9 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.group import Group, first_agents, first_copies
 from propfair.instances.instance import DENSE_LIMIT
-from propfair.models.below_limits.peeling import Peeler
+from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.question import LossQuestion
 
 _SAMPLE = 1000  # agents; a larger instance gets its starts from a sample
@@ -16,13 +17,28 @@ _SMALL = 300  # agents; up to here branch and bound finds groups sooner than mor
 
 
 class GroupGuesser:
-    def __init__(self, root: LossQuestion, stakes: Floats, promise: Floats, effort: Effort) -> None:
+    def __init__(self, root: LossQuestion, promise: Floats, effort: Effort) -> None:
         """`promise` says for each agent how much a group around it might gain."""
-        self.root, self.stakes, self.promise = root, stakes, promise
+        self.root, self.stakes, self.promise = root, root.float_stakes(), promise
         self.instance, self.size, self.effort = root.instance, root.size, effort
 
-    def groups(self, start: Agents | None) -> Iterator[Agents]:
+    def groups(self, start: Group | None) -> Iterator[Group]:
         """Good groups: from `start`, or from the most promising places."""
+        if start is not None and start.copies is not None:
+            return  # an engine has tuned its amounts, and whole rows are too coarse to beat that
+        for rows in self._whole_rows(None if start is None else start.agents):
+            yield Group(rows)
+            if self.instance.weighting and not self.root.whole_rows:
+                yield self._trimmed(rows)
+
+    def _trimmed(self, rows: Agents) -> Group:
+        """Just `size` copies of these rows: of those that a few of them mind least."""
+        block = self.instance.floats_below(self.instance.block(rows[:: len(rows) // 48 + 1], rows))
+        ranked = rows[np.argsort(block.mean(axis=0), kind="stable")]
+        taken = first_copies(self.instance.copies[ranked], self.size)
+        return Group(ranked[taken > 0], taken[taken > 0]).sorted()
+
+    def _whole_rows(self, start: Agents | None) -> Iterator[Agents]:
         if start is not None:
             yield self._improved(start)[0]
             return
@@ -42,7 +58,7 @@ class GroupGuesser:
             anchor = int(promise.argmax())
             if promise[anchor] <= record or not self.effort.seconds_left:
                 break
-            ball = self._nearest(np.array([anchor]), self.size)
+            ball = self._nearest(np.array([anchor]))
             group, gain = self._improved(ball)
             promise[ball] *= 0.97  # look elsewhere first
             promise[anchor] = 0
@@ -56,20 +72,28 @@ class GroupGuesser:
         n, sample = self.instance.n, self.instance.everyone
         if n > _SAMPLE:
             sample = np.sort(np.random.default_rng(0).choice(n, _SAMPLE, replace=False))
-        size = -(-self.size * len(sample) // n)
-        distances, stakes = self.instance.float_block(sample, self.effort), self.stakes[sample]
-        peeler = Peeler(distances, size, self.root.averaged, self.effort)
+        size = -(-self.size * self.instance.weight(sample) // self.instance.population)
+        view, stakes = KernelView.of(self.instance, sample, self.effort), self.stakes[sample]
+        peeler = self.root.peeler(view, size, self.effort)
         ranked, tried = np.argsort(-stakes, kind="stable"), []
         peeled_by = np.ones_like(stakes) if self.root.shared else stakes
-        for count in np.linspace(len(sample), size, 16 if self.root.shared else 1).astype(int):
+        fewest = len(view.first(ranked, size))
+        for count in np.linspace(len(sample), fewest, 16 if self.root.shared else 1).astype(int):
             self.effort.check()
             order, _ = peeler.peel(ranked[:count], peeled_by)
-            tried.append(self._search(distances, stakes, order[:size], size))
+            tried.append(self._search(view, stakes, view.first(order, size), size))
         group = sample[max(tried, key=lambda found: found[1])[0]]
-        return group if n <= _SAMPLE else self._nearest(group, self.size)
+        return group if n <= _SAMPLE else self._nearest(group)
 
-    def _nearest(self, group: Agents, count: int, keep: bool = False) -> Agents:
-        """The agents who would gain most with `group`, or with some of it if it is large."""
+    def _nearest(self, group: Agents) -> Agents:
+        """An entitled group of those who would gain most with `group`."""
+        gains = self._gains_with(group)
+        if self.instance.weighting is None:
+            return np.argpartition(gains, -self.size)[-self.size :]
+        return first_agents(self.instance, np.argsort(-gains, kind="stable"), self.size)
+
+    def _gains_with(self, group: Agents) -> Floats:
+        """About what each agent would gain with `group`, or with some of it if it is large."""
         block = self.instance.block(group[:: len(group) // 48 + 1], self.instance.everyone)
         block = self.instance.floats_below(block)
         losses = block.mean(axis=0) if self.root.averaged else block.max(axis=0)
@@ -78,36 +102,35 @@ class GroupGuesser:
         if self.root.shared:
             stakes[stakes < level] *= 1e-9
         with np.errstate(over="ignore"):
-            gains = stakes / (losses + 1e-300)
-        if keep:
-            gains[group] = np.inf
-        return np.argpartition(gains, -count)[-count:]
+            return stakes / (losses + 1e-300)
 
     @cached_property
-    def _matrix(self) -> Floats:
-        return self.instance.float_block(self.instance.everyone, self.effort)
+    def _everyone(self) -> KernelView:
+        return KernelView.of(self.instance, self.instance.everyone, self.effort)
 
     def _improved(self, group: Agents) -> tuple[Agents, float]:
         if self.instance.n <= DENSE_LIMIT:
-            group, gain = self._search(self._matrix, self.stakes, group, self.size)
+            group, gain = self._search(self._everyone, self.stakes, group, self.size)
         elif len(group) < DENSE_LIMIT:
-            pool = self._nearest(group, min(DENSE_LIMIT, 3 * len(group) + 100), keep=True)
-            pool = pool if np.isin(group, pool).all() else group
-            start = np.flatnonzero(np.isin(pool, group))
-            distances = self.instance.float_block(pool, self.effort)
-            found, gain = self._search(distances, self.stakes[pool], start, self.size)
-            group = pool[found]
+            gains, count = self._gains_with(group), min(DENSE_LIMIT, 3 * len(group) + 100)
+            gains[group] = np.inf
+            near = np.argpartition(gains, -count)[-count:]
+            near = near if np.isin(group, near).all() else group
+            start = np.flatnonzero(np.isin(near, group))
+            view = KernelView.of(self.instance, near, self.effort)
+            found, gain = self._search(view, self.stakes[near], start, self.size)
+            group = near[found]
         else:
             gain = 0.0
         return np.sort(group), gain
 
     def _search(
-        self, distances: Floats, stakes: Floats, start: Agents, size: int
+        self, view: KernelView, stakes: Floats, start: Agents, size: int
     ) -> tuple[Agents, float]:
         level = stakes[start].min()
         if not 0 < level < np.inf:
             return start, 0.0
         if self.root.shared:
             stakes = np.where(stakes >= level, level, 0.0)
-        patience = 10 + min(size // 2, 300)
-        return self.root.improve(distances, stakes, start, size, patience)
+        patience = 10 + min(len(start) // 2, 300)
+        return self.root.improve(view, stakes, start, size, patience)

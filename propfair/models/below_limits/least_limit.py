@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from propfair.instances.arithmetic import Number
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.linear import LinearModel
 
@@ -19,7 +20,7 @@ FLOAT_SCALE = 2**40  # what a float limit becomes; the rounding is 500 times les
 
 def share_max_limit(model: LinearModel, question: LossQuestion, allowed: NDArray[np.bool_]) -> None:
     """u_t is 1 if some member's limit is level t or less. Then no pair may be that far apart."""
-    limits = question.limits.tolist()
+    limits, distances = question.limits.tolist(), question.distances
     levels = sorted(set(limits))
     reached = [model.variable(f"u{level}") for level in range(len(levels))]
     for lower, higher in pairwise(reached):
@@ -27,17 +28,21 @@ def share_max_limit(model: LinearModel, question: LossQuestion, allowed: NDArray
     for c, limit in enumerate(limits):
         model.at_most([c, reached[bisect_right(levels, limit) - 1]], 0, [1, -1])
     for c, other in np.argwhere(np.triu(allowed, 1)).tolist():
-        if passed := bisect_right(levels, question.distances.item(c, other)):
+        if passed := bisect_right(levels, max(distances.item(c, other), distances.item(other, c))):
             model.at_most([c, other, reached[passed - 1]], 2)
 
 
 def share_average_limit(
-    model: LinearModel, question: LossQuestion, switches: dict[int, int], largest: int
+    model: LinearModel,
+    question: LossQuestion,
+    limits: list[Number],
+    switches: dict[int, int],
+    largest: int,
 ) -> None:
     """The group may spend s_t times level t, where the s_t sum to its size and no member's limit
     is below a level in use. `switches` has the classes that may take part, with their y_c.
     """
-    classes, limits, exact = list(switches), question.limits.tolist(), question.instance.exact
+    classes, exact = list(switches), question.instance.exact
     levels = sorted({Fraction(limits[c]) for c in classes})
     scale = math.lcm(*(x.denominator for x in levels)) if exact else FLOAT_SCALE / levels[0]
     budgets = [math.ceil(level * scale) for level in levels]

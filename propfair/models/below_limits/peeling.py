@@ -7,9 +7,11 @@ best case is worst, and repeat: the first member of any group to go caps the gai
 import numpy as np
 from numpy.typing import NDArray
 
-from propfair.compiled import kernel, lean_step
+from propfair.compiled import lean_kernel, lean_step
 from propfair.effort import Effort
 from propfair.instances.arithmetic import OUTWARD, Agents, Floats
+from propfair.instances.weights import Copies
+from propfair.models.below_limits.kernel_view import KernelView
 
 # A key is a float distance with an agent's position in its lowest bits, so one plain sort orders
 # each row's neighbours. Clearing the bits rounds the distance down, by a relative 4e-12 at most.
@@ -19,13 +21,14 @@ _POSITION = (1 << 14) - 1
 class Peeler:
     """Sorts each agent's neighbours once, to peel any number of subsets."""
 
-    def __init__(self, distances: Floats, size: int, averaged: bool, effort: Effort) -> None:
-        self.patterns, self.size, self.averaged = distances.view(np.int64), size, averaged
-        self.keys = np.empty_like(self.patterns)
-        for start in range(0, len(distances), 256):
+    def __init__(self, view: KernelView, size: int, averaged: bool, effort: Effort) -> None:
+        self.view, self.size, self.averaged = view, size, averaged
+        patterns = view.distances.view(np.int64)
+        self.keys = np.empty_like(patterns)
+        for start in range(0, len(patterns), 256):
             keys = self.keys[start : start + 256]
-            np.bitwise_and(self.patterns[start : start + 256], ~_POSITION, out=keys)
-            keys |= np.arange(len(distances))
+            np.bitwise_and(patterns[start : start + 256], ~_POSITION, out=keys)
+            keys |= np.arange(len(patterns))
             keys.sort(axis=1)
             effort.check()
 
@@ -35,8 +38,9 @@ class Peeler:
         """
         order, bounds = places.copy(), np.empty(len(places))
         _remove_weakest(
-            self.patterns, self.keys, stakes, self.size, self.averaged, enough, order, bounds,
-            np.zeros((4, len(stakes)), np.int64), np.empty((2, len(stakes))),
+            self.view.columns.view(np.int64), self.keys, self.view.copies, stakes, self.size,
+            self.averaged, enough, order, bounds,
+            np.zeros((5, len(stakes)), np.int64), np.empty((2, len(stakes))),
         )  # fmt: skip
         return order, bounds
 
@@ -66,10 +70,11 @@ class Peeler:
         return pools
 
 
-@kernel
+@lean_kernel
 def _remove_weakest(
-    patterns: NDArray[np.int64],
+    columns: NDArray[np.int64],
     keys: NDArray[np.int64],
+    copies: Copies,
     stakes: Floats,
     size: int,
     averaged: bool,
@@ -79,23 +84,27 @@ def _remove_weakest(
     wholes: NDArray[np.int64],
     reals: Floats,
 ) -> None:
-    """keys[i, :reach[i] + 1] always holds exactly `size` agents that are left: i's nearest."""
-    present, reach, farthest, touched = wholes[0], wholes[1], wholes[2], wholes[3]
-    totals, best, count = reals[0], reals[1], len(left)
+    """Of the copies that are left, i's `size` nearest are those in keys[i, :reach[i] + 1], less
+    spare[i] of the farthest.
+    """
+    present, reach, farthest, spare, touched = wholes[0], wholes[1], wholes[2], wholes[3], wholes[4]
+    totals, best, count, weight = reals[0], reals[1], len(left), 0
     share = size * OUTWARD if averaged else OUTWARD
     for place in range(count):
-        present[left[place]] = 1
-    for place in range(count if count >= size else 0):
+        present[left[place]] = copies[left[place]]
+        weight += copies[left[place]]
+    for place in range(count if weight >= size else 0):
         i, seen, step, total = left[place], 0, 0, 0.0
-        while seen < size:
-            key = keys[i, step]
-            seen, step = seen + present[key & _POSITION], step + 1
-            total += _distance(key) if present[key & _POSITION] else 0.0
-        reach[i], farthest[i] = step - 1, keys[i, step - 1]
-        totals[i] = total if averaged else _distance(farthest[i])
+        here = present[keys[i, 0] & _POSITION]
+        while seen + here < size:
+            seen, total, step = seen + here, total + here * _distance(keys[i, step]), step + 1
+            here = present[keys[i, step] & _POSITION]
+        reach[i], farthest[i], spare[i] = step, keys[i, step], seen + here - size
+        last = _distance(farthest[i])
+        totals[i] = total + (size - seen) * last if averaged else last
         best[place] = stakes[i] / totals[i] * share if stakes[i] > 0 else 0.0
     bound = 1e-300  # not 0, in case a quotient underflows
-    while count >= size:
+    while weight >= size:
         weakest, least = 0, np.inf
         for place in range(count):
             if best[place] < least:
@@ -105,19 +114,26 @@ def _remove_weakest(
             break
         bound, gone, count = max(bound, least), left[weakest], count - 1
         left[weakest], best[weakest] = left[count], best[count]
-        left[count], bounds[count], present[gone] = gone, bound, 0
-        hits, row = 0, patterns[gone]
-        for place in range(count if count >= size else 0):
+        left[count], bounds[count], present[gone], weight = gone, bound, 0, weight - copies[gone]
+        hits, column = 0, columns[gone]
+        for place in range(count if weight >= size else 0):
             touched[np.uint64(hits)], j = place, np.uint64(left[place])
-            hits += (row[j] & ~_POSITION) | gone <= farthest[j]
+            hits += (column[j] & ~_POSITION) | gone <= farthest[j]
         for hit in range(hits):
             i = left[touched[hit]]
-            step = reach[i] + 1
-            while not present[keys[i, step] & _POSITION]:
-                step += 1
-            reach[i], farthest[i] = step, keys[i, step]
-            added = _distance(farthest[i])
-            totals[i] = totals[i] + (added - _distance(row[i])) if averaged else added
+            step, here, missing, added = reach[i], spare[i], copies[gone], 0.0
+            if farthest[i] & _POSITION == gone:
+                here, missing = 0, missing - here
+            while here < missing:
+                added += here * (_distance(keys[i, step]) - _distance(column[i]))
+                missing, step = missing - here, step + 1
+                while not present[keys[i, step] & _POSITION]:
+                    step += 1
+                here = present[keys[i, step] & _POSITION]
+            reach[i], farthest[i], spare[i] = step, keys[i, step], here - missing
+            last = _distance(farthest[i])
+            added += missing * (last - _distance(column[i]))
+            totals[i] = totals[i] + added if averaged else last
             best[touched[hit]] = stakes[i] / totals[i] * share if stakes[i] > 0 else 0.0
     for place in range(count):
         bounds[place] = bound

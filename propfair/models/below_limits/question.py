@@ -1,7 +1,7 @@
 """The question behind core, FJR and cohesion: a large group whose losses are all below limits."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -10,10 +10,21 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances import arithmetic
-from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, float_below, gains_above
-from propfair.instances.group import Group
+from propfair.instances.arithmetic import (
+    HALF_A_TIE,
+    Agents,
+    Floats,
+    Number,
+    Numbers,
+    float_below,
+    gains_above,
+)
+from propfair.instances.group import Group, first_copies
 from propfair.instances.instance import DENSE_LIMIT, Instance
+from propfair.instances.weights import Copies
+from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.peeling import Peeler
+from propfair.models.below_limits.screen import strictest_first
 from propfair.models.loss import Loss
 from propfair.models.question import Question
 
@@ -25,6 +36,7 @@ class LossQuestion(Question):
     With `shared`, all the members are held to the least limit among them.
     """
 
+    whole_rows = False
     # A question with a kernel sets these two. It is about the mean of a row, or else its largest.
     averaged: ClassVar[bool]
     moves: ClassVar[Callable[..., tuple[int, float]]]  # the kernel of its tabu search
@@ -67,33 +79,71 @@ class LossQuestion(Question):
         return [np.array(group) for group in members.values()]
 
     @cached_property
+    def class_copies(self) -> Copies:
+        """The weight of each class."""
+        if self.instance.weighting is None:
+            return np.array([*map(len, self.classes)], dtype=np.int64)
+        weights = [self.instance.weight(self.agents[places]) for places in self.classes]
+        return np.array(weights, dtype=np.int64)
+
+    def group_of(self, counts: Iterable[tuple[int, int]]) -> Group:
+        """The group that takes so many copies of each class, from its first rows."""
+        parts = [(self.agents[self.classes[c]], count) for c, count in counts if count]
+        if self.instance.weighting is None:
+            return Group(np.sort(np.concatenate([rows[:count] for rows, count in parts])))
+        rows = np.concatenate([rows for rows, _ in parts])
+        taken = np.concatenate([first_copies(self.instance.copies[x], count) for x, count in parts])
+        return Group(rows[taken > 0], taken[taken > 0]).sorted()
+
+    @cached_property
     def _places(self) -> Agents:
         places = np.full(self.instance.n, len(self.agents))  # out of range for an outsider
         places[self.agents] = np.arange(len(self.agents))
         return places
 
+    def limits_in(self, members: Agents) -> Numbers:
+        """What each of these agents is held to, in a group of them."""
+        limits = self.limits[self._places[members]]
+        return np.full_like(limits, limits.min()) if self.shared else limits
+
     def accepts(self, group: Group) -> bool:
         lacks_required = self.required is not None and self.required not in group.agents
         if lacks_required or group.weight_in(self.instance) < self.size:
             return False
-        limits = self.limits[self._places[group.agents]]
-        losses = self.loss.in_group(self.instance, group)
-        return bool((losses < (limits.min() if self.shared else limits)).all())
+        limits = self.limits_in(group.agents) * (HALF_A_TIE if self.is_fluid else 1)
+        return bool((self.loss.in_group(self.instance, group) < limits).all())
+
+    def screen(self) -> tuple[list[int], Callable[[tuple[int, ...]], bool] | None]:
+        if self.instance.weighting is not None or self.loss.question is not None:
+            return super().screen()
+        limits = self.instance.shown(self.limits)
+        return strictest_first(self.loss.of_member(self.instance), self.agents, limits, self.shared)
 
     @classmethod
     def improve(
-        cls, distances: Floats, stakes: Floats, start: Agents, size: int, patience: int
+        cls, view: KernelView, stakes: Floats, start: Agents, size: int, patience: int
     ) -> tuple[Agents, float]:
-        """The best group seen from `start` on, and its gain. Agents with no stake stay out."""
+        """The best rows seen from `start` on, and their gain. Those with no stake stay out."""
         groups, scratch = np.empty((3, len(stakes)), np.intp), np.empty((4, len(stakes)))
         groups[:2, : len(start)] = start
-        count, gain = cls.moves(distances, stakes, len(start), size, patience, groups, scratch)
+        asked = stakes, len(start), size, cls.size_suffices, patience
+        count, gain = cls.moves(*view, *asked, groups, scratch)
         return groups[1, :count], gain
+
+    def float_stakes(self) -> Floats:
+        """The stakes as peeling and the local search take them: never too small."""
+        return self.instance.floats_above(self.stakes)
+
+    def peeler(self, view: KernelView, size: int, effort: Effort) -> Peeler:
+        return Peeler(view, size, self.averaged, effort)
 
     def among(self, places: Agents | slice, **changes: Any) -> Self:
         """The same question, of the agents at these positions in `agents`."""
         fresh: dict[str, Any] = {"stakes": self.stakes[places], "bounds": None, "progress": {}}
         return replace(self, agents=self.agents[places], **(fresh | changes))
+
+    def resumed(self, alpha: Number) -> Self | None:
+        return replace(self, alpha=alpha) if self.progress else None
 
     def pieces(self) -> Iterator[Question]:
         """A shared limit is set by the member with the least stake: one piece for each of them."""
@@ -110,7 +160,9 @@ class LossQuestion(Question):
 
     def presolved(self, effort: Effort) -> Self | None:
         question = self
-        while question._is_possible() and question.bounds is None:
+        if not self.loss.declares("best_case"):
+            return self if self.is_possible() else None
+        while question.is_possible() and question.bounds is None:
             if self.kernel and len(question.agents) <= DENSE_LIMIT:
                 question = question.peeled(effort).above(self.alpha)
                 continue
@@ -120,28 +172,24 @@ class LossQuestion(Question):
             slow = len(kept) > max(DENSE_LIMIT, 0.9 * len(bounds))  # too slow to reach a matrix
             if slow or len(kept) == len(bounds):
                 break
-        return question if question._is_possible() else None
+        return question if question.is_possible() else None
 
     def _best_gains(self, effort: Effort) -> Floats:
         """One round of peeling, for any loss and any number of agents: a bound for each."""
         instance, agents, size = self.instance, self.agents, self.size
-        if not self.loss.declares("best_case"):
-            return np.where(self.stakes > 0, math.inf, 0)
         _, first, home = np.unique(
             instance.locations[agents], return_index=True, return_inverse=True
         )
         least = [
-            self.loss.best_cases(instance, np.partition(block, size - 1)[:, :size], size)
+            self.loss.with_nearest(instance, block, agents, size)
             for _, block in instance.blocks(agents[first], agents, effort)
         ]
         return gains_above(self.stakes, np.concatenate(least)[home])
 
     def peeled(self, effort: Effort) -> Self:
         """With the agents in peeling order, and their bounds. Neither depends on alpha."""
-        distances = self.instance.float_block(self.agents, effort)
-        peeler = Peeler(distances, self.size, self.averaged, effort)
-        stakes = self.instance.floats_above(self.stakes)
-        order, bounds = peeler.peel(np.arange(len(stakes)), stakes)
+        peeler = self.peeler(KernelView.of(self.instance, self.agents, effort), self.size, effort)
+        order, bounds = peeler.peel(np.arange(len(self.agents)), self.float_stakes())
         return self.among(order, bounds=bounds)
 
     def above(self, alpha: Number) -> Self:
@@ -150,6 +198,6 @@ class LossQuestion(Question):
         kept = slice(np.count_nonzero(self.bounds > float_below(alpha)))
         return self.among(kept, alpha=alpha, bounds=self.bounds[kept])
 
-    def _is_possible(self) -> bool:
+    def is_possible(self) -> bool:
         has_required = self.required is None or self.required in self.agents
         return self.instance.weight(self.agents) >= self.size and has_required

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Floats, Numbers
-from propfair.instances.group import Group
+from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.count_model import CountModel
 from propfair.models.below_limits.least_limit import share_max_limit
@@ -22,6 +22,7 @@ from propfair.models.linear import Program, TooLarge
 
 class Clique(LossQuestion):
     kernel, has_program, size_suffices, averaged = "clique", True, True, False
+    whole_rows = True
     moves = staticmethod(moves)
 
     def adjacency(self, effort: Effort) -> NDArray[np.bool_]:
@@ -62,8 +63,9 @@ class Clique(LossQuestion):
             share_max_limit(model, model.leaders, adjacent)
 
         def group(values: Sequence[int]) -> Group:
-            taken = model.members((model.counts * values[: len(able)]).tolist()).agents
-            return Group(np.sort(sorted(taken, key=lambda agent: agent != self.required)[:size]))
+            taken = np.concatenate([model.classes[c] for c in np.flatnonzero(values[: len(able)])])
+            ranked = taken[np.argsort(taken != self.required, kind="stable")]
+            return Group(np.sort(first_agents(self.instance, ranked, size)))
 
         return Program(model, group)
 

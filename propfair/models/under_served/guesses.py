@@ -10,6 +10,7 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.scaled_comparison import rough_gains
 from propfair.instances.seats import entry_gain
+from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.clique.question import Clique
 from propfair.models.under_served.farthest import farthest, most_shared
 from propfair.models.under_served.question import UnderServed
@@ -141,7 +142,11 @@ def _tighter_cliques(
         stakes = np.zeros(len(radii))
         stakes[pool] = 1
         start = pool[np.argsort(spreads[pool], kind="stable")[:size]]
-        yield np.sort(Clique.improve(table, stakes, start, size, 30)[0])
+        yield np.sort(
+            Clique.improve(
+                KernelView(table, table, question.instance.copies), stakes, start, size, 30
+            )[0]
+        )
 
 
 def _best_trade(radii: Numbers, spreads: Numbers, size: int) -> Agents:

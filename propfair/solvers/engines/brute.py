@@ -1,36 +1,80 @@
 """Enumeration: offer the question every group."""
 
-from itertools import accumulate, combinations
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain, combinations, islice, product
 from math import comb
+from operator import mul
+from typing import Any
 
 import numpy as np
 
+from propfair import clock
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.group import Group
-from propfair.models.question import NONE, UNKNOWN, Answer, Question, Run, Status
+from propfair.models.question import NONE, UNKNOWN, Question, Run, Status
 
 NEEDS = "accepts"
 MAX_GROUPS = 2**24
+_PAUSE = 0.005  # seconds
 
 
 def answer(question: Question, effort: Effort) -> Run:
-    fixed = [] if question.required is None else [question.required]
-    others = [agent for agent in question.agents.tolist() if agent not in fixed]
-    largest = question.size if question.size_suffices else len(question.agents)
-    counts = range(max(question.size, 1) - len(fixed), largest - len(fixed) + 1)
-    if any(total > MAX_GROUPS for total in accumulate(comb(len(others), c) for c in counts)):
-        if effort.solver == "auto":
-            return UNKNOWN
+    progress = {} if question.progress is None else question.progress
+    agents, screen = question.screen()
+    if "brute" not in progress:
+        progress["brute"] = _Enumeration(question, agents)
+    listing = progress["brute"]
+    if listing.too_many and effort.solver == "auto":
+        return UNKNOWN
+    if listing.too_many:
         raise InputError(
             f"{len(question.agents)} agents form too many groups to enumerate: the brute engine "
             f"tries at most {MAX_GROUPS:,}"
         )
-    for count in counts:
-        for tried, members in enumerate(combinations(others, count), 1):
-            group = Group(np.array(sorted([*fixed, *members]), dtype=np.intp))
-            if question.accepts(group):
-                return Answer(Status.FOUND, group)
-            if tried % 16 == 0:
-                yield 3e-4
-    return NONE
+    batch, waiting = 4, listing.waiting
+    while waiting or (chunk := list(islice(listing.choices, batch))):
+        start = clock.now()
+        waiting += () if waiting else filter(screen, chunk)
+        while waiting:  # a group that is found stays, since other amounts of it may gain more
+            verdict = question.settled(listing.group(waiting[0]))
+            if verdict.status is Status.FOUND:
+                return verdict
+            listing.verdict = verdict if verdict.status is Status.UNKNOWN else listing.verdict
+            waiting.popleft()
+        spent = clock.now() - start
+        batch = min(2 * batch, 4096) if spent < _PAUSE else batch // 2 + 1
+        yield spent
+    return listing.verdict
+
+
+class _Enumeration:
+    """The groups that are left to try. A choice is some rows or, if `counted`, a count for each."""
+
+    def __init__(self, question: Question, agents: list[int]) -> None:
+        instance, self.agents = question.instance, np.array(agents, dtype=np.intp)
+        copies, size = instance.copies[self.agents].tolist(), question.size
+        self.counted = bool(instance.weighting and not (question.whole_rows or question.is_fluid))
+        self.waiting, self.verdict = deque[Any](), NONE
+        self.choices: Iterator[Any]
+        if self.counted:
+            totals: Iterable[int] = accumulate((count + 1 for count in copies), mul)
+            every = (range(min(count, MAX_GROUPS) + 1) for count in copies)
+            self.too_many = any(total > MAX_GROUPS for total in totals)
+            self.choices = (x for x in product(*[] if self.too_many else every) if sum(x) >= size)
+            return
+        largest = size if question.size_suffices else len(agents)
+        heads = range(1 if instance.weighting else size, min(largest, len(agents)) + 1)
+        totals = accumulate(comb(len(agents), count) for count in heads)
+        self.too_many = any(total > MAX_GROUPS for total in totals)
+        self.choices = chain.from_iterable(combinations(agents, count) for count in heads)
+        if instance.weighting:
+            weights = dict(zip(agents, copies, strict=True))
+            self.choices = (x for x in self.choices if sum(map(weights.__getitem__, x)) >= size)
+
+    def group(self, choice: tuple[int, ...]) -> Group:
+        chosen = np.array(choice, dtype=np.intp)
+        if self.counted:
+            return Group(self.agents[chosen > 0], chosen[chosen > 0]).sorted()
+        return Group(np.sort(chosen))

@@ -13,6 +13,7 @@ from propfair.models.clique.question import Clique, ordinal
 from propfair.models.question import UNKNOWN, Run
 
 from .clique_kernel import search
+from .clique_weights import new_scales
 from .lanes import ANCHOR, DEPTH, FOUND, NEXT_ANCHOR, AnchorSearch, Lane, anchor_order
 
 _CACHED = 1200  # agents whose distances fit in a processor's cache
@@ -28,18 +29,22 @@ def answer(question: Clique, effort: Effort) -> Run:
 
 class _CliqueSearch(AnchorSearch):
     def __init__(self, question: Clique, effort: Effort) -> None:
-        super().__init__(question, anchor_order(question))
-        instance, self.agents = question.instance, question.agents[self.order]
-        if instance.is_dense and instance.unit_matrix.dtype != object:  # no copy is needed
+        instance, order = question.instance, anchor_order(question)
+        self.agents = question.agents[order]
+        # Unless the distances need a change, no copy of them is made.
+        if instance.is_dense and instance.unit_matrix.dtype != object and not instance.directed:
             self.distances, self.levels, self.rows = instance.unit_matrix, None, self.agents
         else:
             self.distances, self.levels = ordinal(instance, self.agents, effort)
             self.rows = np.arange(len(self.agents))
-        self.agent_of = np.empty(len(self.distances), np.intp)
+        self.one_way = self.distances if instance.directed else None
+        self.agent_of = np.zeros(len(self.distances), np.intp)
         self.agent_of[self.rows] = self.agents
+        self.copies = None if instance.weighting is None else instance.copies[self.agent_of]
+        super().__init__(question, order)
         self.coarse: NDArray[np.uint8] = np.empty((0, 0), np.uint8)
         self.low, self.step = 0.0, 1.0
-        if len(self.agents) > _CACHED:
+        if len(self.agents) > _CACHED and not instance.directed:
             self._coarsen(question.float_limits(self.levels))
 
     def _coarsen(self, limits: Floats) -> None:
@@ -59,17 +64,28 @@ class _CliqueSearch(AnchorSearch):
 
     def lane_arrays(self) -> list[Any]:
         n, words = len(self.order), len(self.order) // 64 + 1
-        shapes = [n + 1, (n, words), (n + 2, 2, words), self.size, (4, words), (4, n + 1)]
-        return [*(np.empty(shape, np.int64) for shape in shapes), np.empty(2 * n)]
+        shapes = [n + 1, (n, words), (n + 2, 2, words), n + 1, (4, words), (4, n + 1)]
+        scales = None if self.copies is None else new_scales(self.copies, n)
+        return [*(np.empty(shape, np.int64) for shape in shapes), np.empty(2 * n), scales]
 
     def limits_of(self, question: Clique) -> Floats:
         for lane in self.lanes:
             if lane.cursor[DEPTH]:  # its graph was built for the old limits
                 lane.cursor[DEPTH], lane.cursor[NEXT_ANCHOR] = 0, lane.cursor[ANCHOR]
-        return question.float_limits(self.levels)
+        limits = question.float_limits(self.levels)
+        if self.one_way is not None:
+            self.distances = _both_ways(self.one_way, limits[self.order], self.shared)
+        return limits
 
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
         coarse_limits = self._grades(limits).astype(np.float64) + 1 if len(self.coarse) else limits
         graph = self.distances, self.rows, limits, self.coarse, coarse_limits
-        status = search(*graph, self.shared, lane.cursor, *lane.arrays)
-        return status, Group(self.agent_of[lane.arrays[3]]) if status == FOUND else None
+        status = search(*graph, self.size, self.shared, lane.cursor, *lane.arrays)
+        found = lane.arrays[3]
+        return status, Group(self.agent_of[found[: found[-1]]]) if status == FOUND else None
+
+
+def _both_ways(distances: Floats, limits: Floats, shared: bool) -> Floats:
+    """Symmetric distances that have the same conflicts, at these limits, as the directed ones."""
+    felt = distances if shared else np.where(distances < limits[:, None], 0, np.inf)
+    return np.maximum(felt, felt.T)

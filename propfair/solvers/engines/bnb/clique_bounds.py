@@ -5,6 +5,7 @@ from propfair.compiled import lean_step
 
 from .lanes import Integers
 
+REFUTED, COMPLETE = -1, -2  # a settled node, in place of a candidate to branch on
 _PARTNER_TRIES = 24
 
 
@@ -26,18 +27,28 @@ def bound_refutes(
             return large + small < need or _matching_refutes(
                 conflicts, rest, need - large, words, sets, lists
             )
-        copy_bits(joinable, left, words)
-        size = 0
-        while v >= 0:
-            members[size], size = v, size + 1
-            clear_bit(left, v)
-            for word in range(words):
-                joinable[word] &= conflicts[v, word]
-            v = _next_member(conflicts, joinable, words, _PARTNER_TRIES if size == 1 else 0)
+        size = grow_colour(conflicts, v, left, joinable, members, words)
+        for place in range(size):
+            clear_bit(left, members[place])
         for place in range(size if size >= 3 else 0):
             clear_bit(rest, members[place])
         large, small = large + (size >= 3), small + (size < 3)
     return False
+
+
+@lean_step
+def grow_colour(
+    conflicts: Bits, v: int, left: Bits, joinable: Bits, members: Integers, words: int
+) -> int:
+    """Fill `members` with v and others of `left` who all conflict. Gives their number."""
+    copy_bits(joinable, left, words)
+    size = 0
+    while v >= 0:
+        members[size], size = v, size + 1
+        for word in range(words):
+            joinable[word] &= conflicts[v, word]
+        v = _next_member(conflicts, joinable, words, _PARTNER_TRIES if size == 1 else 0)
+    return size
 
 
 @lean_step

@@ -23,11 +23,11 @@ from propfair.bits import (
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Agents, Floats
 
-from .clique_bounds import bound_refutes
+from .clique_bounds import COMPLETE, REFUTED, bound_refutes
+from .clique_weights import Scales, weigh, weight_of, weighted_branch
 from .lanes import ANCHOR, BUDGET, DEPTH, DONE, FOUND, NEXT_ANCHOR, PAUSED, STRIDE, WORK, Integers
 
 _OPEN, _TAKEN = 0, 1
-_REFUTED, _COMPLETE = -1, -2
 
 
 @kernel
@@ -37,6 +37,7 @@ def search(
     limits: Floats,
     coarse: NDArray[np.uint8],
     coarse_limits: Floats,
+    size: int,
     shared: bool,
     cursor: Integers,
     candidates: Integers,
@@ -46,14 +47,15 @@ def search(
     sets: Bits,
     lists: Integers,
     reach: Floats,
+    scales: Scales | None,
 ) -> int:
     """Fill `group` with a clique. Agent v is rows[v] in `distances`, `candidates` and `group`.
 
-    The last entry of `candidates` holds their number. The last three arguments are scratch space.
+    The last entries of `candidates` and `group` hold their lengths. The last four arguments are
+    scratch space, and `scales` is None if each agent weighs 1.
     Unless it is empty, `coarse` shows some of the conflicts, in an eighth of the memory.
     """
-    n, others = len(limits), len(group) - 1
-    cursor[WORK], unsorted = 0, False
+    n, cursor[WORK], unsorted = len(limits), 0, False
     while cursor[WORK] < cursor[BUDGET]:
         if cursor[DEPTH] == 0:
             anchor = cursor[ANCHOR] = cursor[NEXT_ANCHOR]
@@ -65,7 +67,8 @@ def search(
                 candidates[count], places[count] = rows[v], anchor if shared else v
                 count += distances[rows[anchor], rows[v]] < min(limits[anchor], limits[v])
             cursor[WORK] += 50 + 2 * anchor
-            if limits[anchor] <= 0 or count < others:
+            others = size - weight_of(scales, rows[anchor])
+            if limits[anchor] <= 0 or weigh(scales, candidates, count) < others:
                 continue
             for v in range(count):
                 reach[v], reach[n + v] = limits[places[v]], coarse_limits[places[v]]
@@ -73,26 +76,33 @@ def search(
                 cursor[WORK] += count * count
                 root, words = stack[0], count // 64 + 1
                 _open_anchor(coarse, candidates, reach[n:], count, conflicts, root)
-                if _branch(conflicts, root, others, words, sets, lists) == _REFUTED:
+                if _branch(conflicts, root, others, words, sets, lists, scales) == REFUTED:
                     continue
             cursor[WORK] += count * count
             _open_anchor(distances, candidates, reach, count, conflicts, stack[0])
             cursor[DEPTH], candidates[n], unsorted = 1, count, True
         node, words = stack[cursor[DEPTH] - 1], candidates[n] // 64 + 1
-        cursor[WORK] += 100 + count_common(node[_OPEN], node[_OPEN], words) * (16 + 4 * words)
-        branch = _branch(conflicts, node, others, words, sets, lists)
-        if branch == _COMPLETE:
-            group[others], filled = rows[cursor[ANCHOR]], 0
+        cursor[WORK] += 100 + count_common(node[_OPEN], node[_OPEN], words) * (16 + 4 * words) * (
+            1 if scales is None else 8
+        )
+        others = size - weight_of(scales, rows[cursor[ANCHOR]])
+        branch = _branch(conflicts, node, others, words, sets, lists, scales)
+        if branch == COMPLETE:
+            group[0], group[n] = rows[cursor[ANCHOR]], 1
             for v in range(candidates[n]):
-                if filled < others and has_bit(node[_TAKEN], v):
-                    group[filled] = candidates[v]
-                    filled += 1
+                if others > 0 and has_bit(node[_TAKEN], v):
+                    group[group[n]], others = (
+                        candidates[v],
+                        others - weight_of(scales, candidates[v]),
+                    )
+                    group[n] += 1
             return FOUND
-        if branch == _REFUTED:
+        if branch == REFUTED:
             cursor[DEPTH] -= 1
         elif unsorted:
             count = candidates[n] = _sort(conflicts, node, candidates, reach, words, lists)
             _open_anchor(distances, candidates, reach, count, conflicts, node)
+            weigh(scales, candidates, count)
         else:
             _split(conflicts, node, stack[cursor[DEPTH]], branch, words)
             cursor[DEPTH] += 1
@@ -142,12 +152,22 @@ def _sort(
 
 
 @lean_step
-def _branch(conflicts: Bits, node: Bits, size: int, words: int, sets: Bits, lists: Integers) -> int:
+def _branch(
+    conflicts: Bits,
+    node: Bits,
+    size: int,
+    words: int,
+    sets: Bits,
+    lists: Integers,
+    scales: Scales | None,
+) -> int:
     """Reduce and bound a node. Gives the candidate to branch on, unless the node is settled."""
+    if scales is not None:
+        return weighted_branch(conflicts, node[_OPEN], node[_TAKEN], size, words, sets, scales)
     branch = _reduce(conflicts, node[_OPEN], node[_TAKEN], size, words)
     need = size - count_common(node[_TAKEN], node[_TAKEN], words)
     if branch >= 0 and bound_refutes(conflicts, node[_OPEN], need, words, sets, lists):
-        return _REFUTED
+        return REFUTED
     return branch
 
 
@@ -165,7 +185,7 @@ def _reduce(conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int) ->
             while rest:
                 v = 64 * word + lowest_bit(rest)
                 if count < need:
-                    return _REFUTED
+                    return REFUTED
                 misses = count_common(conflicts[v], open_, words)
                 if misses > count - need:
                     clear_bit(open_, v)
@@ -180,8 +200,8 @@ def _reduce(conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int) ->
                     branch, most = v, misses
                 rest &= (rest - 1) & open_[word]
         if count == before:
-            return _REFUTED if count < need else branch
-    return _COMPLETE
+            return REFUTED if count < need else branch
+    return COMPLETE
 
 
 @lean_step

@@ -17,7 +17,7 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Floats, float_below
 from propfair.instances.group import Group
 from propfair.models.below_limits.question import LossQuestion
-from propfair.models.question import NONE, Answer, Run, Status, TooManyNearTies
+from propfair.models.question import NONE, Run, Status, TooManyNearTies
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -45,7 +45,7 @@ class AnchorSearch(ABC):
         first_anchor = 0 if question.required is None else len(order) - 1
         self.lanes = [Lane(first_anchor, 1, self.lane_arrays())]
         self.unchecked: list[Group] = []
-        self.rejected = 0
+        self.rejected, self.verdict = 0, NONE
 
     @abstractmethod
     def lane_arrays(self) -> list[Any]: ...
@@ -68,13 +68,19 @@ class AnchorSearch(ABC):
             pool = None
             while True:
                 while self.unchecked:
-                    if question.accepts(group := self.unchecked.pop(0).sorted()):
-                        return Answer(Status.FOUND, group)
+                    answer = question.settled(self.unchecked[0].sorted())
+                    if answer.status is Status.FOUND:
+                        # The same rows in other amounts may gain more still.
+                        self.unchecked = self.unchecked[0 if question.is_fluid else 1 :]
+                        return answer
+                    if answer.status is Status.UNKNOWN:
+                        self.verdict = answer
+                    del self.unchecked[0]
                     self.rejected += 1
                 if can_hand_over and self.rejected > _MOST_REJECTED:
                     raise TooManyNearTies
                 if not self.lanes:
-                    return NONE
+                    return self.verdict
                 if pool is None and min(effort.workers, len(self.lanes)) > 1:
                     pool = stack.enter_context(ThreadPoolExecutor(effort.workers))
                 lanes, each = self.lanes, pool.map if pool else map

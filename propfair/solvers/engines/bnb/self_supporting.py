@@ -1,5 +1,6 @@
 """The `bnb` engine for average loss."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Floats
 from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT
-from propfair.models.below_limits.peeling import Peeler
+from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.question import UNKNOWN, Run
 from propfair.models.self_supporting.question import SelfSupporting
 
@@ -32,34 +33,38 @@ class _SelfSupportingSearch(AnchorSearch):
     """The kernel sees one agent of each class, and chooses how many of the class to take."""
 
     def __init__(self, question: SelfSupporting, effort: Effort) -> None:
-        by_leader = {int(members[0]): members for members in question.classes}
+        by_leader = {int(members[0]): c for c, members in enumerate(question.classes)}
         leaders = [place for place in anchor_order(question).tolist() if place in by_leader]
         super().__init__(question, np.array(leaders, dtype=np.intp))
-        self.members = [question.agents[by_leader[place]] for place in leaders]
-        self.counts = np.array([len(members) for members in self.members], dtype=np.int64)
-        agents = question.agents[self.order]
-        self.distances = question.instance.float_block(agents, effort)
+        self.question, self.classes = question, np.array([by_leader[x] for x in leaders])
+        view = KernelView.of(question.instance, question.agents[self.order], effort)
+        counts = question.class_copies[self.classes]
+        self.view = view._replace(
+            copies=np.minimum(counts, self.size) if question.size_suffices else counts
+        )
+        # The relaxation counts in about the weight of a typical class, which keeps it well scaled.
+        grain = 2.0 ** -math.floor(math.log2(self.view.copies.mean()))
+        self.rules = self.size, grain, self.shared, question.size_suffices, question.is_fluid
         self.pools = np.empty((0, 0), dtype=np.bool_)  # by anchor, who may join it; empty for all
         if self.shared and effort.presolve and _FEW < len(question.agents) <= DENSE_LIMIT:
-            distances = question.instance.float_block(question.agents, effort)
-            peeler = Peeler(distances, self.size, question.averaged, effort)
+            peeler = question.peeler(
+                KernelView.of(question.instance, question.agents, effort), self.size, effort
+            )
             pools = peeler.pools(question.float_limits(), effort)
             self.pools = pools.take(self.order, axis=0).take(self.order, axis=1)
 
     def lane_arrays(self) -> list[Any]:
         n = len(self.order)
-        ranges = np.empty((_FIRST_DEPTH, 2, n), np.int32)
+        ranges = np.empty((_FIRST_DEPTH, 2, n), np.int64)
         bases = np.empty((_FIRST_DEPTH, 3 + 2 * _MAX_ROWS), np.int64)
         return [ranges, bases, np.empty(n, np.int64)]
 
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
         if lane.cursor[DEPTH] == len(lane.arrays[0]):  # the kernel paused for a deeper stack
             lane.arrays[:2] = [np.concatenate([stack, stack]) for stack in lane.arrays[:2]]
-        asked = self.distances, limits, self.counts, self.size, self.shared
+        asked = *self.view, limits, *self.rules
         status = search(*asked, self.pools, lane.cursor, *lane.arrays)
         if status != FOUND:
             return status, None
-        taken = lane.arrays[-1]
-        return status, Group(
-            np.concatenate([self.members[v][: taken[v]] for v in np.flatnonzero(taken)])
-        )
+        taken = np.flatnonzero(counts := lane.arrays[-1])
+        return status, self.question.group_of(zip(self.classes[taken], counts[taken], strict=True))

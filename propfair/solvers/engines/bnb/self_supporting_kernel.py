@@ -3,6 +3,9 @@
 A node gives each class a range of counts. The row of agent i is distance / limit − 1: it must sum
 below 0 over the group if i is in it. The rows of those who are certainly in make up the node's
 relaxation, and the search branches on the agent whose row its solution breaks most.
+
+If the size is `fixed`, the row is distance / limit, and must sum below that size. If the counts are
+`fluid`, the search only decides who is in, and leaves the amounts to the question.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -17,7 +20,7 @@ from . import relaxation as simplex
 from .lanes import ANCHOR, BUDGET, DEPTH, DONE, FOUND, NEXT_ANCHOR, PAUSED, STRIDE, WORK, Integers
 from .relaxation import Relaxation, new_relaxation
 
-Ranges: TypeAlias = NDArray[np.int32]
+Ranges: TypeAlias = NDArray[np.int64]
 _LOW, _HIGH = 0, 1
 # A saved basis: the number of tight rows and of basic columns, an agent whose row is new (or -1),
 # then the agent of each row and of each column, in turns. It only warms the start of the simplex
@@ -27,6 +30,7 @@ _TIGHT, _BASIC, _NEW, _ROWS, _COLUMNS = range(5)
 
 class _Scratch(NamedTuple):
     distances: Floats
+    transposed: Floats
     inverse: Floats  # 1 / limit
     columns: Integers  # the agent of each column of the relaxation
     members: Integers  # those who are certainly in
@@ -37,15 +41,22 @@ class _Scratch(NamedTuple):
     sums: Floats  # each agent's total distance to it; only a guide, since errors build up
     changed: Integers
     max_rows: int
+    grain: float  # what one copy counts for in the relaxation: a power of two
+    slope: float  # a row sums below slope × the group's weight + allowance
+    allowance: float
 
 
 @kernel
 def search(
     distances: Floats,
-    limits: Floats,
+    transposed: Floats,
     counts: Integers,
+    limits: Floats,
     size: int,
+    grain: float,
     shared: bool,
+    fixed: bool,
+    fluid: bool,
     pools: NDArray[np.bool_],
     cursor: Integers,
     ranges: Ranges,
@@ -57,8 +68,9 @@ def search(
     lp = new_relaxation(n, max_rows)
     reals, wholes = np.empty((5, n)), np.empty((4, n + max_rows), np.int64)
     work = _Scratch(
-        distances, reals[0], wholes[0], wholes[1], wholes[2],
+        distances, transposed, reals[0], wholes[0], wholes[1], wholes[2],
         reals[1], reals[2], reals[3], reals[4], wholes[3], max_rows,
+        grain, 0.0 if fixed else 1.0, size * grain if fixed else 0.0,
     )  # fmt: skip
     cursor[WORK], loaded = 0, -1
     while cursor[WORK] < cursor[BUDGET] and cursor[DEPTH] < len(ranges):
@@ -83,10 +95,10 @@ def search(
         if not _relax(lp, work, low, high, bases[top], size, cursor):
             cursor[DEPTH] -= 1
             continue
-        branch, at_least, promising = _choose(work, low, high)
+        branch, at_least, promising = _choose(work, low, high, fluid)
         if promising:
             for v in range(n):
-                group[v] = 0 if v > anchor else low[v] if branch < 0 else int(work.taken[v] + 0.5)
+                group[v] = 0 if v > anchor else low[v] if branch < 0 else _nearest(work, v, high)
         if branch < 0:
             cursor[DEPTH] -= 1
         else:
@@ -130,8 +142,8 @@ def _relax(
         work.columns[m] = v = basis[_COLUMNS + 2 * place]
         m += low[v] == high[v]
     for c in range(m):
-        lp.widths[c] = high[work.columns[c]] - low[work.columns[c]]
-    need, rows, agent = float(size - fewest), basis[_TIGHT], basis[_NEW]
+        lp.widths[c] = (high[work.columns[c]] - low[work.columns[c]]) * work.grain
+    need, rows, agent = (size - fewest) * work.grain, basis[_TIGHT], basis[_NEW]
     for k in range(rows):
         _add_row(lp, work, low, m, inside, k, basis[_ROWS + 2 * k], need, most)
     _restore_columns(lp, work, m, basis)
@@ -149,19 +161,20 @@ def _relax(
             return False
         total, changes = _update_sums(lp, work, low, m, rows + 1)
         cursor[WORK] += (changes + 16) * len(low) // 6
+        bar = work.slope * total + work.allowance
         agent, worst = -1, 0.8 * min(lp.values[0], 0.0) + 1e-11
         for place in range(inside):
             v = work.members[place]
-            if work.sums[v] * work.inverse[v] - total > worst:
-                agent, worst = v, work.sums[v] * work.inverse[v] - total
+            if work.sums[v] * work.inverse[v] - bar > worst:
+                agent, worst = v, work.sums[v] * work.inverse[v] - bar
         if agent < 0 or rows >= work.max_rows - 1 or lp.values[0] > 0:
             break
     bound = simplex.certified_bound(lp, m, need, work.reduced)
     if bound > 0:
         return False
     for c in range(m):
-        v, steps = work.columns[c], -bound / abs(work.reduced[c]) + 1e-9
-        if steps < lp.widths[c]:
+        v, steps = work.columns[c], (-bound / abs(work.reduced[c]) + 1e-9) / work.grain
+        if steps < high[v] - low[v]:
             if work.reduced[c] > 0:
                 high[v] = low[v] + int(steps)
             else:
@@ -185,11 +198,11 @@ def _add_row(
     """An entry above `most` outweighs all the others, so clipping there loses nothing."""
     distances, inverse, row, base = work.distances[agent], work.inverse[agent], lp.rows[k], 0.0
     for c in range(m):
-        row[c] = min(distances[np.uint64(work.columns[c])] * inverse - 1, most)
+        row[c] = min(distances[np.uint64(work.columns[c])] * inverse - work.slope, most)
     for place in range(inside):
         v = np.uint64(work.members[place])
-        base += low[v] * min(distances[v] * inverse - 1, most)
-    lp.bases[k], work.row_agents[k] = base, agent
+        base += low[v] * min(distances[v] * inverse - work.slope, most)
+    lp.bases[k], work.row_agents[k] = base * work.grain - work.allowance, agent
     simplex.append_row(lp, m, k, need)
 
 
@@ -232,7 +245,7 @@ def _update_sums(
     """Read off the relaxed solution. Returns its size, and how many of its entries changed."""
     taken, summed, sums, n = work.taken, work.summed, work.sums, len(low)
     for v in range(n):
-        taken[v] = low[v]
+        taken[v] = low[v] * work.grain
     for c in range(m + 1):
         if lp.nonbasic[c] < m:
             taken[np.uint64(work.columns[np.uint64(lp.nonbasic[c])])] += lp.at[c]
@@ -247,7 +260,7 @@ def _update_sums(
     for place in range(changes):
         moved = work.changed[place]
         row, change, summed[moved] = (
-            work.distances[moved],
+            work.transposed[moved],
             taken[moved] - summed[moved],
             taken[moved],
         )
@@ -257,29 +270,35 @@ def _update_sums(
 
 
 @lean_step
-def _choose(work: _Scratch, low: Ranges, high: Ranges) -> tuple[int, int, bool]:
+def _nearest(work: _Scratch, v: int, high: Ranges) -> int:
+    return min(max(int(work.taken[v] / work.grain + 0.5), 0), high[v])
+
+
+@lean_step
+def _choose(work: _Scratch, low: Ranges, high: Ranges, fluid: bool) -> tuple[int, int, bool]:
     """The class to branch on, the count that its upper branch starts from, and whether the
-    relaxed solution looks like an answer. The class is -1 if every count is fixed.
+    relaxed solution looks like an answer. The class is -1 if nothing is left to decide.
     """
-    total = 0.0
+    bar, scale = work.allowance, 1 / work.grain
     for v in range(len(low)):
-        total += work.taken[v]
-    broken, worst, uneven, fraction, spare, sound = -1, total, -1, 1e-6, -1, True
+        bar += work.slope * work.taken[v]
+    broken, worst, uneven, fraction, spare, sound = -1, bar, -1, 1e-6, -1, True
     for v in range(len(low)):
-        if low[v] < high[v]:
+        if low[v] == 0 < high[v] if fluid else low[v] < high[v]:
             spare = v
-        if work.taken[v] > 1e-6:
+        count = work.taken[v] * scale
+        if count > 1e-6:
             load = work.sums[v] * work.inverse[v]
-            sound = sound and load <= total
+            sound = sound and load <= bar
             if low[v] == 0 < high[v] and load > worst:
                 broken, worst = v, load
-            gap = abs(work.taken[v] - int(work.taken[v] + 0.5))
-            if low[v] < work.taken[v] < high[v] and gap > fraction:
+            gap = abs(count - int(count + 0.5))
+            if low[v] < count < high[v] and gap > fraction and not fluid:
                 uneven, fraction = v, gap
     if broken >= 0:
         return broken, 1, False
     if uneven >= 0:
-        return uneven, int(work.taken[uneven]) + 1, False
+        return uneven, int(work.taken[uneven] * scale) + 1, False
     if spare >= 0:
-        return spare, (low[spare] + high[spare] + 1) // 2, sound
+        return spare, 1 if fluid else (low[spare] + high[spare] + 1) // 2, sound
     return -1, 0, True

@@ -1,0 +1,23 @@
+"""Sum loss: the total of a member's distances to all members."""
+
+from propfair.instances.arithmetic import Number, Numbers
+from propfair.instances.instance import Instance
+from propfair.instances.weights import Copies
+from propfair.models.loss import Loss, divided, totals
+from propfair.models.self_supporting.question import SmallSelfSupporting
+
+
+class SumLoss(Loss):
+    name, meaning = "sum", "total distance to its cluster"
+    exact, question = True, SmallSelfSupporting
+
+    def value(self, distances: Numbers) -> Number:
+        return distances.sum()
+
+    def values(self, instance: Instance, block: Numbers, copies: Copies | None) -> Numbers:
+        return instance.in_user_weights(divided(instance, totals(instance, block, copies), 1))
+
+    best_case, best_cases = value, values  # an agent does best with its nearest
+
+
+LOSS = SumLoss()

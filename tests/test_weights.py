@@ -1,0 +1,223 @@
+"""Core, FJR and cohesion with weights, quotas, directed distances and sum loss."""
+
+import math
+import random
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import weighted_oracle as oracle
+from forcing import forced
+from oracle import tangled_case
+from seeds import seeds
+
+import propfair as pf
+
+AUDITS = {"core": pf.audit_core, "fjr": pf.audit_fjr}
+losses = pytest.mark.parametrize("loss", ["max", "average", "sum"])
+CASES = {"bnb": 60, "brute": 15, "cpsat": 15, "milp": 4}
+
+
+def directed(matrix):
+    return pf.Instance.from_distances(matrix, directed=True)
+
+
+def same(result, expected):
+    if result.instance.exact and expected < math.inf:
+        return result.fraction == expected
+    return result.optimal and result.lower == pytest.approx(float(expected), rel=3e-9)
+
+
+def amounts(rows, taken, n):
+    found = dict(zip(rows, taken, strict=True))
+    return [found.get(row, 0) for row in range(n)]
+
+
+def check(seed, loss, **options):
+    matrix, labels, k, weights, quota = oracle.weighted_case(seed)
+    best, instance = oracle.optima(loss, matrix, labels, k, weights, quota), directed(matrix)
+    old = oracle.current_losses(loss, matrix, labels, weights)
+    for axiom, audit_of in AUDITS.items():
+        audit = audit_of(instance, labels, k=k, loss=loss, weights=weights, quota=quota, **options)
+        assert same(audit, best[axiom]), (seed, axiom)
+        if audit.coalition:
+            taken = amounts(audit.coalition, audit.coalition_weights, len(labels))
+            assert all(0 <= x <= w for x, w in zip(taken, weights, strict=True))
+            assert oracle.is_entitled(sum(taken), sum(weights), k, quota)
+            assert same(audit, oracle.gains(loss, matrix, old, taken)[axiom])
+    if audit.quota <= sum(weights):
+        found = pf.most_cohesive_cluster(
+            instance, audit.quota, loss=loss, weights=weights, **options
+        )
+        assert same(found, best["cohesion"]), seed
+        assert sum(found.member_weights) >= audit.quota
+
+
+@losses
+@pytest.mark.parametrize("solver", CASES)
+def test_whole_weights_equal_enumeration(loss, solver):
+    with forced("no local search"):
+        for seed in seeds(CASES[solver], start=10_000 * len(solver)):
+            check(seed, loss, solver=solver, presolve=seed % 3 > 0)
+
+
+@losses
+@pytest.mark.parametrize("paths", [(), ("no matrix", "strips"), ("lanes", "anchor pools")])
+def test_weights_on_each_path(loss, paths):
+    with forced(*paths, least=0):
+        for seed in seeds(25, start=10**6):
+            check(seed, loss, solver="cpsat" if "no matrix" in paths else "auto")
+
+
+def divisible_case(seed):
+    rng = random.Random(seed)
+    _, labels, k, weights, quota = oracle.weighted_case(seed, largest=4)
+    n, top = len(labels), rng.choice([3, 30])
+    matrix = np.array([[rng.randint(0, top) * (i != j) for j in range(n)] for i in range(n)])
+    matrix = matrix if seed % 2 else matrix + matrix.T
+    scale = rng.choice([Fraction(7, 10), Fraction(4, 3), Fraction(10**6 + 1, 7)])
+    weights = [w * scale for w in weights]
+    if all(w % 1 == 0 for w in weights):
+        weights[0] += Fraction(1, 2)
+    return matrix.tolist(), labels, k, weights, quota
+
+
+@losses
+@pytest.mark.parametrize("solver", CASES)
+def test_divisible_weights_equal_the_best_vertex(loss, solver):
+    for seed in seeds(CASES[solver] // 3 + 1, start=10_000 * len(solver)):
+        matrix, labels, k, weights, quota = divisible_case(seed)
+        old = np.array(oracle.current_losses(loss, matrix, labels, weights), float)
+        given = {"k": k, "loss": loss, "weights": [*map(float, weights)], "quota": quota}
+        for axiom, audit_of in AUDITS.items():
+            audit = audit_of(directed(matrix), labels, solver=solver, **given)
+            assert audit.optimal, seed
+            if loss == "max":
+                assert same(
+                    audit, oracle.optima(loss, matrix, labels, k, weights, quota, True)[axiom]
+                )
+                continue
+            if audit.coalition:
+                taken = amounts(audit.coalition, audit.coalition_weights, len(labels))
+                assert all(x <= w * (1 + 1e-12) for x, w in zip(taken, weights, strict=True))
+                assert sum(taken) >= audit.quota * (1 - 1e-12)
+                assert same(audit, oracle.gains(loss, matrix, old, taken)[axiom]), seed
+            # The Droop quota is passed, and not just met.
+            size, limits = audit.quota * (1 + 1e-9 * (quota == "droop")), old / audit.ratio
+            limits *= 1 - 1e-6
+            assert not oracle.can_gain(loss, matrix, limits, weights, size, axiom == "fjr"), seed
+
+
+@losses
+def test_whole_weights_equal_repeated_rows(loss):
+    for seed in seeds(12):
+        matrix, labels, k = tangled_case(seed, (12, 26))
+        rng = np.random.default_rng(seed)
+        matrix = matrix + matrix * (rng.random(matrix.shape) < 0.3) * (seed % 3 == 0)
+        weights = rng.integers(0, 5, len(labels))
+        rows = np.arange(len(labels)).repeat(weights)
+        for audit_of in AUDITS.values():
+            given = {"k": k, "loss": loss, "quota": ["hare", "droop"][seed % 2]}
+            repeated = audit_of(directed(matrix[np.ix_(rows, rows)]), labels[rows], **given)
+            with forced("no local search"):
+                audit = audit_of(directed(matrix), labels, weights=weights, **given)
+            assert audit.ratio == pytest.approx(repeated.ratio, rel=3e-9), seed
+
+
+def test_weighted_cliques_equal_cpsat_where_bounds_matter():
+    for seed in seeds(15):
+        matrix, labels, k = tangled_case(seed, (40, 90))
+        weights = np.random.default_rng(seed).integers(1, [4, 5000][seed % 2], len(labels))
+        given = {"k": k, "loss": "max", "weights": weights, "metric": "precomputed"}
+        with forced("no local search", "screen", least=0):
+            ratio = pf.audit_core(matrix, labels, **given).ratio
+        assert ratio == pytest.approx(pf.audit_core(matrix, labels, solver="cpsat", **given).ratio)
+
+
+@losses
+def test_a_ratio_never_rises_with_the_quota(loss):
+    for seed in seeds(4):
+        matrix, labels, k = tangled_case(seed, (12, 20))
+        weights = np.random.default_rng(seed).integers(1, 9, len(labels)) / [1, 1.1][seed % 2]
+        given = {"k": k, "loss": loss, "weights": weights, "metric": "precomputed"}
+        quotas = np.linspace(1, weights.sum() + 1, 7)
+        ratios = [pf.audit_core(matrix, labels, quota=q, **given).ratio for q in quotas]
+        assert all(a * (1 + 3e-9) >= b for a, b in pairwise(ratios))
+        assert ratios[0] > ratios[-1] == 1
+
+
+@losses
+def test_copies_merge_by_themselves(loss):
+    rng = np.random.default_rng(5)
+    points, labels, rows = rng.random((45, 2)), rng.integers(0, 4, 45), rng.permutation(6750) % 45
+    for audit_of in AUDITS.values():
+        audit = audit_of(points[rows], labels[rows], loss=loss)
+        weighted = audit_of(points, labels, loss=loss, weights=[150] * 45)
+        assert audit.ratio == pytest.approx(weighted.ratio) and len(audit.coalition) >= 1688
+        given = {"axiom": audit.axiom, "loss": loss}
+        gain = pf.coalition_gain(points[rows], labels[rows], audit.coalition, **given)
+        assert gain == pytest.approx(audit.ratio)
+
+
+def test_droop_is_not_hare_for_one_more_cluster():
+    line, labels = [0, 1, 50, 51, 100, 101], [0, 1, 0, 1, 0, 1]
+    assert pf.audit_core(line, labels, k=3).quota == 2
+    assert pf.audit_core(line, labels, k=2, quota="droop").quota == 3
+
+
+def test_shares_that_sum_to_the_quota_only_in_decimals_are_entitled():
+    audit = pf.audit_core([0, 10, 11], [0, 0, 0], k=2, weights=[0.3, 0.1, 0.2], loss="max")
+    assert audit.coalition == [0] and audit.ratio == math.inf
+    droop = pf.audit_core([0, 10, 11], [0, 0, 0], k=1, weights=[0.3, 0.1, 0.2], quota="droop")
+    assert droop.ratio < 2
+
+
+def test_a_definition_of_your_own_sees_each_copy():
+    class Total(pf.Loss):
+        def value(self, distances):
+            return distances.sum()
+
+    class Utilitarian(pf.Axiom):
+        def gain(self, before, after):
+            return self.factor(before.sum(), after.sum())
+
+    line, labels, weights = np.array([0, 1, 4, 9]), np.array([0, 1, 0, 1]), [3, 0, 2, 4]
+    rows = np.arange(4).repeat(weights)
+    for audit_of, loss in (pf.audit_core, Total()), (Utilitarian().audit, "max"):
+        ratio = audit_of(line, labels, loss=loss, weights=weights, quota=6).ratio
+        assert ratio == pytest.approx(audit_of(line[rows], labels[rows], loss=loss, quota=6).ratio)
+        with pytest.raises(pf.InputError, match="whole weights"):
+            audit_of(line, labels, loss=loss, weights=[0.5, 1, 1, 1])
+
+
+@losses
+def test_the_ceiling_and_a_given_gain_take_weights(loss):
+    for seed in seeds(30):
+        matrix, labels, k, weights, quota = oracle.weighted_case(seed)
+        given, instance = {"loss": loss, "weights": weights}, directed(matrix)
+        audit = pf.audit_core(instance, labels, k=k, quota=quota, **given)
+        assert audit.lower <= pf.core_ceiling(instance, labels, k=k, quota=quota, **given) * (
+            1 + 1e-9
+        )
+        if audit.coalition:
+            group = {"members": audit.coalition, "member_weights": audit.coalition_weights}
+            assert same(audit, pf.coalition_gain(instance, labels, **group, **given))
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ({"weights": [1, -1, 1]}, "negative"),
+        ({"weights": [1, math.nan, 1]}, "missing"),
+        ({"weights": [0, 0, 0]}, "zero"),
+        ({"weights": [1, 2]}, "weight"),
+        ({"weights": [2**52, 1, 1]}, "2\\*\\*52"),
+        ({"quota": 0.5}, "from 1 up"),
+        ({"quota": math.nan}, "from 1 up"),
+        ({"quota": "dhondt"}, "unknown quota"),
+    ],
+)
+def test_unfit_weights_and_quotas_are_refused(option, cause):
+    with pytest.raises(pf.InputError, match=cause):
+        pf.audit_core([0, 1, 2], [0, 0, 1], **option)
