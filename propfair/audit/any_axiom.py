@@ -14,7 +14,7 @@ from propfair.models.loss import Loss
 class AnyAxiom(Definition, own="title satisfied violated at_most"):
     title = ""  # in reports; by default the name
     # What the verdict means. `Audit.words` has what these sentences can name in braces.
-    satisfied = "No group of {quota} or more agents gains by leaving."
+    satisfied = "No group of {entitled} gains by leaving."
     violated = "{group} would gain {gain} by leaving."
     at_most: str | None = None  # an axiom about labels whose ratio is never below this one's
     marks_discrete = False  # whether titles say so when the audit was over candidates

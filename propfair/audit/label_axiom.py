@@ -41,7 +41,8 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
     name, title : str
         For results, and for reports. By default the name of the class.
     satisfied, violated : str
-        What each verdict means. They may name {quota}, {group}, {loss} and {gain}.
+        What each verdict means. They may name {quota}, {group}, {loss}, {gain} and {entitled},
+        which is such as "5 or more agents".
     exact : bool
         Whether the methods take and give Fractions where the distances are exact.
     shared : bool

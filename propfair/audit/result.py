@@ -1,7 +1,6 @@
 """What an audit returns."""
 
 import math
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,10 +19,11 @@ from propfair.models.loss import Loss
 from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
 from propfair.report.figure_files import save_figure
+from propfair.report.groups import entitled, headcount, nearest
 from propfair.report.projection import Scene, flat_view
 from propfair.report.setting import Setting
 from propfair.report.summary import Member, Origin, Summary, audits_text
-from propfair.report.text import at_least, count, number, ratio_text
+from propfair.report.text import amount, at_least, number, ratio_text
 from propfair.solvers.thresholds import Maximum
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class Audit(Ratio):
 
     @property
     def n(self) -> int:
-        """The number of agents."""
+        """The number of rows, each of which is one agent unless there are weights."""
         return self.instance.n
 
     @property
@@ -116,7 +116,13 @@ class Audit(Ratio):
     @property
     def coalition_weights(self) -> list[float]:
         """How much of each row in `coalition` takes part: 1 without weights."""
-        return self.instance.in_user_weights(self.found.group.copies_in(self.instance)).tolist()
+        instance, group = self.instance, self.found.group
+        copies = group.copies_in(instance)
+        if instance.weights is None:
+            return copies.tolist()
+        whole = copies == instance.copies[group.agents]  # such a row has its weight to the last bit
+        parts = instance.in_user_weights(copies)
+        return np.where(whole, instance.weights[group.agents], parts).tolist()
 
     @property
     def metric(self) -> str:
@@ -136,7 +142,10 @@ class Audit(Ratio):
     @property
     def setting(self) -> Setting:
         """What reports say of the agents and the quota."""
-        return Setting(self.instance, self.subject.quota, self.k_inferred, len(self.subject.names))
+        subject, instance, used = self.subject, self.instance, len(self.subject.names)
+        if isinstance(subject, Clustering) and instance.weighting is not None:
+            used = subject.quota.k if self.k_inferred else len({*subject.labels[instance.agents]})
+        return Setting(instance, subject.quota, self.k_inferred, used)
 
     @cached_property
     def summary(self) -> Summary:
@@ -144,19 +153,35 @@ class Audit(Ratio):
         group, names = self.found.group.agents, self.subject.names
         # Without a coalition, there may have been no time to find each agent's nearest center.
         labels = self.subject.labels if len(group) else group
-        own, sizes = labels[group].tolist(), np.bincount(labels).tolist()
-        rows = zip(self.coalition_ids, own, self.loss_before, self.loss_after, strict=True)
-        members = [Member(i, names[x], old, new, _factor(old, new)) for i, x, old, new in rows]
-        origins = [Origin(names[x], m, sizes[x]) for x, m in Counter(sorted(own)).most_common()]
+        weights = self.instance.copies if self.instance.weights is None else self.instance.weights
+        own, parts = labels[group], self.coalition_weights
+        fields = self.coalition_ids, own.tolist(), self.loss_before, self.loss_after
+        members = [
+            Member(i, names[x], old, new, _factor(old, new), part, whole)
+            for i, x, old, new, part, whole in zip(
+                *fields, parts, weights[group].tolist(), strict=True
+            )
+        ]
+        leaving = np.bincount(own, parts).astype(weights.dtype)
+        sizes = np.bincount(labels, weights[: len(labels)]).astype(weights.dtype)
+        most_first = sorted(np.flatnonzero(leaving).tolist(), key=lambda x: -leaving[x])
+        origins = [Origin(names[x], leaving[x].item(), sizes[x].item()) for x in most_first]
         about = self.title, self.interval, self.verdict.value, self._meaning(), self.loss
-        return Summary(*about, group, members, origins)
+        weighted = self.instance.weighting is not None
+        return Summary(*about, group, members, origins, self._headcount, weighted)
+
+    @property
+    def _headcount(self) -> str:
+        return headcount(self.instance, len(self.coalition), sum(self.coalition_weights))
 
     def words(self) -> dict[str, object]:
         """What an axiom's sentences can name."""
         gain = number(self.interval.value) if self.optimal else at_least(self.lower)
         return {
-            "quota": f"{self.quota:,}",
-            "group": count(len(self.coalition), "agent"),
+            "quota": amount(self.quota),
+            "entitled": entitled(self.subject.quota),
+            "nearest": nearest(self.subject.quota),
+            "group": self._headcount,
             "loss": self.loss_definition and self.loss_definition.meaning,
             "gain": "without limit" if self.lower == math.inf else f"by a factor of {gain} or more",
             "best_before": number(min(self.loss_before, default=0)),
@@ -181,6 +206,9 @@ class Audit(Ratio):
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types. Infinity is "inf", and `ratio` is None unless proven."""
         witness = self._json("coalition", "coalition_ids", "loss_before", "loss_after")
+        if self.instance.weighting is not None:
+            weights = self.coalition_weights
+            witness |= {"coalition_weights": weights, "coalition_weight": sum(weights)}
         details = {
             "coalition_clusters": [member.cluster for member in self.summary.members],
             "leaves": [origin._asdict() for origin in self.summary.origins],
@@ -203,6 +231,8 @@ class Audit(Ratio):
             "loss_after": np.array(self.loss_after, dtype=float),
             "gain": np.array([member.gain for member in members], float),
         }
+        if self.instance.weighting is not None:
+            columns["weight"] = np.array(self.coalition_weights)
         return pd.DataFrame(columns, pd.Index(self.coalition_ids, name="id", tupleize_cols=False))
 
     def __str__(self) -> str:
@@ -224,7 +254,9 @@ class Audit(Ratio):
         """The clustering in two dimensions, as the pictures show it."""
         subject, labels = self.subject, self.subject.labels
         centers = subject.centers.coordinates if isinstance(subject, Placement) else None
-        return Scene(flat_view(self.instance, labels, centers), labels, subject.names)
+        return Scene(
+            flat_view(self.instance, labels, centers), labels, subject.names, self.instance.weights
+        )
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The coalition on a 2-D view, and its losses before and after. Saved if given a path."""

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from propfair.cli import options, output
-from propfair.cli.options import factor, listed, or_own
+from propfair.cli.options import factor, listed, loss_help, or_own
 from propfair.cli.output import check_outputs, notice, print_json, show, working
 from propfair.errors import InputError
-from propfair.registry import AXIOMS, CENTER_AXIOMS, LOSSES
+from propfair.registry import AXIOMS, CENTER_AXIOMS
 from propfair.report.figure_files import check_figure_path, save_figure
 from propfair.report.table_files import check_table_path, write_table
 
@@ -30,7 +30,7 @@ def audit(
         list[str] | None, Option(metavar="A", help=f"{or_own(*AXIOMS)} {_DEFAULTS}")
     ] = None,
     loss: Annotated[
-        list[str] | None, Option(metavar="L", help=f"{or_own(*LOSSES)} By default average and max.")
+        list[str] | None, Option(metavar="L", help=f"{loss_help()} By default average and max.")
     ] = None,
     require: Annotated[
         str | None,
@@ -51,7 +51,7 @@ def audit(
 ) -> None:
     """Measure how far a clustering is from proportional fairness, and who is wronged."""
     alpha = None if require is None else factor(require, "--require")
-    check_outputs([plot, report, out, save], [source.data, *given.files])
+    check_outputs([plot, report, out, save], [*source.files, *given.files])
     check_figure_path(plot)
     check_table_path(out)
     from propfair.audit.any_axiom import AnyAxiom
@@ -118,8 +118,13 @@ def _write_files(
 ) -> None:
     summaries = [one.summary for one in audits]
     if out is not None:
-        rows = [(x.axiom, x.loss or "", *member) for x in audits for member in x.summary.members]
-        columns = "axiom", "loss", "id", "cluster", "loss_before", "loss_after"
+        rows = [
+            (x.axiom, x.loss or "", *member[:4], member.weight)
+            for x in audits
+            for member in x.summary.members
+        ]
+        columns = ["axiom", "loss", "id", "cluster", "loss_before", "loss_after"]
+        columns += ["weight"] * summaries[0].weighted
         write_table(out, {title: [row[i] for row in rows] for i, title in enumerate(columns)})
     if plot is None and report is None:
         return

@@ -33,7 +33,7 @@ def cluster(
 
     --loss is for greedy-cohesive and fairest, and --axiom for fairest.
     """
-    check_outputs([out, centers_out], [source.data, candidates])
+    check_outputs([out, centers_out], [*source.files, candidates])
     check_table_path(out)
     check_table_path(centers_out)
     from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES

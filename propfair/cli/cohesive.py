@@ -11,6 +11,7 @@ def cohesive(
     *,
     size: options.Size = None,
     k: options.K = None,
+    quota: options.QuotaName = None,
     loss: options.LossName = "average",
     json: options.Json = False,
     out: options.TableOut = None,
@@ -20,21 +21,23 @@ def cohesive(
     source: options.Source,
 ) -> None:
     """Find the most cohesive cluster: the group of a given size whose largest loss is least."""
-    check_outputs([out, save], [source.data])
+    check_outputs([out, save], source.files)
     check_table_path(out)
     from propfair.audit.cohesion import most_cohesive_cluster
-    from propfair.cli.subject import group_size, load
+    from propfair.cli.subject import group_size, load, rule_of
     from propfair.instances.quota import Quota
     from propfair.report.setting import Setting
 
     dataset = load(source)
-    least = group_size(dataset, size, k)
+    least = group_size(dataset, size, k, quota)
     budget.set_aside(0)
     with working("Searching"):
         found = most_cohesive_cluster(
             dataset.instance, least, loss=loss, cross_check=cross_check, **budget.share()
         )
-    about = Setting(dataset.instance, Quota.of(dataset.instance, k) if k else None)
+    about = Setting(
+        dataset.instance, Quota.of(dataset.instance, k, rule_of(dataset, quota)) if k else None
+    )
     if json:
         print_json({"data": dataset.name, **about.to_dict(), **found.to_dict()})
     else:
@@ -42,6 +45,7 @@ def cohesive(
     if found.interrupted:
         raise Exit(INTERRUPTED)
     if out is not None:
-        write_table(out, {"id": found.member_ids})
+        weights = {} if dataset.instance.weights is None else {"weight": found.member_weights}
+        write_table(out, {"id": found.member_ids, **weights})
     if save is not None:
         found.save(save)

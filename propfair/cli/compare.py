@@ -51,7 +51,7 @@ def compare(
 
     counts, rule = _counts(k), quota_rule(quota)
     if out.is_dir():
-        check_outputs([out / name for name in FILES], [source.data])
+        check_outputs([out / name for name in FILES], [*source.files, draw_by])
     if draw_by is not None and source.weights is not None:
         raise InputError("give either --weights or --draw-by, not both")
     # Each sample is standardised instead.

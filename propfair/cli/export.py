@@ -38,7 +38,7 @@ def export(
     source: options.Source,
 ) -> None:
     """Write the integer model of an audit as LP or MPS, for any solver."""
-    check_outputs([out], [source.data, *given.files])
+    check_outputs([out], [*source.files, *given.files])
     from propfair.audit.export import comment_mark, export_model
     from propfair.cli.subject import Subject, default_axioms, group_size, load
     from propfair.report.text import count, paragraph
@@ -49,7 +49,9 @@ def export(
     if axiom == "cohesion" or below is not None:
         dataset = load(source)
         asked |= {"X": dataset.instance, "below": below and factor(below, "--below", least=0)}
-        asked["size"] = group_size(dataset, size, given.k) if axiom == "cohesion" else None
+        asked["size"] = (
+            group_size(dataset, size, given.k, given.quota) if axiom == "cohesion" else None
+        )
     else:
         asked |= Subject(source, given, [axiom], loss=loss).arguments(axiom)
     written = export_model(out, **asked, presolve=presolve, rounded=rounded)

@@ -22,6 +22,10 @@ def or_own(*names: str) -> str:
     return f"{', '.join(names)}, or your own module:name."
 
 
+def loss_help(*more: str) -> str:
+    return f"{or_own(*LOSSES, *more)} Some take a number: quantile:0.9, semi-centroid:0.5."
+
+
 K = Annotated[int | None, Option("-k", "--k", metavar="K", help="The number of clusters.")]
 With = Annotated[
     str | None,
@@ -39,8 +43,8 @@ Candidates = Annotated[
         help="Where centers may stand. With it, PRF and UP are discrete.",
     ),
 ]
-LossName = Annotated[str, Option(metavar="L", help=or_own(*LOSSES))]
-LossNames = Annotated[str, Option(metavar="L", help=or_own(*LOSSES, "both"))]
+LossName = Annotated[str, Option(metavar="L", help=loss_help())]
+LossNames = Annotated[str, Option(metavar="L", help=loss_help("both"))]
 AxiomName = Annotated[str, Option(metavar="A", help=or_own(*LABEL_AXIOMS))]
 QuotaName = Annotated[
     str | None,
@@ -54,7 +58,9 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 CrossCheck = Annotated[
     bool, Option("--cross-check", help="Have a second engine confirm each proof.")
 ]
-Size = Annotated[int | None, Option(metavar="N", help="The least size of the group. With -k, n/k.")]
+Size = Annotated[
+    float | None, Option(metavar="N", help="The group's least size or weight. With -k, the quota.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="The file to write.")]
 TableOut = Annotated[
@@ -97,10 +103,14 @@ class GivenLabels:
     ] = None
     algorithm: With = None
     k: K = None
+    quota: QuotaName = None
     noise: Annotated[
         str | None, Option(metavar="singletons|drop|cluster", help="What the label -1 stands for.")
     ] = None
     seed: Seed = 0
+
+    def __post_init__(self) -> None:
+        quota_rule(self.quota)  # a slip is named before any file is read
 
 
 @dataclass(frozen=True)
@@ -170,6 +180,10 @@ class Source:
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Of text files, if it is not UTF-8.")
     ] = None
+
+    @property
+    def files(self) -> list[str | Path | None]:
+        return [self.data, self.weights]
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -23,7 +23,7 @@ def repair(
     source: options.Source,
 ) -> None:
     """Move few agents until a clustering meets a target ratio. Exits 1 if it does not."""
-    check_outputs([out], [source.data, given.labels])
+    check_outputs([out], [*source.files, given.labels])
     check_table_path(out)
     from propfair.algorithms.optimise import repair as repairing
     from propfair.cli.subject import Subject

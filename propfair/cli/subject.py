@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES, Clustered, find_algorithm
-from propfair.cli.options import Given, Source
+from propfair.cli.options import Given, Source, quota_rule
 from propfair.cli.output import notice
 from propfair.errors import InputError
 from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
-from propfair.instances.quota import Quota
+from propfair.instances.quota import Quota, QuotaRule
 from propfair.reading.centers import as_placement
 from propfair.reading.files.datasets import Dataset, load_dataset
 from propfair.reading.inputs import as_clustering
@@ -32,12 +32,27 @@ def default_axioms(given: Given, has_loss: bool = False) -> list[str]:
     return axioms + (["prf", "pf", "up"] if about_centers else [])
 
 
-def group_size(dataset: Dataset, size: int | None, k: int | None) -> int:
-    k = dataset.k if size is None and k is None else k
+def rule_of(dataset: Dataset, typed: str | None) -> QuotaRule | None:
+    """What --quota says, or else a saved file."""
+    return dataset.quota if typed is None else quota_rule(typed)
+
+
+def group_size(dataset: Dataset, size: float | None, k: int | None, typed: str | None) -> float:
+    """In the user's weights. `typed` is --quota."""
+    k, instance = dataset.k if size is None and k is None else k, dataset.instance
     if (size is None) == (k is None):
         raise InputError("give either --size, or -k for a group of n/k agents")
-    instance = dataset.instance
-    return checked_count(size, instance.n, "--size") if k is None else Quota.of(instance, k).size
+    if size is None:
+        quota = Quota.of(instance, k, rule_of(dataset, typed))
+        if quota.size > instance.population:
+            raise InputError(f"no group reaches the quota of {quota.in_user_units:,}")
+        # Droop's is the one quota that a group must pass, by more than the rounding allowed for.
+        passed = instance.divisible and quota.rule == "droop"
+        return instance.in_user_weights(quota.size + quota.slack) if passed else quota.in_user_units
+    if typed is not None:
+        raise InputError("--quota goes with -k: --size says the size itself")
+    whole = int(size) if size.is_integer() else size
+    return whole if instance.divisible else checked_count(whole, instance.population, "--size")
 
 
 def read_candidates(name: str | None, dataset: Dataset) -> "ListedSites | None":
@@ -77,7 +92,8 @@ class Subject:
             raise InputError("--candidates is for axioms about centers, such as --axiom prf")
         self.dataset = dataset = load(source, given.labels)
         labels, k = dataset.labels, dataset.k if given.k is None else given.k
-        self.placed: dict[str, Any] = {"X": dataset.instance, "k": k}
+        rule = rule_of(dataset, given.quota)
+        self.placed: dict[str, Any] = {"X": dataset.instance, "k": k, "quota": rule}
         listed = read_candidates(given.candidates, dataset)
         if given.candidates is not None:
             self.placed["candidates"] = listed.values if listed else given.candidates
@@ -101,7 +117,9 @@ class Subject:
             labels, k = nearest.labels, nearest.k
         if labels is None:
             raise InputError("give a clustering: --labels COLUMN|FILE, or --with ALGORITHM and -k")
-        self.clustering = as_clustering(dataset.instance, labels, k=k, noise=given.noise)
+        self.clustering = as_clustering(
+            dataset.instance, labels, k=k, noise=given.noise, quota=rule
+        )
 
     def arguments(self, axiom: str) -> dict[str, Any]:
         """What an audit of this axiom takes."""

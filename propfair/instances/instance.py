@@ -300,6 +300,15 @@ class Instance(Units):
         """The weight of each row, or None if each is one agent."""
         return None if self.weighting is None else self.weighting.given
 
+    @property
+    def total_weight(self) -> float:
+        """The sum of the weights, or n if there are none."""
+        return (
+            math.fsum(self.weighting.given)
+            if self.weighting and self.divisible
+            else self.population
+        )
+
     @cached_property
     def copies(self) -> Copies:
         """The weight of each row, as a whole number of identical copies."""

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from propfair.instances.arithmetic import Agents
+from propfair.instances.arithmetic import Agents, Numbers
 from propfair.report.escaping import printable
 from propfair.report.figure_files import drawing
 from propfair.report.projection import Scene
@@ -21,6 +21,7 @@ from propfair.report.summary import Summary
 _NAMED_MEMBERS = 30
 _NAMED_CLUSTERS = 12
 _MOST_DOTS = 5000  # more take seconds to draw, and show nothing more
+_LARGEST_DOT = 16  # times the usual area
 _BEFORE, _AFTER = "#9a9a9a", "#0b4f8a"
 
 
@@ -71,17 +72,24 @@ def _draw_coalition(axes: Axes, scene: Scene, result: Summary) -> None:
     dark_then_light = [*range(0, 20, 2), *range(1, 20, 2)]
     palette = colormaps["tab20"](np.resize(dark_then_light, len(scene.names)))
     colours, many = palette[scene.labels], len(view.points) > 2000
-    dots: dict[str, Any] = {"s": float(np.clip(6000 / len(colours), 4, 36)), "rasterized": many}
+    weights = np.ones(len(colours)) if scene.weights is None else scene.weights
+    usual = float(np.clip(6000 / len(colours), 4, 36))
+    areas = _areas(weights, weights, usual)
     drawn, alpha = _sample(len(colours)), 0.4 if coalition else 0.9
-    axes.scatter(x[drawn], y[drawn], c=colours[drawn], alpha=alpha, linewidths=0, **dots)
+    plain: dict[str, Any] = {"alpha": alpha, "linewidths": 0, "rasterized": many}
+    axes.scatter(x[drawn], y[drawn], areas[drawn], colours[drawn], **plain)
     marks = []
     if len(scene.names) <= _NAMED_CLUSTERS:
         names = map(_short, scene.names)
         marks = [_mark(name, color=colour) for name, colour in zip(names, palette, strict=True)]
     if coalition:
         ring: dict[str, Any] = {"edgecolors": "black", "linewidths": 0.25 if many else 1}
-        ringed = np.array(coalition)[_sample(len(coalition))]
-        axes.scatter(x[ringed], y[ringed], c=colours[ringed], **ring, **dots)
+        places = _sample(len(coalition))
+        parts = np.array([result.members[place].weight for place in places])
+        order = np.argsort(-parts, kind="stable")  # so that no dot hides a smaller one
+        ringed = result.coalition[places[order]]
+        area = _areas(parts[order], weights, usual)
+        axes.scatter(x[ringed], y[ringed], area, colours[ringed], **ring, rasterized=many)
         marks.append(_mark("coalition", color="white", markeredgecolor="black"))
     if view.centers is not None:
         axes.scatter(
@@ -90,13 +98,20 @@ def _draw_coalition(axes: Axes, scene: Scene, result: Summary) -> None:
         marks.append(_mark("center", color="black", marker="X"))
     axes.set(xlabel=printable(view.axes[0])[:60], ylabel=printable(view.axes[1])[:50])
     title = "The coalition in the clustering" if coalition else "The clustering"
-    axes.set_title(title + " (a sample)" * (len(drawn) < len(colours)))
+    remarks = ["a sample"] * (len(drawn) < len(colours)) + ["area is weight"] * result.weighted
+    axes.set_title(title + f" ({', '.join(remarks)})" * bool(remarks))
     if view.to_scale:
         axes.set_aspect("equal", adjustable="datalim")
     elif view.axes[1] == "cluster":
         axes.set_yticks([])
     if marks:
         axes.legend(handles=marks, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
+
+
+def _areas(parts: Numbers, weights: Numbers, usual: float) -> Numbers:
+    """Dots in proportion to weight, but never too small to see unless they have none."""
+    per_weight = usual * min(1 / weights[weights > 0].mean(), _LARGEST_DOT / weights.max())
+    return np.maximum(parts * per_weight, 2.0 * (parts > 0))
 
 
 def _sample(count: int) -> Agents:
@@ -120,7 +135,9 @@ def _draw_losses(axes: Axes, result: Summary) -> None:
     losses[endless] = 1.25 * losses[~endless].max(initial=0) or 1
     before, after = losses.T
     many = len(rows) > 200
-    dots: dict[str, Any] = {"s": 4 if many else 20, "linewidths": 0, "rasterized": many}
+    weights = np.array([rows[place].weight for place in places])
+    areas = _areas(weights, weights, 4 if many else 20)
+    dots: dict[str, Any] = {"s": areas, "linewidths": 0, "rasterized": many}
     if not many:
         axes.hlines(places, after, before, color="#d0d0d0", linewidth=1, zorder=0)
     axes.scatter(before, places, c=_BEFORE, clip_on=False, **dots)
@@ -130,7 +147,8 @@ def _draw_losses(axes: Axes, result: Summary) -> None:
             places, [_short(row.id) for row in rows], fontsize=7 if len(rows) > 15 else 9
         )
     else:
-        axes.set_ylabel(f"the {len(rows):,} members, by their loss before")
+        who = "rows" if result.weighted else "members"
+        axes.set_ylabel(f"the {len(rows):,} {who}, by their loss before")
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     loss = f"{printable(result.loss)} loss" if result.loss else "distance"
     axes.set_xlabel(loss + (" (infinity is drawn at the far right)" if endless.any() else ""))

@@ -26,6 +26,7 @@ class Scene:
     view: View
     labels: Agents
     names: Sequence[Hashable]
+    weights: Numbers | None = None
 
 
 def flat_view(instance: Instance, labels: Agents, centers: Numbers | None = None) -> View:

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from propfair.instances.instance import Instance
+from propfair.instances.metrics import moments
 from propfair.instances.quota import Quota
 from propfair.reading.column_roles import listing
-from propfair.report.text import paragraph
+from propfair.report.groups import entitled
+from propfair.report.text import amount, count, paragraph
 
 _DOMINANT_SHARE = 0.9
 _SCALE_SENSITIVE = ("euclidean", "sqeuclidean", "minkowski", "cityblock", "chebyshev")
+_RULES = {"hare": "Hare", "droop": "Droop", "given": "as given"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +33,49 @@ class Setting:
             notes.append(f"Only {self.clusters:,} of the k = {self.quota.k:,} clusters are used.")
         return notes
 
+    @property
+    def rule(self) -> str | None:
+        """The quota's rule, unless it goes without saying: Hare's, with every row one agent."""
+        if self.quota is None or (self.quota.rule == "hare" and self.instance.weighting is None):
+            return None
+        return self.quota.rule if isinstance(self.quota.rule, str) else "given"
+
+    @property
+    def entitlement(self) -> str:
+        """The quota in a sentence."""
+        assert self.quota is not None
+        whole = "everyone" if self.instance.weighting is None else "the total weight"
+        shares = {"hare": f", one k-th of {whole},", "droop": f", over one (k+1)-th of {whole},"}
+        share = shares.get(str(self.quota.rule), "")
+        return f"A group of {entitled(self.quota)}{share} is entitled to a cluster of its own."
+
     def to_dict(self) -> dict[str, Any]:
         instance, quota = self.instance, self.quota
         about: dict[str, Any] = {"n": instance.n}
+        if instance.weighting is not None:
+            about["total_weight"] = instance.total_weight
         if quota:
-            about |= {"k": quota.k, "k_inferred": self.k_inferred, "quota": quota.size}
+            about |= {"k": quota.k, "k_inferred": self.k_inferred, "quota": quota.in_user_units}
+        if self.rule:
+            about["quota_rule"] = self.rule
         about |= {"columns": list(instance.columns), "metric": instance.metric}
+        if instance.directed:
+            about["directed"] = True
         return about | {"exact": instance.exact, "notes": self.notes}
 
     @property
     def lines(self) -> list[str]:
-        instance, size = self.instance, f"n = {self.instance.n:,}"
-        if self.quota:
+        instance, quota, size = self.instance, self.quota, f"n = {self.instance.n:,}"
+        if instance.weighting is not None:
+            size = f"n = {count(instance.n, 'row')}, total weight = {amount(instance.total_weight)}"
+        if quota:
             inferred = " (inferred from the clustering)" * self.k_inferred
-            size += f", k = {self.quota.k:,}{inferred}, quota = {self.quota.size:,}"
-        lines = [f"{size}, metric: {instance.metric}{' (exact arithmetic)' * instance.exact}"]
+            relation = ">" if quota.slack and quota.rule == "droop" else "="
+            size += f", k = {quota.k:,}{inferred}, quota {relation} {amount(quota.in_user_units)}"
+        if self.rule:
+            size += f" ({_RULES[self.rule]})"
+        metric = instance.metric + ", directed" * instance.directed
+        lines = [f"{size}, metric: {metric}{' (exact arithmetic)' * instance.exact}"]
         if instance.columns:
             lines.append(f"Columns: {listing(instance.columns, 40)}")
         return lines + [f"Note: {note}" for note in self.notes]
@@ -62,7 +91,9 @@ def dominant_column(instance: Instance, remedy: str) -> list[str]:
         return []
     if space.coordinates.dtype == object or space.coordinates.shape[1] < 2:
         return []
-    variances = np.var(space.coordinates, axis=0)
+    variances = moments(space.coordinates, None if instance.weighting is None else instance.copies)[
+        1
+    ]
     column = int(variances.argmax())
     if not variances[column] > _DOMINANT_SHARE * variances.sum():
         return []

@@ -9,7 +9,7 @@ from propfair.instances.interval import Interval
 from propfair.reading.column_roles import listing
 from propfair.report.escaping import printable
 from propfair.report.setting import Setting
-from propfair.report.text import count, paragraph, ratio_text, table
+from propfair.report.text import amount, paragraph, ratio_text, table
 
 _ALL_IDS, _FIRST_IDS = 100, 20
 _FULL_TABLE, _SHORT_TABLE = 12, 5  # rows
@@ -21,14 +21,16 @@ class Member(NamedTuple):
     before: float
     after: float
     gain: float
+    weight: float  # how much of the row takes part
+    row_weight: float
 
 
 class Origin(NamedTuple):
-    """A cluster that some of the coalition come from."""
+    """A cluster that some of the coalition come from. Both sizes are by weight."""
 
     cluster: Hashable
-    members: int
-    size: int
+    members: float
+    size: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class Summary:
     coalition: Agents
     members: list[Member]
     origins: list[Origin]
+    headcount: str  # of the coalition, in words
+    weighted: bool
 
     @property
     def headline(self) -> str:
@@ -48,21 +52,32 @@ class Summary:
 
     @property
     def overview(self) -> tuple[str, str, str, str]:
-        size = count(len(self.members), "agent") if self.members else "none"
+        size = self.headcount if self.members else "none"
         return self.title, ratio_text(self.interval), self.verdict, size
 
     @property
     def origins_text(self) -> str:
         verb, kind = ("leave", "cluster") if self.loss else ("are nearest to", "center")
-        parts = [f"{kind} {x.cluster} ({x.members:,} of {x.size:,})" for x in self.origins]
+        parts = [
+            f"{kind} {x.cluster} ({amount(x.members)} of {amount(x.size)})" for x in self.origins
+        ]
         return f"They {verb} {listing(parts, 8)}."
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Headings for the fields of a member that are shown."""
+        """Headings for the `cells`."""
+        who, weights = ("row", ("weight", "out of")) if self.weighted else ("agent", ())
         if self.loss:
-            return "agent", "cluster", "loss before", "loss after", "gain"
-        return "agent", "nearest center", "distance to it", "distance claimed"
+            return who, "cluster", *weights, "loss before", "loss after", "gain"
+        return who, "nearest center", *weights, "distance to it", "distance claimed"
+
+    def cells(self, members: Sequence[Member]) -> list[tuple[object, ...]]:
+        """The fields of these members that are shown."""
+        rows = []
+        for x in members:
+            weights = (x.weight, x.row_weight) if self.weighted else ()
+            rows.append((x.id, x.cluster, *weights, x.before, x.after, x.gain)[: len(self.columns)])
+        return rows
 
     def __str__(self) -> str:
         lines, rows = [printable(self.headline), paragraph(self.meaning, "  ")], self.members
@@ -74,7 +89,7 @@ class Summary:
             ids = listing([x.id for x in rows], _ALL_IDS if len(rows) <= _ALL_IDS else _FIRST_IDS)
             lines += [paragraph(f"Coalition: {ids}", "  "), f"  The {_SHORT_TABLE} {which}:"]
             rows = sorted(rows, key=lambda x: x.gain if self.loss else -x.after)[:_SHORT_TABLE]
-        shown = table(self.columns, [row[: len(self.columns)] for row in rows])
+        shown = table(self.columns, self.cells(rows))
         return "\n".join([*lines, *(f"    {line}" for line in shown.split("\n"))])
 
 

@@ -139,7 +139,7 @@ def compare(
                 places.append((key, sample, count, name))
     results = run_journaled(tasks, journal, progress, workers, scheduler)
     rows = [Measurement(*place, *reading) for key, *place in places for reading in results[key]]
-    total = None if drawn.weighting is None else drawn.in_user_weights(drawn.population)
+    total = None if drawn.weighting is None else drawn.total_weight
     return Comparison(rows, drawn.n, samples, total, str(rule))
 
 

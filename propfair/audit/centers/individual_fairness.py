@@ -50,10 +50,8 @@ def audit_individual_fairness(
 class IndividualFairness(ScannedAxiom):
     name = "individual-fairness"
     takes_candidates = False
-    satisfied = "Every agent has a center within the radius that holds its {quota} nearest agents."
-    violated = (
-        "An agent has its {quota} nearest agents within distance {radius}, but no center. {reach}"
-    )
+    satisfied = "Every agent has a center within the radius that holds its {nearest}."
+    violated = "An agent has its {nearest} within distance {radius}, but no center. {reach}"
 
     def sites(self) -> tuple[Sites, Agents]:
         """An agent's radius is by its own distances to the others."""

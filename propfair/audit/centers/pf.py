@@ -51,7 +51,7 @@ def audit_pf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> Cen
 class ProportionalFairness(ScannedAxiom):
     name, title = "pf", "PF"
     candidates = "agents"
-    satisfied = "No candidate is closer to {quota} or more agents than their nearest centers are."
+    satisfied = "No candidate is closer to {entitled} than their nearest centers are."
     violated = (
         "{group} could move to one candidate, and each one's distance to a center would fall "
         "{gain}."

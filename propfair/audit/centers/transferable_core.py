@@ -60,7 +60,7 @@ class TransferableCore(ScannedAxiom):
     name = "transferable-core"
     candidates, sums_distances = "agents", True
     satisfied = (
-        "No group of {quota} or more agents has a lower total distance to one candidate than to "
+        "No group of {entitled} has a lower total distance to one candidate than to "
         "their nearest centers."
     )
     violated = "{group} could move to one candidate, and their total distance would fall {gain}."

@@ -9,10 +9,7 @@ from propfair.instances.arithmetic import Number, Numbers, gain
 
 class Core(Axiom):
     name, exact, stakes_are_losses = "core", True, True
-    satisfied = (
-        "No group of {quota} or more agents could form its own cluster and lower every member's "
-        "{loss}."
-    )
+    satisfied = "No group of {entitled} could form its own cluster and lower every member's {loss}."
     violated = "{group} could form their own cluster, and each member's {loss} would fall {gain}."
 
     def gain(self, before: Numbers, after: Numbers) -> Number:

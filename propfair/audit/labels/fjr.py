@@ -13,7 +13,7 @@ class Fjr(Axiom):
     name, title, at_most = "fjr", "FJR", "core"
     exact = stakes_are_losses = shared = True
     satisfied = (
-        "No group of {quota} or more agents could form its own cluster in which even the "
+        "No group of {entitled} could form its own cluster in which even the "
         "worst-off member has a lower {loss} than the best-off has now."
     )
     violated = (

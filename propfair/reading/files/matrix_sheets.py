@@ -12,7 +12,7 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
 from propfair.instances.instance import Instance
 from propfair.reading.cells import Texts, as_names, holds_numbers, is_missing, is_number, name_key
-from propfair.reading.column_roles import listing
+from propfair.reading.column_roles import listing, refuse_weights
 from propfair.reading.files.sheets import Sheet
 from propfair.reading.frames import named_distances
 from propfair.reading.pair_tables import names_ends, refuse_pair_table
@@ -168,6 +168,7 @@ def _square(sheet: Sheet, directed: bool = False) -> _Matrix:
     sheet = _names_first(without_title(sheet))
     cells, margins = sheet.cells, _margins(sheet)
     if margins is None:
+        refuse_weights(list(cells[0]))
         raise InputError(
             f"{sheet.name} is not a square distance matrix: it has {cells.shape[0]} rows and "
             f"{cells.shape[1]} columns, names included. A list of pairs has three columns"

@@ -1,0 +1,104 @@
+"""Commands and reports under weights, other quotas and directed distances."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import propfair as pf
+from propfair.cli.main import main
+
+TOWNS = "town,km,people,zone\nAlba,0,900,w\nBra,1,500,e\nCuneo,10,200,w\nDro,13,800,e\nEr,50,0,n\n"
+MINDS = ",a,b,c,d\na,0,1,5,6\nb,4,0,2,9\nc,7,3,0,1\nd,8,2,6,0\n"
+KM, PEOPLE, ZONES = [0, 1, 10, 13], [900, 500, 200, 800], [*"wewe"]
+
+
+@pytest.fixture
+def run(saved, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    saved(TOWNS, "towns.csv")
+    saved(MINDS, "minds.csv")
+    saved("0\n1\n0\n1\n", "labels.csv")
+
+    def command(line, status=0):
+        capsys.readouterr()
+        assert main(line.split()) == status
+        out, err = capsys.readouterr()
+        return json.loads(out) if "--json" in line else " ".join((out + err).split())
+
+    return command
+
+
+AUDIT = "audit towns.csv --labels zone --weights people --axiom core --loss max"
+
+
+def test_a_weighted_audit_counts_by_weight(run, tmp_path):
+    text = run(f"{AUDIT} --out rows.csv --report page.html --save saved.json")
+    assert "n = 5 rows, total weight = 2,400, k = 2 (inferred" in text
+    assert "quota = 1,200 (Hare)" in text and "Only" not in text
+    found = run(f"{AUDIT} --json")
+    assert (found["total_weight"], found["quota"], found["quota_rule"]) == (2400, 1200, "hare")
+    (result,) = found["results"]
+    alba, bra = result["coalition_weights"]
+    assert (result["ratio"], result["coalition_ids"]) == (10, ["Alba", "Bra"])
+    assert result["coalition_weight"] == alba + bra >= 1200
+    assert f"{alba + bra:,} agents from 2 rows could" in text
+    assert f"cluster w ({alba} of 1,100), cluster e ({bra} of 1,300)" in text
+    assert pd.read_csv("rows.csv").weight.tolist() == [alba, bra]
+    page = (tmp_path / "page.html").read_text()
+    assert "1,200 or more agents, one k-th of the total weight" in page and "<td>900</td>" in page
+    run("verify saved.json")
+
+
+@pytest.mark.parametrize(
+    ("weights", "quota", "setting", "entitled"),
+    [
+        (None, "hare", "quota = 2, metric", "2 or more agents, one k-th of everyone, is"),
+        (None, "droop", "quota = 2 (Droop)", "2 or more agents, over one (k+1)-th of everyone"),
+        (None, 3, "quota = 3 (as given)", "3 or more agents is"),
+        ([0.5, 1, 2, 1], "hare", "quota = 2.25 (Hare)", "agents who weigh at least 2.25 in all"),
+        ([0.5, 1, 2, 1], "droop", "quota > 1.5 (Droop)", "agents who weigh more than 1.5 in all"),
+    ],
+)
+def test_the_quota_in_words(weights, quota, setting, entitled):
+    audit = pf.audit_pf(KM, center_indices=[0, 2], weights=weights, quota=quota)
+    assert setting in str(audit) and entitled in audit.setting.entitlement
+    assert ("quota_rule" in audit.to_dict()) == ((weights, quota) != (None, "hare"))
+
+
+def test_a_whole_row_has_the_weight_that_was_given():
+    audit = pf.audit_pf(KM, center_indices=[2, 3], weights=[0.3, 0.6, 0.3, 0.3])
+    assert audit.to_frame().weight.tolist() == audit.coalition_weights == [0.3, 0.6]
+    assert "2 rows with a weight of 0.9 could" in str(audit)
+
+
+def test_the_quota_reaches_every_command(run):
+    for quota, size in (("droop", 801), ("1500", 1500), ("2500", 2500)):
+        found = run(f"{AUDIT} --quota {quota} --json")
+        expected = pf.audit_core(KM, ZONES, loss="max", weights=PEOPLE, quota=size)
+        assert (found["quota"], str(found["results"][0]["ratio"])) == (size, str(expected.ratio))
+    weighted = "towns.csv --weights people"
+    assert run(f"cohesive {weighted} -k 2 --quota droop --loss max --json")["size"] == 801
+    assert run(f"cohesive {weighted} --size 1000 --loss max --json")["value"] == 1
+    assert "quota 801" in run(f"export {weighted} --labels zone --quota droop -o model.lp")
+    run(f"{AUDIT} --quota droop --save saved.json")
+    assert run("audit saved.json --axiom core --loss max --json")["quota"] == 801
+    for quota in ("0.5", "hair"):
+        assert "hare, droop or a number from 1 up" in run(f"{AUDIT} --quota {quota}", 2)
+
+
+def test_a_file_of_weights_is_not_overwritten(run, saved):
+    saved("2\n1\n1\n3\n", "w.csv")
+    line = "audit minds.csv --directed --labels labels.csv --weights w.csv --out w.csv"
+    assert "is an input" in run(line, 2)
+
+
+def test_a_directed_audit_says_so_and_is_drawn(run):
+    line = "audit minds.csv --directed --labels labels.csv --axiom core --loss max"
+    assert "metric: precomputed, directed" in run(f"{line} --plot picture.png")
+    found = run(f"{line} --json")
+    assert found["directed"] and found["results"][0]["fraction"] == "7/3"  # c: from 7 to 3
+    minds = pf.load_dataset("minds.csv", directed=True).instance
+    both_ways = pf.Instance.from_distances((minds.matrix + minds.matrix.T) / 2)
+    views = [pf.audit_core(X, [0, 1, 0, 1]).scene().view.points for X in (minds, both_ways)]
+    assert views[0] == pytest.approx(views[1])
