@@ -107,6 +107,7 @@ def test_unfit_mixed_tables(saved):
         (file(text.replace("30", "")), "row 3, column age: the value is missing"),
         (file(text, standardize=True), "needs no --standardize"),
         (points([[1, "a"], [2, None]]), "missing value at row 1, column 1"),
+        (points([[2**60, "a"], [2**60 + 1, "a"]]), "cannot hold all the digits"),
         (points([[1, "a"], ["b", "a"]]), "mix text and numbers in column 0"),
         (lambda: as_instance(FEATURES[["city", "home"]]), "give the metric gower or hamming"),
         (lambda: as_instance(points(ROWS)(), "euclidean"), "must be a full table of numbers"),

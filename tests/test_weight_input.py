@@ -129,6 +129,7 @@ def third(value):
         (XY, third("many"), "row 2 .*'many' is not a finite number"),
         (XY, [0] * 9, "all the weights are zero"),
         (XY, WEIGHTS[1:], "8 weights for 9 agents"),
+        (FRAME, [[1, 2]] * 9, "weights must be flat"),
         (XY, "w", "X is no DataFrame"),
         (XY, 3, "one weight per agent"),
         (FRAME, "people", "no column 'people'"),

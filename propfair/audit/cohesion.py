@@ -80,7 +80,7 @@ class Cohesion(Bounded):
     @property
     def member_weights(self) -> list[float]:
         """How much of each row in `members` takes part: 1 without weights."""
-        return self.instance.in_user_weights(self.group.copies_in(self.instance)).tolist()
+        return self.group.weights_in(self.instance)
 
     @property
     def member_ids(self) -> list[Hashable]:

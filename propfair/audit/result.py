@@ -116,13 +116,7 @@ class Audit(Ratio):
     @property
     def coalition_weights(self) -> list[float]:
         """How much of each row in `coalition` takes part: 1 without weights."""
-        instance, group = self.instance, self.found.group
-        copies = group.copies_in(instance)
-        if instance.weights is None:
-            return copies.tolist()
-        whole = copies == instance.copies[group.agents]  # such a row has its weight to the last bit
-        parts = instance.in_user_weights(copies)
-        return np.where(whole, instance.weights[group.agents], parts).tolist()
+        return self.found.group.weights_in(self.instance)
 
     @property
     def metric(self) -> str:

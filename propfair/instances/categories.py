@@ -3,6 +3,7 @@
 Such points are an array of objects, in which each column is all floats or all strings.
 """
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,8 @@ def mixed_array(values: Any, what: str, text: Any = None) -> Numbers:
             raise InputError(f"{what} mix text and numbers in column {column} (counting from 0)")
     if not text.any():
         return numeric_array(values, what)
+    if any(isinstance(cell, Integral) and abs(int(cell)) > 2**53 for cell in cells[:, ~text].flat):
+        raise InputError(f"floats cannot hold all the digits of {what}: write codes as text")
     mixed = numeric_array(np.where(text, 0.0, cells), what).astype(np.float64).astype(object)
     mixed[:, text] = np.frompyfunc(str, 1, 1)(cells[:, text])
     return mixed

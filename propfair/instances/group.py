@@ -23,6 +23,15 @@ class Group:
     def weight_in(self, instance: Instance) -> int:
         return instance.weight(self.agents) if self.copies is None else int(self.copies.sum())
 
+    def weights_in(self, instance: Instance) -> list[float]:
+        """How much it takes of each row, as results report it."""
+        copies = self.copies_in(instance)
+        if instance.weights is None:
+            return copies.tolist()
+        whole = copies == instance.copies[self.agents]  # such a row has its weight to the last bit
+        parts = instance.in_user_weights(copies)
+        return np.where(whole, instance.weights[self.agents], parts).tolist()
+
     def sorted(self) -> "Group":
         order = self.agents.argsort()
         return Group(self.agents[order], None if self.copies is None else self.copies[order])

@@ -98,7 +98,9 @@ def _numbers(cells: Any, place: Callable[[int], str]) -> Numbers:
             raise InputError(f"{place(row)}: the weight is missing")
     if any(isinstance(cell, str) for cell in values):
         return parse_numbers([[str(x).strip() for x in values]], lambda row, _: place(row))[:, 0]
-    return numeric_array(values, "the weights")
+    if (numbers := numeric_array(values, "the weights")).ndim != 1:
+        raise InputError(f"weights must be flat, one per agent, but their shape is {numbers.shape}")
+    return numbers
 
 
 def _is_taken(column: Any, series: Any) -> bool:
