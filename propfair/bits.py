@@ -37,6 +37,27 @@ def count_common(left: Bits, right: Bits, words: int) -> int:
 
 
 @lean_step
+def weight_common(left: Bits, right: Bits, words: int, weights: Bits | None) -> int:
+    """Without weights, each number weighs 1. Numba compiles the two cases apart."""
+    if weights is None:
+        return count_common(left, right, words)
+    total = 0
+    for word in range(words):
+        rest = left[word] & right[word]
+        while rest:
+            total += weights[np.uint64(64 * word + lowest_bit(rest))]
+            rest &= rest - 1
+    return total
+
+
+@lean_step
+def weight_at(weights: Bits | None, number: int) -> int:
+    if weights is None:
+        return 1
+    return weights[number]
+
+
+@lean_step
 def first_common(left: Bits, right: Bits, words: int) -> int:
     """The least number in both sets, or -1."""
     for word in range(words):

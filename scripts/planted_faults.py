@@ -32,6 +32,7 @@ class Fault(NamedTuple):
 
 SMALL_MAX, SMALL_AVERAGE = "test_small_cases and max", "test_small_cases and average"
 MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
+WEIGHTED_CENTERS = "test_weighted_centers.py"
 
 # fmt: off
 FAULTS = [
@@ -118,11 +119,21 @@ FAULTS = [
     Fault("prf: a step leaves out its last agents", "models/under_served/bounds.py",
           "np.append(firsts[1:], len(own))", "firsts + 1", "prf_bounds"),
     Fault("prf: loads refute a tie", "solvers/engines/bnb/under_served_kernel.py",
-          "need) > agents - size", "need) >= agents - size", PRF),
+          "need) > spare", "need) >= spare", PRF),
     Fault("prf: dominance is reversed", "solvers/engines/bnb/under_served_kernel.py",
           "(rivals[other], rivals[item],", "(rivals[item], rivals[other],", "prf_where"),
     Fault("prf: only the last word has anchors", "models/under_served/bitset_peeling.py",
           "anchors | (left & critical[place])", "left & critical[place]", "prf_on_copies"),
+    Fault("prf: a spot's load is not shared", "solvers/engines/bnb/under_served_kernel.py",
+          "loads[item] //= supply[item]", "loads[item] //= 1", "larger", WEIGHTED_CENTERS),
+    Fault("prf: a weight that ties is too light", "models/under_served/bitset_peeling.py",
+          "if wanted <= 0:", "if wanted < 0:", "each_engine and bnb", WEIGHTED_CENTERS),
+    Fault("prf: a diameter takes one direction", "instances/sites.py",
+          'if self.way == "to" else', 'if self.way else', "prf", WEIGHTED_CENTERS),
+    Fault("flow: a group with every center ends it", "models/seat_flow.py",
+          "for avoided in range(k):", "for avoided in range(0):", "mpjr", WEIGHTED_CENTERS),
+    Fault("centers: given distances tell nobody apart", "instances/merged_placement.py",
+          "Merged.of(instance, kinds)", "rows", "told_apart", WEIGHTED_CENTERS),
     Fault("flow: a pause ends the search", "models/seat_flow.py",
           "while not stuck and count <= n:", "while not stuck and count == 0:", "scans and mpjr"),
     Fault("models: leftover conflicts count as mutual", "models/clique/conflicts.py",

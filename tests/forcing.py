@@ -213,6 +213,7 @@ PATHS = {
             )
         },
     ),
+    "unmerged": Path({"instances.merged:_FEW": 10**9}, {}),
     "merged centers": Path(
         {"instances.merged:_FEW": 0},
         {"merged": ("instances.merged_placement:_seen_by", called)},

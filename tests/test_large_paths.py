@@ -349,7 +349,7 @@ def crowded(seed):
 
 @SETTINGS
 def test_prf_on_copies_that_fill_several_words(discrete):
-    with forced(ALONE, *["prf outlying members"] * discrete):
+    with forced(ALONE, "unmerged", *["prf outlying members"] * discrete):
         for seed in range(24):
             case, copied = crowded(seed)
             audit = copied.audit(pf.audit_prf, discrete, workers=1)
@@ -367,7 +367,7 @@ SCANS = {
 
 @pytest.mark.parametrize("axiom", SCANS)
 def test_scans_in_shuffled_blocks(axiom):
-    with forced("site blocks", *["flow pauses"] * (axiom == "mpjr_plus")):
+    with forced("site blocks", "unmerged", *["flow pauses"] * (axiom == "mpjr_plus")):
         for seed in range(16):
             case, copied = crowded(seed)
             given = case if axiom == "transferable_core" else copied

@@ -36,8 +36,6 @@ class MergedPlacement:
 
 def _merged_rows(placement: Placement) -> Merged:
     instance, everyone = placement.instance, placement.instance.everyone
-    if instance.weighting is None:
-        return Merged(instance, instance, everyone, everyone)
     if instance.agents is everyone:  # copies are equally far from a center, which is quick to see
         distances = np.sort(placement.centers.block(everyone[:1], everyone)[0])
         if (distances[1:] != distances[:-1]).all():

@@ -18,6 +18,7 @@ from propfair.instances.arithmetic import Agents, Number, beyond
 from propfair.instances.group import Group
 from propfair.instances.placement import Placement
 from propfair.instances.seats import best_seats, group_served, padded, sorted_rows
+from propfair.instances.sites import Sites
 from propfair.models.linear import Program
 from propfair.models.question import Question
 from propfair.models.under_served import bounds
@@ -80,10 +81,12 @@ class Representation(Objective):
 
     def __init__(self, placement: Placement, effort: Effort = UNLIMITED) -> None:
         self.placement, self.effort = placement, effort
-        self.parts, self.sizes = placement.k, placement.quota.sizes.tolist()
+        self.sizes = placement.sizes.tolist() or [placement.quota.size]
+        self.parts = len(self.sizes)
         self.floor = placement.instance.number(1)
         self.discrete = placement.candidates is not None
-        self.spots = placement.candidates or placement.agents
+        self.spots = placement.candidates or Sites.at_agents(placement.instance, "longer")
+        self.offered = np.flatnonzero(self.spots.supply_up_to(1))
         self.witnesses: dict[bytes, Witness] = {}
 
     def witness(self, group: Agents) -> Witness:
@@ -108,7 +111,7 @@ class Representation(Objective):
         return self.witness(group.agents).gain
 
     def question(self, part: int, alpha: Number, plain: bool = False) -> UnderServed:
-        everything = self.placement.instance.everyone, np.arange(self.parts), self.spots.every
+        everything = self.placement.instance.agents, np.arange(self.placement.k), self.offered
         places = self.reach, self.own_radii[part], self.spots, self.discrete
         whole = Window(0, math.inf, *everything)
         return UnderServed(*places, part + 1, self.sizes[part], alpha, [whole])
@@ -119,7 +122,7 @@ class Representation(Objective):
         self.spots = self.spots.stored(effort)
 
     def ceilings(self, effort: Effort) -> Sequence[Number]:
-        self.widest = bounds.widest(self.reach, self.sizes, effort)
+        self.widest = bounds.widest(self.placement.instance, self.reach, self.sizes, effort)
         self.tightest, nearest = bounds.tightest(self.spots, self.sizes, effort)
         questions = [self._informed(part, self.floor) for part in range(self.parts)]
         ceilings = []

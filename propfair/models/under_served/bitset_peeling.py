@@ -6,7 +6,9 @@ from it, an agent those who cannot be in a clique with it.
 
 from typing import NamedTuple
 
-from propfair.bits import Bits, clear_bit, count_common, lowest_bit, popcount
+import numpy as np
+
+from propfair.bits import Bits, clear_bit, count_common, lowest_bit, popcount, weight_at
 from propfair.compiled import kernel, lean_step
 
 POOL, CENTERS, SPOTS = range(3)  # the sets of a node: the agents left, and the items in play
@@ -15,7 +17,7 @@ QUANTUM = 2_000_000  # rough nanoseconds between two pauses
 
 
 class Rivals(NamedTuple):
-    """Wanted: `size` agents with one that is critical, and items that rule out none of them."""
+    """Wanted: agents who weigh `size`, one of them critical, and items that rule out none."""
 
     size: int
     centers_needed: int
@@ -25,6 +27,8 @@ class Rivals(NamedTuple):
     of_spot: Bits
     spots_of: Bits
     critical: Bits
+    copies: Bits | None  # the weight of each agent, from 1 up
+    supply: Bits | None  # for how many of the spots needed each counts; None with `copies`
 
 
 @kernel
@@ -42,22 +46,33 @@ def pass_cost(rivals: Rivals, node: Bits) -> int:
     words, rows = node.shape[1], 0
     for part in range(3):
         rows += count_common(node[part], node[part], words)
-    return rows * (3 + words // 4)
+    return rows * _row_cost(words, rivals.copies)
+
+
+@lean_step
+def _row_cost(words: int, weights: Bits | None) -> int:
+    return 3 + (words // 4 if weights is None else 6 * words)
 
 
 @lean_step
 def peel_once(rivals: Rivals, node: Bits) -> int:
     """Drop agents and items that no answer uses. The node keeps all its answers."""
-    before, pool, size = pass_cost(rivals, node), node[POOL], rivals.size
-    critical, centers, spots = rivals.critical, node[CENTERS], node[SPOTS]
-    if not _drop_items(rivals.of_center, centers, pool, critical, size, rivals.centers_needed):
+    before, pool, centers, spots = pass_cost(rivals, node), node[POOL], node[CENTERS], node[SPOTS]
+    critical, size, copies, supply = rivals.critical, rivals.size, rivals.copies, rivals.supply
+    if (
+        _drop_items(rivals.of_center, centers, None, pool, copies, critical, size)
+        < rivals.centers_needed
+    ):
         return REFUTED
-    _drop_agents(rivals.centers_of, centers, pool, rivals.centers_needed)
+    _drop_agents(rivals.centers_of, centers, None, pool, rivals.centers_needed)
     if rivals.spots_needed == 0:
-        if not _drop_items(rivals.of_spot, pool, pool, critical, size, size):
+        if _drop_items(rivals.of_spot, pool, copies, pool, copies, critical, size) < size:
             return REFUTED
-    elif _drop_items(rivals.of_spot, spots, pool, critical, size, rivals.spots_needed):
-        _drop_agents(rivals.spots_of, spots, pool, rivals.spots_needed)
+    elif (
+        _drop_items(rivals.of_spot, spots, supply, pool, copies, critical, size)
+        >= rivals.spots_needed
+    ):
+        _drop_agents(rivals.spots_of, spots, supply, pool, rivals.spots_needed)
     else:
         return REFUTED
     return STABLE if pass_cost(rivals, node) == before else CHANGING
@@ -65,9 +80,15 @@ def peel_once(rivals: Rivals, node: Bits) -> int:
 
 @lean_step
 def _drop_items(
-    rivals: Bits, items: Bits, pool: Bits, critical: Bits, size: int, need: int
-) -> bool:
-    """An item stays if it suits `size` agents, one of them critical. False if too few stay."""
+    rivals: Bits,
+    items: Bits,
+    supply: Bits | None,
+    pool: Bits,
+    copies: Bits | None,
+    critical: Bits,
+    size: int,
+) -> int:
+    """An item stays if it suits enough agents, one of them critical. Gives the supply left."""
     words, kept = rivals.shape[1], 0
     for word in range(len(items)):
         rest = items[word]
@@ -78,16 +99,16 @@ def _drop_items(
             for place in range(words):
                 left = pool[place] & ~rivals[item, place]
                 suited, anchors = suited + popcount(left), anchors | (left & critical[place])
-            if suited >= size and anchors:
-                kept += 1
+            if anchors and (suited >= size or _makes_up(pool, rivals, item, copies, size)):
+                kept += weight_at(supply, item)
             else:
                 clear_bit(items, item)
-    return kept >= need
+    return kept
 
 
 @lean_step
-def _drop_agents(items_of: Bits, items: Bits, pool: Bits, need: int) -> None:
-    """An agent stays if `need` items suit it."""
+def _drop_agents(items_of: Bits, items: Bits, supply: Bits | None, pool: Bits, need: int) -> None:
+    """An agent stays if the items that suit it supply what is needed."""
     words = items_of.shape[1]
     spare = count_common(items, items, words) - need
     for word in range(len(pool)):
@@ -95,5 +116,21 @@ def _drop_agents(items_of: Bits, items: Bits, pool: Bits, need: int) -> None:
         while rest:
             agent = 64 * word + lowest_bit(rest)
             rest &= rest - 1
-            if count_common(items_of[agent], items, words) > spare:
+            too_few = count_common(items_of[agent], items, words) > spare
+            if too_few and not _makes_up(items, items_of, agent, supply, need):
                 clear_bit(pool, agent)
+
+
+@lean_step
+def _makes_up(among: Bits, rivals: Bits, row: int, weights: Bits | None, wanted: int) -> bool:
+    """Whether those who are no rivals of this row, though too few, weigh what is wanted."""
+    if weights is None:
+        return False
+    for word in range(rivals.shape[1]):
+        rest = among[word] & ~rivals[row, word]
+        while rest:
+            wanted -= weights[np.uint64(64 * word + lowest_bit(rest))]
+            rest &= rest - 1
+        if wanted <= 0:
+            return True
+    return False

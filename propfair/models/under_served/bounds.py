@@ -7,8 +7,10 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.group import first_agents
+from propfair.instances.instance import Instance
 from propfair.instances.scaled_comparison import farthest_gaining
-from propfair.instances.seats import best_seats, sorted_rows
+from propfair.instances.seats import best_seats, radii_holding
 from propfair.instances.sites import Sites
 from propfair.models.under_served.question import UnderServed
 
@@ -22,15 +24,30 @@ def tightest(spots: Sites, sizes: list[int], effort: Effort) -> tuple[Numbers, A
     nearest = np.empty(len(spots), dtype=np.intp)
     for piece, block in spots.blocks(distinct, spots.instance.everyone, effort):
         nearest[distinct[piece]] = block.argmin(axis=1)
-        block.sort(axis=1)
-        radii[:, distinct[piece]] = block[:, np.array(sizes) - 1].T
+        radii[:, distinct[piece]] = radii_holding(spots.instance, block, np.array(sizes)).T
     return radii[:, spots.locations], nearest[spots.locations]
 
 
-def widest(reach: Numbers, sizes: list[int], effort: Effort) -> Numbers:
+def widest(instance: Instance, reach: Numbers, sizes: list[int], effort: Effort) -> Numbers:
     """For each ℓ, a radius within which every group of that size touches ℓ centers."""
-    farthest_possible = sorted_rows(reach.T, effort).T[-np.array(sizes)]
-    return np.sort(farthest_possible, axis=1).diagonal()
+    unavoidable, farthest_possible = instance.population + 1 - np.array(sizes), []
+    for start in range(0, reach.shape[1], height := 2**17 // len(reach) + 1):
+        effort.check()
+        block = np.ascontiguousarray(reach.T[start : start + height])
+        farthest_possible.append(radii_holding(instance, block, unavoidable))
+    return np.sort(np.concatenate(farthest_possible).T, axis=1).diagonal()
+
+
+def least_spreads(question: UnderServed, order: Agents, spreads: Numbers, ends: Agents) -> Numbers:
+    """For each end, the least bound on `spreads` that a group from `order[:end]` can meet."""
+    instance, size, pool = question.instance, question.size, order[: ends[-1]]
+    spreads = spreads[pool]
+    if instance.weighting is None:
+        able = np.where(np.arange(len(pool)) < ends[:, None], spreads, math.inf)
+        return np.partition(able, size - 1, axis=1)[:, size - 1]
+    rising = np.argsort(spreads)
+    held = ((rising < ends[:, None]) * instance.copies[pool[rising]]).cumsum(axis=1)
+    return spreads[rising[(held >= size).argmax(axis=1)]]
 
 
 def _steps(question: UnderServed) -> tuple[Numbers, Numbers]:
@@ -40,14 +57,17 @@ def _steps(question: UnderServed) -> tuple[Numbers, Numbers]:
     assert question.tightest is not None
     own, size = question.own_radius, question.size
     own = np.minimum(own, np.array(question.windows[0].high, dtype=own.dtype))
+    instance = question.instance
     if question.discrete:
-        return np.sort(own)[-size, None], np.sort(question.tightest)[question.seats - 1, None]
+        shared = question.spots.first_choices(np.argsort(question.tightest), question.seats)
+        unavoidable = np.array([instance.population + 1 - size])
+        return radii_holding(instance, own[None], unavoidable)[0], question.tightest[shared[-1:]]
     order = np.argsort(-own, kind="stable")
-    firsts = np.arange(size - 1, len(own), -(-(len(own) - size + 1) // _STEPS))
+    fewest = len(first_agents(instance, order, size))
+    firsts = np.arange(fewest - 1, len(own), -(-(len(own) - fewest + 1) // _STEPS))
     ends = np.append(firsts[1:], len(own))
-    # Row j has the agents with an own radius above that of step j + 1, and some tied with it.
-    able = np.where(np.arange(len(own)) < ends[:, None], question.tightest[order], math.inf)
-    return own[order[firsts]], np.partition(able, size - 1, axis=1)[:, size - 1]
+    # Step j has the agents with an own radius above that of step j + 1, and some tied with it.
+    return own[order[firsts]], least_spreads(question, order, question.tightest, ends)
 
 
 def ceiling(question: UnderServed) -> Number:

@@ -15,7 +15,10 @@ _FEW = 100_000  # distances, below which it is quickest to read them all
 def most_shared(
     spots: Sites, group: Agents, count: int, effort: Effort = UNLIMITED
 ) -> tuple[Agents, Numbers]:
-    """The `count` spots whose farthest agent of `group` is nearest, and those rising distances."""
+    """The `count` spots whose farthest agent of `group` is nearest, and those rising distances.
+
+    A spot comes as often as it may be chosen.
+    """
     rows = spots.every
     if len(rows) * len(group) > _FEW and len(group) > 64:
         # A few outlying members rule out most spots.
@@ -25,8 +28,8 @@ def most_shared(
         likely = np.argsort(least, kind="stable")[: count + 16]
         rows = np.flatnonzero(least <= np.sort(farthest(spots, likely, group, effort))[:count][-1])
     spans = farthest(spots, rows, group, effort)
-    best = np.argsort(spans, kind="stable")[:count]
-    return rows[best], spans[best]
+    best = spots.first_choices(rows[np.argsort(spans, kind="stable")[:count]], count)
+    return best, spans[rows.searchsorted(best)]
 
 
 def farthest(spots: Sites, rows: Agents, group: Agents, effort: Effort = UNLIMITED) -> Numbers:

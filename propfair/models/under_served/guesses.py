@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.group import first_agents
 from propfair.instances.scaled_comparison import rough_gains
 from propfair.instances.seats import entry_gain
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.clique.question import Clique
+from propfair.models.under_served.bounds import least_spreads
 from propfair.models.under_served.farthest import farthest, most_shared
 from propfair.models.under_served.question import UnderServed
 
@@ -78,9 +80,10 @@ def _around_worst_spot(question: UnderServed, nearest: Agents) -> Agents:
     spots = question.spots
     worst = np.argmax(rough_gains(question.own_radius[nearest], question.tightest), keepdims=True)
     distances = spots.block(worst, spots.instance.everyone)[0]
-    inner = np.argsort(distances, kind="stable")[: max(1, question.size // 4)]
+    order = np.argsort(distances, kind="stable")
+    inner = first_agents(question.instance, order, max(1, question.size // 4))
     radii = question.reach[:, _avoided(question, inner)].min(axis=1)
-    return _best_trade(radii, distances, question.size)
+    return _best_trade(question, radii, distances)
 
 
 def _avoided(question: UnderServed, group: Agents) -> Agents:
@@ -92,38 +95,42 @@ def _moves(
     question: UnderServed, group: Agents, thorough: bool, effort: Effort
 ) -> Iterator[Agents]:
     """Groups near this one. Each move picks centers and spots, then the best agents for them."""
-    spots, everyone, size = question.spots, question.spots.instance.everyone, question.size
+    spots, everyone = question.spots, question.instance.everyone
     avoided = _avoided(question, group)
     radii = question.reach[:, avoided].min(axis=1)
     if not question.discrete:
         spreads = farthest(spots, everyone, _rim(question, group, effort), effort)
-        yield _best_trade(radii, spreads, size)
+        yield _best_trade(question, radii, spreads)
         if thorough:
             yield from _tighter_cliques(question, group, radii, spreads)
         return
     shortlist, _ = most_shared(spots, group, question.seats + _SHORTLIST * thorough, effort)
     distances, shared = spots.block(shortlist, everyone), np.arange(question.seats)
     spreads = distances[shared].max(axis=0)
-    yield _best_trade(radii, spreads, size)
-    for margin in (1, size // 30 + 2, size // 8 + 3) if thorough else ():
+    yield _best_trade(question, radii, spreads)
+    rows = min(question.size, len(group))
+    worth = question.instance.copies.astype(np.float64 if question.weighted else np.float32)
+    for margin in (1, rows // 30 + 2, rows // 8 + 3) if thorough else ():
         # Aim at a spread that `margin` members miss, and then at such a radius.
-        spread = np.sort(spreads[group])[-min(margin + 1, size)]
-        radius = np.sort(radii[group])[min(margin, size - 1)]
-        others = _swapped(distances[:, radii >= radii[group].min()] <= spread, shared)
+        spread = np.sort(spreads[group])[-min(margin + 1, rows)]
+        radius = np.sort(radii[group])[min(margin, rows - 1)]
+        able = radii >= radii[group].min()
+        others = _swapped(distances[:, able] <= spread, worth[able], shared)
         nearer = distances[others].max(axis=0)
-        centers = _swapped((question.reach[nearer <= spreads[group].max()] >= radius).T, avoided)
-        yield _best_trade(question.reach[:, centers].min(axis=1), nearer, size)
+        able = nearer <= spreads[group].max()
+        centers = _swapped((question.reach[able] >= radius).T, worth[able], avoided)
+        yield _best_trade(question, question.reach[:, centers].min(axis=1), nearer)
 
 
-def _swapped(suits: NDArray[np.bool_], chosen: Agents) -> Agents:
-    """Swap chosen rows for others while that raises the number of columns that all of them suit."""
-    chosen, table = chosen.copy(), suits.astype(np.float32)
+def _swapped(suits: NDArray[np.bool_], worth: Numbers, chosen: Agents) -> Agents:
+    """Swap chosen rows for others while that raises the worth of the columns that all suit."""
+    chosen, table = chosen.copy(), suits.astype(worth.dtype)
     while True:
         misses = len(chosen) - table[chosen].sum(axis=0)
-        counts = (misses + table[chosen] <= 1).astype(np.float32) @ table.T
+        counts = ((misses + table[chosen] <= 1) * worth) @ table.T
         counts[:, chosen] = 0
         leaving, joining = np.unravel_index(counts.argmax(), counts.shape)
-        if counts[leaving, joining] <= np.count_nonzero(misses == 0):
+        if counts[leaving, joining] <= worth @ (misses == 0):
             return chosen
         chosen[leaving] = joining
 
@@ -132,34 +139,30 @@ def _tighter_cliques(
     question: UnderServed, group: Agents, radii: Numbers, spreads: Numbers
 ) -> Iterator[Agents]:
     """Tabu search for the least diameter, at the group's radius and at some on either side."""
-    table, size = question.spots.rows, question.size
+    table, size, instance = question.spots.rows, question.size, question.instance
     if table is None or table.dtype == object:
         return
-    falling = np.argsort(-radii, kind="stable")
+    falling, view = np.argsort(-radii, kind="stable"), KernelView(table, table, instance.copies)
     able = np.count_nonzero(radii >= radii[group].min())
+    fewest = len(first_agents(instance, falling, size))
     for share in (0, -0.25, 0.25, -0.06, 0.06):
-        pool = falling[: max(size, able + round(share * (able - size + 8)))]
+        pool = falling[: max(fewest, able + round(share * (able - fewest + 8)))]
         stakes = np.zeros(len(radii))
         stakes[pool] = 1
-        start = pool[np.argsort(spreads[pool], kind="stable")[:size]]
-        yield np.sort(
-            Clique.improve(
-                KernelView(table, table, question.instance.copies), stakes, start, size, 30
-            )[0]
-        )
+        start = first_agents(instance, pool[np.argsort(spreads[pool], kind="stable")], size)
+        yield np.sort(Clique.improve(view, stakes, start, size, 30)[0])
 
 
-def _best_trade(radii: Numbers, spreads: Numbers, size: int) -> Agents:
+def _best_trade(question: UnderServed, radii: Numbers, spreads: Numbers) -> Agents:
     """Agents with a high quotient of their least radius and their greatest spread."""
-    order = np.argsort(-radii, kind="stable")
-    radii, spreads = radii[order], spreads[order]
-    first, last = size, len(order)
+    instance, order = question.instance, np.argsort(-radii, kind="stable")
+    first, last = len(first_agents(instance, order, question.size)), len(order)
     while True:
         stride = -(-(last - first + 1) // _STEPS)
         ends = np.arange(first, last + 1, stride)
-        able = np.where(np.arange(ends[-1]) < ends[:, None], spreads[: ends[-1]], math.inf)
-        least = np.partition(able, size - 1, axis=1)[:, size - 1]
-        end = int(ends[np.argmax(rough_gains(radii[ends - 1], least))])
+        least = least_spreads(question, order, spreads, ends)
+        end = int(ends[np.argmax(rough_gains(radii[order[ends - 1]], least))])
         if stride == 1:
-            return np.sort(order[np.argsort(spreads[:end], kind="stable")[:size]])
+            ranked = order[np.argsort(spreads[order[:end]], kind="stable")]
+            return np.sort(first_agents(instance, ranked, question.size))
         first, last = max(first, end - stride), min(last, end + stride)

@@ -18,9 +18,12 @@ from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota
 from propfair.instances.scaled_comparison import farthest_gaining
+from propfair.instances.seats import whole_seat_price
 from propfair.instances.sites import Sites
-from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
+from propfair.instances.weights import Copies
+from propfair.models.linear import MAX_TERMS, Program, TooLarge
 from propfair.models.question import Question
+from propfair.models.radius_rank import RadiusRank
 from propfair.models.under_served.bitset_peeling import Rivals
 from propfair.models.under_served.bitset_tables import packed, transposed
 from propfair.models.under_served.farthest import farthest, most_shared, too_far
@@ -32,9 +35,9 @@ _SPLITS = 4
 
 @dataclass(eq=False)
 class UnderServed(Question):
-    """Are there `size` agents and a radius r such that fewer than `seats` centers are nearer than
-    r to a member, while all members are nearer than r/alpha to each other or, if `discrete`, to
-    `seats` of the spots?
+    """Are there agents who weigh `size` and a radius r such that fewer than `seats` centers are
+    nearer than r to a member, while all members are nearer than r/alpha to each other or, if
+    `discrete`, to `seats` of the spots? A spot counts as often as it may be chosen.
     """
 
     kernel, has_program, size_suffices = "under_served", True, True
@@ -69,6 +72,15 @@ class UnderServed(Question):
     def instance(self) -> Instance:  # type: ignore[override]
         return self.spots.instance
 
+    @property
+    def weighted(self) -> bool:
+        return self.instance.weighting is not None
+
+    @cached_property
+    def supply(self) -> Copies:
+        """For how many of the seats each spot can stand."""
+        return self.spots.supply_up_to(self.seats)
+
     def accepts(self, group: Group, effort: Effort = UNLIMITED) -> bool:
         if group.weight_in(self.instance) < self.size or (radius := self.radius(group.agents)) == 0:
             return False
@@ -102,7 +114,7 @@ class UnderServed(Question):
         elif self.tightest is not None:
             agents = agents[self.tightest[agents] <= limit]
         spots = spots if self.discrete else agents
-        if len(agents) < self.size or len(spots) < self.seats:
+        if self.instance.weight(agents) < self.size or self.supply[spots].sum() < self.seats:
             return None
         window = replace(window, agents=agents, spots=spots)
         if len(agents) * len(spots) > MAX_PAIRS:
@@ -122,6 +134,8 @@ class UnderServed(Question):
             of_spot,
             transposed(of_spot, count) if self.discrete else of_spot,
             packed(critical.any(axis=1)),
+            self.instance.copies[window.agents] if self.weighted else None,
+            self.supply[window.spots] if self.weighted else None,
         )
         counts = np.array([count, len(window.centers), len(window.spots) * self.discrete])
         return RelaxedWindow(window, rivals, packed(np.arange(counts.max()) < counts[:, None]))
@@ -140,51 +154,30 @@ class UnderServed(Question):
         """An exact model, which docs/centers.md has in formulas. With a `quota`, it is for any
         number of seats from this question's own up.
         """
-        window, k, model = union_of(self.windows), self.reach.shape[1], LinearModel()
-        top, avoiding, sharing = self._ranks(window, any_seats=quota is not None)
-        joins = [model.variable(f"member_{agent}") for agent in window.agents.tolist()]
-        avoided = [model.variable(f"avoided_{center}") for center in window.centers.tolist()]
-        level = model.variable("radius_rank", 0, max(top, 0))
-        seats = model.variable("seats", self.seats, k if quota else self.seats)
-        if quota:
-            price, weight = quota.price.as_integer_ratio()
-            model.at_least([*joins, seats], 0, [weight] * len(joins) + [-price])
-        else:
-            model.at_least(joins, self.size)
-        model.at_least([*avoided, seats], k + 1)
-
-        def cap(item: int, caps: Numbers, sign: int, offset: int) -> None:
-            """With `item` and a member both chosen, offset + sign · level is at most its cap."""
-            if len(excluded := np.flatnonzero(caps < 0)):
-                model.at_most(excluded.tolist(), 0, when=item)
-            for member in np.flatnonzero((caps >= 0) & (caps < top)).tolist():
-                drop = top - int(caps[member])
-                model.at_most([level, joins[member]], top - offset, [sign, drop], when=item)
-
-        # Both kinds of rows cap a rank: of the radius for centers, and from the top for spots.
-        for center, caps in zip(avoided, avoiding, strict=True):
-            cap(center, caps, sign=1, offset=0)
-        shared = joins
-        if self.discrete:
-            shared = [model.variable(f"shared_{spot}") for spot in window.spots.tolist()]
-            model.at_least([*shared, seats], 0, [1] * len(shared) + [-1])
-        for spot, first in zip(shared, sharing if self.discrete else np.triu(sharing), strict=True):
-            effort.check()
-            cap(spot, top - first, sign=-1, offset=top)
-        return Program(
-            model, lambda values: Group(window.agents[np.flatnonzero(values[: len(joins)])])
-        )
-
-    def _ranks(self, window: Window, any_seats: bool) -> tuple[int, Agents, Agents]:
-        """Positions in the rising list of possible radii: the last of all, the last at which each
-        center and agent do not touch, and the first at which each spot and agent are near enough.
-        """
+        window, k = union_of(self.windows), self.reach.shape[1]
         spots = window.spots if self.discrete else window.agents
-        if len(window.agents) * (len(spots) + self.reach.shape[1]) > MAX_TERMS:
+        if len(window.agents) * (len(spots) + k) > MAX_TERMS:
             raise TooLarge
         reach = self.reach[window.agents][:, window.centers]
-        radii = np.unique(reach[reach > 0]) if any_seats else self.radii(window)
-        limits = [farthest_gaining(radius, self.alpha) for radius in radii.tolist()]
-        distances = self.spots.block(spots, window.agents)
-        sharing = np.searchsorted(np.array(limits, dtype=distances.dtype), distances)
-        return len(radii) - 1, np.searchsorted(radii, reach.T, side="right") - 1, sharing
+        radii = np.unique(reach[reach > 0]) if quota else self.radii(window)
+        rank = RadiusRank(window.agents, radii, self.alpha)
+        model, joins, copies = rank.model, rank.joins, self.instance.copies[window.agents]
+        seats = model.variable("seats", self.seats, k if quota else self.seats)
+        if quota:
+            price, each = whole_seat_price(quota).as_integer_ratio()
+            model.at_least([*joins, seats], 0, [*(each * x for x in copies.tolist()), -price])
+        else:
+            model.at_least(joins, self.size, copies.clip(0, self.size).tolist())
+        avoided = [model.variable(f"avoided_{center}") for center in window.centers.tolist()]
+        model.at_least([*avoided, seats], k + 1)
+        for center, distances in zip(avoided, reach.T, strict=True):
+            rank.not_above(distances, when=center)
+        shared, spans = joins, self.spots.block(spots, window.agents)
+        if self.discrete:
+            shared = [model.variable(f"shared_{spot}") for spot in spots.tolist()]
+            supply = self.spots.supply_up_to(k if quota else self.seats)[spots]
+            model.at_least([*shared, seats], 0, [*supply.tolist(), -1])
+        for spot, distances in zip(shared, spans if self.discrete else np.triu(spans), strict=True):
+            effort.check()
+            rank.gains_over(distances, when=spot)
+        return rank.program

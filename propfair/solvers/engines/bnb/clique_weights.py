@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from propfair.bits import Bits, clear_bit, copy_bits, first_common, has_bit, lowest_bit, set_bit
+from propfair.bits import (
+    Bits,
+    clear_bit,
+    copy_bits,
+    first_common,
+    has_bit,
+    lowest_bit,
+    set_bit,
+    weight_common,
+)
 from propfair.compiled import lean_step
 from propfair.instances.weights import Copies
 
@@ -57,31 +66,20 @@ def weigh(scales: Scales | None, candidates: Integers, count: int) -> int:
 
 
 @lean_step
-def _common_weight(left: Bits, right: Bits, weights: Copies, words: int) -> int:
-    total = 0
-    for word in range(words):
-        rest = left[word] & right[word]
-        while rest:
-            total += weights[np.uint64(64 * word + lowest_bit(rest))]
-            rest &= rest - 1
-    return total
-
-
-@lean_step
 def weighted_branch(
     conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int, sets: Bits, scales: Scales
 ) -> int:
     """Reduce and bound a node. A candidate who outweighs all its conflicts can replace them."""
     weights = scales.weights
-    total = _common_weight(open_, open_, weights, words)
-    need = size - _common_weight(taken, taken, weights, words)
+    total = weight_common(open_, open_, words, weights)
+    need = size - weight_common(taken, taken, words, weights)
     while need > 0:
         before, branch, most = total, REFUTED, 0
         for word in range(words):
             rest = open_[word]
             while rest and total >= need:
                 v = 64 * word + lowest_bit(rest)
-                missed = _common_weight(conflicts[v], open_, weights, words)
+                missed = weight_common(conflicts[v], open_, words, weights)
                 if missed > total - need:
                     clear_bit(open_, v)
                     total -= weights[v]
@@ -97,13 +95,13 @@ def weighted_branch(
         if total < need:
             return REFUTED
         if total == before:
-            lost = _loses_more(conflicts, open_, total - need, words, sets, scales)
+            lost = loses_more(conflicts, open_, total - need, words, sets, scales)
             return REFUTED if lost else branch
     return COMPLETE
 
 
 @lean_step
-def _loses_more(
+def loses_more(
     conflicts: Bits, open_: Bits, spare: int, words: int, sets: Bits, scales: Scales
 ) -> bool:
     """Whether every clique leaves out more than `spare` of the open weight.

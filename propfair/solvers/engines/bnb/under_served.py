@@ -21,6 +21,7 @@ from propfair.models.under_served.question import UnderServed
 from propfair.models.under_served.window import RelaxedWindow, Window
 
 from . import clique
+from .clique_weights import new_scales
 from .under_served_kernel import DONE, FOUND, SPARSE, search
 
 _PER_RADIUS, _PER_NARROWNESS = 3e-4, 5e-4  # rough seconds
@@ -70,9 +71,12 @@ def _relaxed_answer(question: UnderServed, relaxation: RelaxedWindow, effort: Ef
         return UNKNOWN
     items = len(window.centers) + len(window.spots)
     stack = np.empty((items + 2, *relaxation.node.shape), dtype=np.int64)
+    scales = None
+    if (copies := rivals.copies) is not None:
+        scales = new_scales(copies, len(copies))._replace(weights=copies)
     stack[0], depth, quantum, verdict = relaxation.node, 1, QUANTUM // 10, NONE
     while True:
-        status, depth, work = search(rivals, stack, depth, quantum)
+        status, depth, work = search(rivals, scales, stack, depth, quantum)
         quantum = min(2 * quantum, QUANTUM)
         if status == DONE:
             return verdict

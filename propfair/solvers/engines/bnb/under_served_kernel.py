@@ -6,19 +6,33 @@ made are the items with no rival left.
 
 import numpy as np
 
-from propfair.bits import Bits, clear_bit, copy_bits, count_common, covers, has_bit, lowest_bit
+from propfair.bits import (
+    Bits,
+    clear_bit,
+    copy_bits,
+    count_common,
+    covers,
+    has_bit,
+    lowest_bit,
+    weight_at,
+    weight_common,
+)
 from propfair.compiled import kernel, lean_step
 from propfair.models.under_served import bitset_peeling as peeling
 from propfair.models.under_served.bitset_peeling import CENTERS, POOL, SPOTS, Rivals
 
 from .clique_bounds import bound_refutes
+from .clique_weights import Scales, loses_more
 
 PAUSED, FOUND, SPARSE, DONE = range(4)
 _ENOUGH, _HANDED_ON = -1, -2
+_HEAVY = 1 << 62  # more than any load
 
 
 @kernel
-def search(rivals: Rivals, stack: Bits, depth: int, quantum: int) -> tuple[int, int, int]:
+def search(
+    rivals: Rivals, scales: Scales | None, stack: Bits, depth: int, quantum: int
+) -> tuple[int, int, int]:
     """The status, the new depth and the work done.
 
     On FOUND the pool of `stack[depth]` is an answer. On SPARSE it avoids enough centers, and is
@@ -33,7 +47,7 @@ def search(rivals: Rivals, stack: Bits, depth: int, quantum: int) -> tuple[int, 
         if status == peeling.CHANGING:
             continue
         work += (3 if rivals.spots_needed else 15) * peeling.pass_cost(rivals, node)
-        if status == peeling.REFUTED or _bounds_refute(rivals, node, sets, lists):
+        if status == peeling.REFUTED or _bounds_refute(rivals, scales, node, sets, lists):
             depth -= 1
             continue
         family, item = _branch(rivals, node)
@@ -46,25 +60,54 @@ def search(rivals: Rivals, stack: Bits, depth: int, quantum: int) -> tuple[int, 
 
 
 @lean_step
-def _bounds_refute(rivals: Rivals, node: Bits, sets: Bits, lists: Bits) -> bool:
-    pool, size, loads = node[POOL], rivals.size, lists[0]
-    if _loads_refute(rivals.centers_of, node[CENTERS], pool, size, rivals.centers_needed, loads):
+def _bounds_refute(
+    rivals: Rivals, scales: Scales | None, node: Bits, sets: Bits, lists: Bits
+) -> bool:
+    pool, copies = node[POOL], rivals.copies
+    spare = weight_common(pool, pool, len(pool), copies) - rivals.size
+    centers, spots, need, loads = node[CENTERS], node[SPOTS], rivals.centers_needed, lists[0]
+    if _loads_refute(rivals.centers_of, centers, None, need, pool, copies, spare, loads):
         return True
-    if rivals.spots_needed:
-        return _loads_refute(rivals.spots_of, node[SPOTS], pool, size, rivals.spots_needed, loads)
-    return bound_refutes(rivals.of_spot, pool, size, rivals.of_spot.shape[1], sets, lists)
+    supply, need = rivals.supply, rivals.spots_needed
+    if need:
+        return _loads_refute(rivals.spots_of, spots, supply, need, pool, copies, spare, loads)
+    return _colours_refute(rivals.of_spot, pool, rivals.size, spare, sets, lists, scales)
+
+
+@lean_step
+def _colours_refute(
+    conflicts: Bits,
+    pool: Bits,
+    size: int,
+    spare: int,
+    sets: Bits,
+    lists: Bits,
+    scales: Scales | None,
+) -> bool:
+    words = conflicts.shape[1]
+    if scales is not None:
+        return loses_more(conflicts, pool, spare, words, sets, scales)
+    return bound_refutes(conflicts, pool, size, words, sets, lists)
 
 
 @lean_step
 def _loads_refute(
-    items_of: Bits, items: Bits, pool: Bits, size: int, need: int, loads: Bits
+    items_of: Bits,
+    items: Bits,
+    supply: Bits | None,
+    need: int,
+    pool: Bits,
+    copies: Bits | None,
+    spare: int,
+    loads: Bits,
 ) -> bool:
     """Charge each agent to one item that rules it out: chosen items cost their loads at least."""
-    words, agents = items_of.shape[1], count_common(pool, pool, len(pool))
-    if agents * need <= (agents - size) * count_common(items, items, words):
+    words, agents = items_of.shape[1], weight_common(pool, pool, len(pool), copies)
+    if float(agents) * need <= float(spare) * weight_common(items, items, words, supply):
         return False  # even equal loads would be too light
-    for item in range(64 * words):
-        loads[item] = 0 if has_bit(items, item) else agents + 1
+    count = 64 * words if supply is None else len(supply)
+    for item in range(count):
+        loads[item] = 0 if has_bit(items, item) else _HEAVY
     for lap in range(2):  # agents with little choice go first
         for word in range(len(pool)):
             rest = pool[word]
@@ -72,12 +115,15 @@ def _loads_refute(
                 agent = 64 * word + lowest_bit(rest)
                 rest &= rest - 1
                 if (count_common(items_of[agent], items, words) > 2) == lap:
-                    _charge(items_of[agent], items, loads)
-    return _least_sum(loads, 64 * words, need) > agents - size
+                    _charge(items_of[agent], items, weight_at(copies, agent), loads)
+    if supply is not None:  # an item that counts several times bears a share of its load each time
+        for item in range(count):
+            loads[item] //= supply[item]
+    return _least_sum(loads, supply, count, need) > spare
 
 
 @lean_step
-def _charge(choices: Bits, items: Bits, loads: Bits) -> None:
+def _charge(choices: Bits, items: Bits, weight: int, loads: Bits) -> None:
     lightest = -1
     for word in range(len(choices)):
         rest = choices[word] & items[word]
@@ -87,18 +133,18 @@ def _charge(choices: Bits, items: Bits, loads: Bits) -> None:
             if lightest < 0 or loads[item] < loads[lightest]:
                 lightest = item
     if lightest >= 0:
-        loads[lightest] += 1
+        loads[lightest] += weight
 
 
 @lean_step
-def _least_sum(loads: Bits, count: int, need: int) -> int:
+def _least_sum(loads: Bits, supply: Bits | None, count: int, need: int) -> int:
     """The sum of the `need` least of the first `count` loads, one level at a time."""
     total, level = 0, 0
     while True:
-        reached, next_level = 0, 1 << 40
+        reached, next_level = 0, _HEAVY
         for item in range(count):
-            reached += loads[item] <= level
-            next_level = min(next_level, loads[item] if loads[item] > level else 1 << 40)
+            reached += (loads[item] <= level) * weight_at(supply, item)
+            next_level = min(next_level, loads[item] if loads[item] > level else _HEAVY)
         if reached >= need:
             return total
         total, level = total + (need - reached) * (next_level - level), next_level
@@ -107,30 +153,33 @@ def _least_sum(loads: Bits, count: int, need: int) -> int:
 @lean_step
 def _branch(rivals: Rivals, node: Bits) -> tuple[int, int]:
     """The family and the item to branch on. Centers are few, so they come first as a rule."""
-    pool = node[POOL]
-    center, center_cost = _costliest(rivals.of_center, node[CENTERS], pool, rivals.centers_needed)
-    if rivals.spots_needed:
-        spot, cost = _costliest(rivals.of_spot, node[SPOTS], pool, rivals.spots_needed)
+    pool, copies, need = node[POOL], rivals.copies, rivals.centers_needed
+    center, center_cost = _costliest(rivals.of_center, node[CENTERS], None, need, pool, copies)
+    supply, need = rivals.supply, rivals.spots_needed
+    if need:
+        spot, cost = _costliest(rivals.of_spot, node[SPOTS], supply, need, pool, copies)
         return (SPOTS, spot) if cost > 3 * center_cost else (CENTERS, center)
     if center != _ENOUGH:
         return CENTERS, center
-    agents = count_common(pool, pool, len(pool))
+    agents = weight_common(pool, pool, len(pool), copies)
     if agents > 2 * rivals.size:
         return POOL, _HANDED_ON
-    return POOL, _costliest(rivals.of_spot, pool, pool, agents)[0]
+    return POOL, _costliest(rivals.of_spot, pool, copies, agents, pool, copies)[0]
 
 
 @lean_step
-def _costliest(rivals: Bits, items: Bits, pool: Bits, need: int) -> tuple[int, int]:
-    """The item with the most rivals in the pool and their number, unless `need` have none."""
+def _costliest(
+    rivals: Bits, items: Bits, supply: Bits | None, need: int, pool: Bits, copies: Bits | None
+) -> tuple[int, int]:
+    """The item whose rivals in the pool weigh most and that weight, unless `need` have none."""
     costliest, most, free = _ENOUGH, 0, 0
     for word in range(len(items)):
         rest = items[word]
         while rest:
             item = 64 * word + lowest_bit(rest)
             rest &= rest - 1
-            cost = count_common(rivals[item], pool, rivals.shape[1])
-            free += cost == 0
+            cost = weight_common(rivals[item], pool, rivals.shape[1], copies)
+            free += (cost == 0) * weight_at(supply, item)
             if cost > most:
                 costliest, most = item, cost
     return (_ENOUGH, 0) if free >= need else (costliest, most)
