@@ -5,10 +5,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from seeds import seeds
+from sklearn import config_context
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -18,12 +20,29 @@ from propfair.algorithms.baselines import kmeans, kmedoids
 from propfair.algorithms.registry import find_algorithm
 
 IRIS = load_iris().data
+PEOPLE = np.random.default_rng(0).integers(1, 40, 150) ** 2
+
+
+def excuses(estimator):
+    reason = "the check shuffles the weighted rows, and SEAR breaks ties by the order of the rows"
+    kinds = ("dense", "sparse") if isinstance(estimator, pf.SEAR) else ()
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in kinds}
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks([pf.GreedyCapture(), pf.GreedyCohesive(), pf.SEAR()])
+@parametrize_with_checks(
+    [pf.GreedyCapture(), pf.GreedyCohesive(), pf.SEAR()], expected_failed_checks=excuses
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_sear_with_weights_is_sear_on_rows_repeated_in_order():
+    for seed in seeds(5):
+        X, people = np.random.default_rng(seed).random((15, 30)), np.arange(seed, seed + 15) % 5
+        repeated = pf.SEAR().fit(X.repeat(people, axis=0)).predict(X)
+        assert pf.SEAR().fit(X, sample_weight=people).predict(X).tolist() == repeated.tolist()
 
 
 def test_the_guarantees_hold_through_a_pipeline():
@@ -65,6 +84,61 @@ def test_the_scorer_ranks_by_fairness_at_a_fixed_k():
     search.fit(IRIS)
     assert search.cv_results_["rank_test_score"].tolist() == [3, 2, 1]
     assert search.best_score_ == -1
+
+
+@pytest.mark.filterwarnings("ignore:Only")
+@pytest.mark.parametrize("step", [pf.GreedyCapture(4), pf.GreedyCohesive(4), pf.SEAR(4)])
+def test_an_audit_takes_the_weights_of_the_fit(step):
+    X, people = IRIS[::3], PEOPLE[::3]
+    model = Pipeline([("scale", StandardScaler()), ("fair", step)])
+    labels = model.fit_predict(X, fair__sample_weight=people)
+    audit = pf.audit_core(X, model, loss="max")
+    assert audit.instance.weights.tolist() == people.tolist() and "fitted with" in str(audit)
+    scaled = model[0].transform(X)
+    assert audit.ratio == pf.audit_core(scaled, labels, k=4, weights=people, loss="max").ratio
+    assert pf.audit_core(X, model, weights=np.ones(50), loss="max").instance.weights is None
+    with pytest.raises(pf.InputError, match="on other rows"):
+        pf.audit_core(IRIS[1::3], model)
+    assert (labels != model.fit_predict(X)).any()
+    assert pf.audit_core(X, model, loss="max").instance.weights is None
+
+
+def test_directed_distances_reach_the_audit():
+    minds = np.random.default_rng(0).integers(1, 50, (12, 12)) * (1 - np.eye(12, dtype=int))
+    model = pf.GreedyCohesive(3, metric="precomputed", directed=True).fit(minds)
+    assert (audit := pf.audit_fjr(minds, model)).instance.directed and audit.ratio == 1
+    with pytest.raises(pf.InputError, match="directed"):
+        pf.GreedyCapture(3, metric="precomputed").fit(minds)
+
+    def uphill(a, b):
+        return 3 * (b - a).clip(0).sum() + (a - b).clip(0).sum()
+
+    sear = pf.SEAR(3, metric=uphill, directed=True).fit(X := IRIS[::6])
+    assert sear.predict(X).tolist() == sear.labels_.tolist()
+    assert pf.audit_pf(X, sear).instance.directed
+
+
+def test_the_scorer_never_drops_weights():
+    X, people, halves = IRIS[::3], PEOPLE[::3], [(np.arange(0, 50, 2), np.arange(1, 50, 2))]
+    scorer, step = pf.fairness_scorer(3, loss="max"), pf.GreedyCapture(2)
+
+    def score(X, weights):
+        labels = pf.greedy_capture(X, 2, weights=weights)
+        return -pf.audit_core(X, labels, k=3, weights=weights, loss="max").upper
+
+    assert scorer(step.fit(X, sample_weight=people), X) == score(X, people)
+    with pytest.raises(pf.InputError, match="on other rows"):
+        scorer(step, IRIS[1::3])
+    held_out = score(X[1::2], people[1::2])
+    assert held_out != score(X[1::2], None)
+    piped = Pipeline([("same", "passthrough"), ("fair", step)])
+    assert scorer(piped, X[1::2], sample_weight=people[1::2]) == held_out
+    with config_context(enable_metadata_routing=True):
+        step.set_fit_request(sample_weight=True)
+        scores = cross_validate(
+            piped, X, scoring=scorer, cv=halves, params={"sample_weight": people}
+        )
+    assert scores["test_score"].tolist() == [held_out]
 
 
 @pytest.mark.parametrize("k", [1, 3, 5, 8])

@@ -23,6 +23,7 @@ def kmeans(
 
     SciPy does the work, because importing scikit-learn takes longer than most audits.
     Places on the Earth are clustered as vectors in space, and the means raised to the surface.
+    Rows count by their weights.
     """
     if instance.points is None or instance.space is None:
         raise InputError("k-means needs points, not distances: use kmedoids")
@@ -32,50 +33,64 @@ def kmeans(
     given = instance.space.coordinates if on_earth else instance.points.astype(np.float64)
     points = given - given.mean(axis=0)
     points /= abs(points).max() or 1
-    random = np.random.default_rng(seed)
+    random, mass = np.random.default_rng(seed), _mass(instance)
     labels, least = np.zeros(instance.n, dtype=np.intp), np.inf
     for _ in range(_STARTS):
-        seeds = _spread_seeds(points, k, random, effort if least == np.inf else UNLIMITED)
-        centers = _lloyd(points, seeds, effort)
+        seeds = _spread_seeds(points, mass, k, random, effort if least == np.inf else UNLIMITED)
+        centers = _lloyd(points, mass, seeds, effort)
         squares = cdist(points, centers, "sqeuclidean")
-        if (inertia := squares.min(axis=1).sum()) < least * (1 - 1e-12):
-            labels, least = squares.argmin(axis=1), inertia
+        if (inertia := squares.min(axis=1) @ mass) < least * (1 - 1e-12):
+            used = np.unique(squares.argmin(axis=1)[instance.agents])
+            labels, least = squares[:, used].argmin(axis=1), inertia
         if not effort.seconds_left:
             break
     labels = _by_first_member(labels)
-    means = np.array([_mean(given[labels == label]) for label in range(labels.max() + 1)])
+    clusters = (np.flatnonzero((labels == x) & (mass > 0)) for x in range(labels.max() + 1))
+    means = np.array([_mean(given[members], mass[members]) for members in clusters])
     return labels, angles(means, instance.metric, instance.columns) if on_earth else means
 
 
-def _lloyd(points: Floats, centers: Floats, effort: Effort) -> Floats:
+def _mass(instance: Instance) -> Floats:
+    """The weight of each row, as a share of the largest."""
+    return instance.copies / instance.copies.max()
+
+
+def _lloyd(points: Floats, mass: Floats, centers: Floats, effort: Effort) -> Floats:
     """SciPy's own loop cannot be stopped. A center that loses all its points is dropped."""
-    ones, columns, spread = np.ones(len(points)), np.arange(len(points) + 1), np.inf
+    columns, spread = np.arange(len(points) + 1), np.inf
     while effort.seconds_left:
         labels, distances = vq(points, centers, check_finite=False)
-        sizes = np.bincount(labels)
-        centers = (csc_array((ones, labels, columns)) @ points)[sizes > 0] / sizes[sizes > 0, None]
-        if abs(spread - (spread := distances.mean())) <= 1e-9:
+        sizes = np.bincount(labels, mass)
+        centers = (csc_array((mass, labels, columns)) @ points)[sizes > 0] / sizes[sizes > 0, None]
+        if abs(spread - (spread := distances @ mass / mass.sum())) <= 1e-9:
             break
     return centers
 
 
-def _mean(points: Floats) -> Floats:
+def _mean(points: Floats, mass: Floats) -> Floats:
     """The mean of copies of one point is that point, to the last bit."""
-    return points[0] + (points - points[0]).mean(axis=0)
+    return points[0] + np.average(points - points[0], axis=0, weights=mass)
 
 
-def _spread_seeds(points: Floats, k: int, random: np.random.Generator, effort: Effort) -> Floats:
+def _spread_seeds(
+    points: Floats, mass: Floats, k: int, random: np.random.Generator, effort: Effort
+) -> Floats:
     """Greedy k-means++: the best of a few draws each time. It stops if no point is left apart."""
-    seeds = [int(random.integers(len(points)))]
-    nearest = cdist(points[seeds], points, "sqeuclidean")[0]
+    seeds = [int(random.choice(len(points), p=_chances(mass)))]
+    nearest = mass * cdist(points[seeds], points, "sqeuclidean")[0]
     while len(seeds) < k and nearest.any():
         effort.check()
         draws = random.choice(len(points), 2 + int(np.log(k)), p=nearest / nearest.sum())
-        trials = np.minimum(nearest, cdist(points[draws], points, "sqeuclidean"))
+        trials = np.minimum(nearest, mass * cdist(points[draws], points, "sqeuclidean"))
         best = trials.sum(axis=1).argmin()
         seeds.append(int(draws[best]))
         nearest = trials[best]
     return points[seeds]
+
+
+def _chances(mass: Floats) -> Floats | None:
+    """None for equal weights, with which NumPy draws in another way."""
+    return None if mass.min() == 1 else mass / mass.sum()
 
 
 def _by_first_member(labels: Agents) -> Agents:
@@ -87,13 +102,21 @@ def kmedoids(
     instance: Instance, k: int, seed: int = 0, effort: Effort = UNLIMITED
 ) -> tuple[Agents, Agents]:
     """Labels and medoids by PAM: build greedily, then make the best swap until none helps."""
-    agents = instance.everyone
-    if instance.n > (size := max(_PAM_CANDIDATES, k)):
-        agents = np.sort(np.random.default_rng(seed).choice(instance.n, size, replace=False))
-    distances = instance.float_block(agents, effort)
+    agents, mass = instance.agents, _mass(instance)
+    if len(agents) > (size := max(_PAM_CANDIDATES, k)):
+        agents, mass = _sample(mass, size, np.random.default_rng(seed))
+    # A row for each possible medoid, with what it would cost each agent.
+    distances = np.multiply(instance.float_block(agents, effort).T, mass[agents], order="C")
     medoids = np.sort(agents[_swapped(distances, _built(distances, k, effort), effort)])
     nearest = [block.argmin(axis=1) for _, block in instance.blocks(instance.everyone, medoids)]
     return np.concatenate(nearest), medoids
+
+
+def _sample(mass: Floats, size: int, random: np.random.Generator) -> tuple[Agents, Floats]:
+    """Some rows, and what each row then stands for. A heavy one may be drawn many times."""
+    chances = _chances(mass)
+    drawn = random.choice(len(mass), size, replace=chances is not None, p=chances)
+    return np.unique(drawn), np.bincount(drawn).astype(np.float64)
 
 
 def _built(distances: Floats, k: int, effort: Effort) -> list[int]:

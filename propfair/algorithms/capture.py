@@ -1,34 +1,33 @@
-"""GreedyCapture (Caragiannis, Micha and Shah 2024), and the greedy loop it is a case of."""
+"""GreedyCapture (Caragiannis, Micha and Shah 2024)."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
+from propfair.algorithms.greedy import greedy_clustering, servable_quota
 from propfair.audit.ball import Balls
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
 from propfair.instances.metrics import Metric
-from propfair.instances.quota import Quota
+from propfair.instances.quota import QuotaRule
 from propfair.reading.inputs import as_instance
 
 
-def greedy_clustering(n: int, cohesive_group: Callable[[Agents], Agents]) -> Agents:
-    """Make each group that the subroutine gives the next cluster, until no agent remains."""
-    labels, cluster = np.full(n, -1, dtype=np.intp), 0
-    while len(remaining := np.flatnonzero(labels < 0)):
-        labels[cohesive_group(remaining)] = cluster
-        cluster += 1
-    return labels
-
-
 def greedy_capture(
-    X: Any, k: int, *, metric: Metric | None = None, time_limit: float | None = None
+    X: Any,
+    k: int,
+    *,
+    metric: Metric | None = None,
+    weights: Any = None,
+    quota: QuotaRule = "hare",
+    time_limit: float | None = None,
 ) -> Agents:
     """Labels from taking the smallest ball of ⌈n/k⌉ remaining agents, again and again.
 
     This is GreedyCapture (Caragiannis, Micha and Shah 2024). On a metric its FJR ratio is at most
     2 (max loss) or 4 (average loss). It may use fewer than k clusters, so pass `k` on to an audit.
+
+    With weights a ball takes whole rows. Those factors still hold, and so does the max-loss core
+    ratio of 2, but the average-loss core ratio may pass 2τ−3. No factor holds for directed
+    distances.
 
     Parameters
     ----------
@@ -36,8 +35,10 @@ def greedy_capture(
         The agents, as for `audit_core`.
     k : int
         The most clusters. A group of ⌈n/k⌉ agents is entitled to one.
-    metric
-        As for `audit_core`.
+    metric, weights
+        As for `audit_core`. A row of weight 0 gets the label of its nearest agent.
+    quota : {"hare", "droop"} or number, default "hare"
+        The weight of a ball. One below Hare's is refused, since k balls would leave agents over.
     time_limit : float, optional
         Seconds, after which it raises Undecided. By default it runs to the end.
 
@@ -52,6 +53,7 @@ def greedy_capture(
     >>> pf.greedy_capture([0, 1, 10, 13], 2).tolist()
     [0, 0, 1, 1]
     """
-    effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric)
-    size = Quota.of(instance, k).size
-    return greedy_clustering(instance.n, Balls(instance, size, effort).smallest)
+    effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric, weights=weights)
+    served = servable_quota(instance, k, quota)
+    balls = Balls(instance, served.size, effort)
+    return greedy_clustering(instance, served.k, balls.smallest, effort)

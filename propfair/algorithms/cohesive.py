@@ -2,16 +2,21 @@
 
 from typing import Any, Unpack
 
-from propfair.algorithms.capture import greedy_clustering
+from propfair.algorithms.greedy import GuaranteeLost, greedy_clustering, servable_quota
 from propfair.audit.any_axiom import SolverOptions
 from propfair.audit.cohesion import exact_subroutine
+from propfair.audit.labels.fjr import Fjr
 from propfair.effort import Effort
+from propfair.errors import Undecided
 from propfair.instances.arithmetic import Agents
+from propfair.instances.clustering import Clustering
+from propfair.instances.group import Group
 from propfair.instances.metrics import Metric
-from propfair.instances.quota import Quota
+from propfair.instances.quota import QuotaRule
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, find_loss
 from propfair.reading.inputs import as_instance
+from propfair.report.text import at_least
 
 
 @stoppable
@@ -21,12 +26,17 @@ def greedy_cohesive(
     *,
     loss: str | Loss = "average",
     metric: Metric | None = None,
+    weights: Any = None,
+    quota: QuotaRule = "hare",
     **solving: Unpack[SolverOptions],
 ) -> Agents:
     """Labels from taking the most cohesive cluster of the remaining agents, again and again.
 
     This is GreedyCohesiveClustering (Caragiannis, Micha and Shah 2024), and satisfies FJR under any
     loss. It may use fewer than k clusters, so pass `k` on to an audit.
+
+    With weights a cluster takes whole rows. That costs nothing under max loss. Under other losses
+    it can break FJR, so the labels are audited, and refused unless they pass.
 
     Parameters
     ----------
@@ -35,9 +45,11 @@ def greedy_cohesive(
     k : int
         The most clusters. A group of ⌈n/k⌉ agents is entitled to one.
     loss : str or Loss, default "average"
-        "average", "max", or a `Loss` of your own.
+        Any loss of `audit_core`.
     metric
         As for `audit_core`.
+    weights, quota
+        As for `greedy_capture`.
     solver, time_limit, workers
         The engine, the seconds (60 by default) and the cores, as for `audit_core`.
 
@@ -50,6 +62,8 @@ def greedy_cohesive(
     ------
     Undecided
         At the time limit, rather than lose the guarantee.
+    InputError
+        If whole rows break FJR.
 
     Examples
     --------
@@ -57,7 +71,39 @@ def greedy_cohesive(
     >>> pf.greedy_cohesive([0, 1, 10, 13], 2).tolist()
     [0, 0, 1, 1]
     """
-    effort, instance = Effort.start(**solving), as_instance(X, metric)
-    size = Quota.of(instance, k).size
-    subroutine = exact_subroutine(instance, size, find_loss(loss, instance), effort)
-    return greedy_clustering(instance.n, subroutine)
+    effort, instance = Effort.start(**solving), as_instance(X, metric, weights=weights)
+    served, measure = servable_quota(instance, k, quota), find_loss(loss, instance)
+    subroutine, groups = exact_subroutine(instance, served.size, measure, effort), []
+
+    def cohesive_group(remaining: Agents) -> Group:
+        groups.append(subroutine(remaining))
+        return groups[-1]
+
+    labels = greedy_clustering(instance, served.k, cohesive_group, effort)
+    if instance.weighting is not None:
+        clustering = Clustering(instance, labels, range(labels.max() + 1), served)
+        _require_fjr(clustering, groups, measure, effort)
+    return labels
+
+
+def _require_fjr(clustering: Clustering, groups: list[Group], loss: Loss, effort: Effort) -> None:
+    """The usual proof stands if no cluster's largest loss is above that of the group that it was
+    made from. Otherwise an audit decides.
+    """
+    instance = Fjr().arithmetic_for(clustering.instance, [loss])
+    now = loss.in_clusters(instance, clustering.labels, effort)
+    if all(now[x.agents].max() <= loss.in_group(instance, x, effort).max() for x in groups):
+        return
+    audit = Fjr().solve(clustering, loss, effort, 1)
+    if audit.verdict == "undecided":
+        raise Undecided(
+            "it is not known whether whole rows have cost the labels FJR: allow more time"
+        )
+    if audit.verdict == "violated":
+        lost = GuaranteeLost(
+            "GreedyCohesive keeps each weighted row whole, which here breaks FJR, by a ratio of at "
+            f"least {at_least(audit.lower)} under {loss} loss: use max loss, or fairest_clustering "
+            'with axiom="fjr" (--with fairest --axiom fjr)'
+        )
+        lost.labels = clustering.labels
+        raise lost

@@ -12,7 +12,8 @@ from propfair.algorithms.capture import greedy_capture
 from propfair.algorithms.cohesive import greedy_cohesive
 from propfair.algorithms.sear import sear
 from propfair.audit.any_axiom import SolverOptions
-from propfair.instances.arithmetic import Agents
+from propfair.errors import InputError
+from propfair.instances.arithmetic import Agents, Floats, Numbers
 from propfair.instances.counts import checked_count
 from propfair.instances.gate import admitted
 from propfair.instances.instance import Instance
@@ -23,26 +24,38 @@ from propfair.reading.pair_tables import refuse_pair_table
 from propfair.report.setting import dominant_column
 
 
+def _row_marks(X: Any) -> Floats:
+    """A number for each row. Unlike a hash, it survives a transformer's rounding."""
+    rows = np.asarray(X, dtype=np.float64).reshape(len(X), -1)
+    return rows @ np.sqrt(np.arange(rows.shape[1]) + np.pi)
+
+
 class _FairClusterer(ClusterMixin, BaseEstimator):
     n_clusters: int
     metric: Metric | None
+    directed: bool
 
     def _labels(self, instance: Instance, k: int) -> Agents:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Cluster the rows of X: points, or distances if the metric is "precomputed"."""
-        precomputed = is_precomputed(self.metric)
-        X = validate_data(self, admitted(X, distances=precomputed))
-        k = checked_count(self.n_clusters, len(X), f"n_clusters (with n_samples={len(X)})")
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of X: points, or distances if the metric is "precomputed".
+
+        `sample_weight` says how many agents each row stands for, as `weights` does in an audit.
+        """
+        X = self._validated(X, reset=True)
         if self.metric is None:
             refuse_pair_table(X, None, self._columns or None)
-        if precomputed:
-            instance = Instance.from_distances(X)
+        if is_precomputed(self.metric):
+            instance = Instance.from_distances(X, directed=self.directed)
         else:
-            instance = Instance.from_points(
-                X, metric=self.metric or "euclidean", columns=self._columns
-            )
+            described: dict[str, Any] = {"columns": self._columns, "directed": self.directed}
+            instance = Instance.from_points(X, metric=self.metric or "euclidean", **described)
+        if sample_weight is not None:
+            instance = instance.with_weights(np.asarray(sample_weight))
+        name = f"n_clusters (with n_samples={len(X)})"
+        k = checked_count(self.n_clusters, instance.population, name)
+        self.sample_weight_, self._fitted_rows = instance.weights, _row_marks(X)
         self.metric_ = self.metric if callable(self.metric) else instance.metric
         for note in dominant_column(instance, "a StandardScaler"):
             warnings.warn(note, UserWarning, stacklevel=2)
@@ -56,6 +69,23 @@ class _FairClusterer(ClusterMixin, BaseEstimator):
                 stacklevel=2,
             )
         return self
+
+    def _validated(self, X: Any, reset: bool) -> Numbers:
+        if hasattr(X, "__array__") and not hasattr(X, "shape"):  # enough for scikit-learn
+            X = np.asanyarray(X)
+        return validate_data(self, admitted(X, distances=is_precomputed(self.metric)), reset=reset)
+
+    def _weights_of(self, X: Any) -> Numbers | None:
+        """What an audit takes for weights when it is given none."""
+        if self.sample_weight_ is None:
+            return None
+        marks, own = _row_marks(X), self._fitted_rows
+        if marks.shape != own.shape or abs(marks - own).max() > 1e-6 * np.ptp(own):
+            raise InputError(
+                f"this {type(self).__name__} was fitted with sample_weight, but on other rows than "
+                "these: pass their weights as weights=, or ones to count each row once"
+            )
+        return self.sample_weight_
 
     @property
     def _columns(self) -> list[str]:
@@ -72,7 +102,7 @@ class GreedyCapture(_FairClusterer):
     """Takes the tightest ball of ⌈n/k⌉ agents as a cluster, until no agent is left.
 
     This is `greedy_capture` as a scikit-learn estimator. On a metric its max-loss core ratio is at
-    most 2, and its average-loss FJR ratio at most 4.
+    most 2, and its average-loss FJR ratio at most 4. Both hold with `sample_weight` too.
 
     Parameters
     ----------
@@ -80,6 +110,8 @@ class GreedyCapture(_FairClusterer):
         k, the most clusters. A group of ⌈n/k⌉ agents is entitled to one.
     metric : str or callable, optional
         As for `audit_core`. With "precomputed", X has the distances.
+    directed : bool, default False
+        Whether precomputed distances, or a function, may differ from the way back.
 
     Attributes
     ----------
@@ -89,6 +121,8 @@ class GreedyCapture(_FairClusterer):
         The number of clusters in use. A warning says when that is below `n_clusters`.
     metric_ : str or callable
         The distance that was used.
+    sample_weight_ : ndarray or None
+        The weights that it was fitted with. An audit of the same rows takes them.
 
     Examples
     --------
@@ -97,9 +131,12 @@ class GreedyCapture(_FairClusterer):
     [0, 0, 1, 1]
     """
 
-    def __init__(self, n_clusters: int = 8, *, metric: Metric | None = None) -> None:
+    def __init__(
+        self, n_clusters: int = 8, *, metric: Metric | None = None, directed: bool = False
+    ) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
+        self.directed = directed
 
     def _labels(self, instance: Instance, k: int) -> Agents:
         return greedy_capture(instance, k)
@@ -109,15 +146,18 @@ class GreedyCohesive(_FairClusterer):
     """Takes the most cohesive group as a cluster, until no agent is left. This satisfies FJR.
 
     This is `greedy_cohesive` as a scikit-learn estimator. It raises Undecided at the time limit.
+    With `sample_weight` it raises InputError if whole rows break FJR. Under max loss they cannot.
 
     Parameters
     ----------
     n_clusters : int, default 8
         k, the most clusters. A group of ⌈n/k⌉ agents is entitled to one.
     loss : str or Loss, default "average"
-        "average", "max", or a `Loss` of your own.
+        Any loss of `audit_core`.
     metric : str or callable, optional
         As for `audit_core`. With "precomputed", X has the distances.
+    directed : bool, default False
+        Whether precomputed distances, or a function, may differ from the way back.
     solver, time_limit, workers
         The engine, the seconds (60 by default) and the cores, as for `audit_core`.
 
@@ -129,6 +169,8 @@ class GreedyCohesive(_FairClusterer):
         The number of clusters in use. A warning says when that is below `n_clusters`.
     metric_ : str or callable
         The distance that was used.
+    sample_weight_ : ndarray or None
+        The weights that it was fitted with. An audit of the same rows takes them.
 
     Examples
     --------
@@ -143,6 +185,7 @@ class GreedyCohesive(_FairClusterer):
         *,
         loss: str | Loss = "average",
         metric: Metric | None = None,
+        directed: bool = False,
         solver: str = "auto",
         time_limit: float | None = 60,
         workers: int | None = None,
@@ -150,6 +193,7 @@ class GreedyCohesive(_FairClusterer):
         self.n_clusters = n_clusters
         self.loss = loss
         self.metric = metric
+        self.directed = directed
         self.solver = solver
         self.time_limit = time_limit
         self.workers = workers
@@ -170,10 +214,12 @@ class SEAR(_FairClusterer):
     ----------
     n_clusters : int, default 8
         k, the number of centers.
-    split : {"nearest", "equal"}, default "nearest"
+    split : {"nearest", "equal", "proportional"}, default "nearest"
         Who in a ball pays for its center, as for `sear`.
     metric : str or callable, optional
         As for `audit_core`. With "precomputed", X has the distances.
+    directed : bool, default False
+        Whether precomputed distances, or a function, may differ from the way back.
 
     Attributes
     ----------
@@ -187,6 +233,8 @@ class SEAR(_FairClusterer):
         The number of clusters in use. A warning says when that is below `n_clusters`.
     metric_ : str or callable
         The distance that was used.
+    sample_weight_ : ndarray or None
+        The weights that it was fitted with. An audit of the same rows takes them.
 
     Examples
     --------
@@ -196,11 +244,17 @@ class SEAR(_FairClusterer):
     """
 
     def __init__(
-        self, n_clusters: int = 8, *, split: str = "nearest", metric: Metric | None = None
+        self,
+        n_clusters: int = 8,
+        *,
+        split: str = "nearest",
+        metric: Metric | None = None,
+        directed: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.split = split
         self.metric = metric
+        self.directed = directed
 
     def _labels(self, instance: Instance, k: int) -> Agents:
         chosen = sear(instance, k, split=self.split)
@@ -213,13 +267,12 @@ class SEAR(_FairClusterer):
     def predict(self, X: Any) -> Agents:
         """The nearest center. Under "precomputed", X has the distances to the fitted agents."""
         check_is_fitted(self)
-        precomputed = is_precomputed(self.metric)
-        X = validate_data(self, admitted(X, distances=precomputed), reset=False)
-        if precomputed:
+        X = self._validated(X, reset=False)
+        if is_precomputed(self.metric):
             return X[:, self.center_indices_].argmin(axis=1)
         points = np.concatenate([X, self.cluster_centers_])
         if self._fitted_metric:
             space = Space(points.astype(np.float64), self.metric_, options=self._fitted_metric)
         else:
-            space = prepare(points, self.metric_, len(points), self._columns)
+            space = prepare(points, self.metric_, len(points), self._columns, self.directed)
         return space.block(np.arange(len(X)), np.arange(len(X), len(points))).argmin(axis=1)

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from propfair.algorithms.greedy import greedy_clustering, servable_quota
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
-from propfair.instances.quota import Quota
+from propfair.instances.quota import QuotaRule
 from propfair.reading.inputs import as_instance
 
 
@@ -16,10 +18,11 @@ def is_line(instance: Instance) -> bool:
     return space is not None and space.coordinates.shape[1] == 1 and space.metric == "cityblock"
 
 
-def line_clustering(X: Any, k: int) -> Agents:
+def line_clustering(X: Any, k: int, *, weights: Any = None, quota: QuotaRule = "hare") -> Agents:
     """A clustering in the max-loss core, for agents on a line.
 
     It keeps removing the ⌈n/k⌉ consecutive remaining agents of least diameter, leftmost first.
+    With weights it removes whole rows, and is still in the core.
 
     Parameters
     ----------
@@ -27,6 +30,8 @@ def line_clustering(X: Any, k: int) -> Agents:
         Points with a single coordinate.
     k : int
         The most clusters. A group of ⌈n/k⌉ agents is entitled to one.
+    weights, quota
+        As for `greedy_capture`.
 
     Returns
     -------
@@ -39,18 +44,22 @@ def line_clustering(X: Any, k: int) -> Agents:
     >>> pf.line_clustering([0, 1, 10, 13], 2).tolist()
     [0, 0, 1, 1]
     """
-    instance = as_instance(X)
-    size = Quota.of(instance, k).size
+    instance = as_instance(X, weights=weights)
+    served = servable_quota(instance, k, quota)
     if instance.space is None or not is_line(instance):
         raise InputError("the line algorithm needs points with a single coordinate")
-    remaining = np.argsort(instance.space.coordinates[:, 0], kind="stable")
-    labels = np.empty(instance.n, dtype=np.intp)
-    label = 0
-    while len(remaining) > size:
-        places = instance.space.coordinates[remaining, 0]
-        start = int(np.argmin(places[size - 1 :] - places[: len(places) - size + 1]))
-        labels[remaining[start : start + size]] = label
-        remaining = np.delete(remaining, slice(start, start + size))
-        label += 1
-    labels[remaining] = label
-    return labels
+    places = instance.space.coordinates[:, 0]
+    run = instance.agents[np.argsort(places[instance.agents], kind="stable")]
+
+    def narrowest(remaining: Agents) -> Group:
+        nonlocal run  # the same agents, from left to right
+        reached = instance.copies[run].cumsum()
+        lasts = reached.searchsorted(reached - instance.copies[run] + served.size)
+        if not len(lasts := lasts[lasts < len(run)]):
+            return Group(remaining)
+        first = int(np.argmin(places[run[lasts]] - places[run[: len(lasts)]]))
+        taken = slice(first, lasts[first] + 1)
+        group, run = Group(run[taken]), np.delete(run, taken)
+        return group
+
+    return greedy_clustering(instance, served.k, narrowest)

@@ -13,6 +13,7 @@ from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.centers import Centers
 from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
+from propfair.instances.quota import QuotaRule, checked_rule
 from propfair.interrupts import at_once, stoppable
 from propfair.reading.inputs import as_clustering
 from propfair.registry import LABEL_AXIOMS, LOSSES, imported, plain_name
@@ -57,12 +58,15 @@ class _BuiltIn:
     loss: Any
     axiom: Any
     candidates: Any
+    quota: QuotaRule
     solving: dict[str, Any]  # solver, time_limit and workers
     time_limit: float | None  # for the polynomial algorithms
 
     def __call__(self, instance: Instance, k: int) -> Clustered:
         function = resolve_name(f"propfair.algorithms.{_RULES[self.name]}")
-        rule = partial(function, instance, checked_count(k, instance.n))
+        rule = partial(function, instance, checked_count(k, instance.population))
+        if self.name not in ("kmeans", "kmedoids"):  # which know no entitlement
+            rule = partial(rule, quota=self.quota)
         match self.name:
             case "kmeans" | "kmedoids":
                 labels, centers = rule(self.seed, effort := Effort.start("auto", self.time_limit))
@@ -71,12 +75,20 @@ class _BuiltIn:
             case "greedy-capture":
                 return Clustered(rule(time_limit=self.time_limit))
             case "greedy-cohesive":
-                return Clustered(rule(loss=self.loss, **self.solving))
+                return self._cohesive(rule)
             case name if name in CHOOSE_AMONG_CANDIDATES:
                 return self._placed(rule(candidates=self.candidates, time_limit=self.time_limit))
             case "fairest":
                 return self._fairest(rule)
         return Clustered(rule())
+
+    def _cohesive(self, rule: Callable[..., Agents]) -> Clustered:
+        from propfair.algorithms.greedy import GuaranteeLost
+
+        try:
+            return Clustered(rule(loss=self.loss, **self.solving))
+        except GuaranteeLost as lost:
+            return Clustered(lost.labels, remark=f"{lost}.")
 
     def _placed(self, chosen: Centers) -> Clustered:
         if not chosen.discrete:
@@ -88,7 +100,8 @@ class _BuiltIn:
     @stoppable
     def _fairest(self, rule: Callable[..., Any]) -> Clustered:
         found = rule(axiom=self.axiom, loss=self.loss, seed=self.seed, **self.solving)
-        remark = f"The least {found.axiom} ratio of any clustering is {ratio_text(found.interval)}."
+        among = "any clustering" + " that keeps each row whole" * bool(found.instance.weighting)
+        remark = f"The least {found.axiom} ratio of {among} is {ratio_text(found.interval)}."
         return Clustered(found.labels, remark=remark)
 
 
@@ -99,13 +112,14 @@ def find_algorithm(
     loss: Any = "average",
     axiom: Any = "core",
     candidates: Any = None,
+    quota: QuotaRule | None = None,
     limit_all: bool = False,
     **solving: Any,
 ) -> Algorithm:
     """The algorithm with this name, or a user's `module:function` or function that gives labels.
 
-    `loss`, `axiom`, `candidates` and the solving options go to the algorithms that take them. The
-    polynomial ones run to the end, unless `limit_all`. The result can be pickled.
+    `loss`, `axiom`, `candidates`, `quota` and the solving options go to the algorithms that take
+    them. The polynomial ones run to the end, unless `limit_all`. The result can be pickled.
     """
     if callable(name) or ":" in name:
         _own_function(name)
@@ -120,7 +134,7 @@ def find_algorithm(
             registry.path(given)  # a slip is named even if this algorithm does not use it
     limit = solving.get("time_limit") if limit_all else None
     limit = None if limit is None else max(limit, _LEAST_SECONDS)
-    return _BuiltIn(known, seed, loss, axiom, candidates, solving, limit)
+    return _BuiltIn(known, seed, loss, axiom, candidates, checked_rule(quota), solving, limit)
 
 
 def _run_own(own: str | Callable[[Instance, int], Any], instance: Instance, k: int) -> Clustered:

@@ -1,16 +1,18 @@
 """A scorer with which scikit-learn's model selection ranks clusterings by fairness."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.label_axiom import Axiom
-from propfair.audit.result import Audit
 from propfair.instances.counts import checked_count
 from propfair.instances.instance import MAX_POINTS
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, find_loss
+from propfair.reading.fitted import Fitted
 from propfair.registry import AXIOMS
 
 
@@ -27,15 +29,15 @@ def fairness_scorer(
     axiom : str or Axiom, default "core"
         The name of any axiom, about labels or about centers, or an `Axiom` of your own.
     loss : str or Loss, default "average"
-        "average", "max", or a `Loss` of your own.
+        Any loss of `audit_core`.
     **options
-        For the audit: `time_limit`, `metric`, `noise` and so on, as for `audit_core`.
+        For the audit: `time_limit`, `metric`, `noise`, `quota` and so on, as for `audit_core`.
 
     Returns
     -------
     callable
-        `scorer(estimator, X, y=None)` gives minus the proven upper bound on the ratio, so -1 is
-        best.
+        `scorer(estimator, X, y=None, sample_weight=None)` gives minus the proven upper bound on the
+        ratio, so -1 is best. A `weights` option goes before `sample_weight`.
 
     Examples
     --------
@@ -47,12 +49,46 @@ def fairness_scorer(
     definition, measure = AXIOMS.find(axiom, AnyAxiom), find_loss(loss)
     if isinstance(definition, Axiom):
         options["loss"] = measure
-    return partial(_score, partial(definition.audit, k=checked_count(k, MAX_POINTS), **options))
+    return _Scorer(definition, {"k": checked_count(k, MAX_POINTS), **options})
 
 
-def _score(audit: Callable[..., Audit], estimator: Any, X: Any, y: object = None) -> float:
-    from sklearn.base import clone
+@dataclass(frozen=True, eq=False)
+class _Scorer:
+    axiom: Any
+    options: dict[str, Any]
 
-    if not hasattr(estimator, "predict"):  # it can label only the rows that it was fitted on
-        estimator = clone(estimator).fit(X)
-    return -stoppable(lambda: audit(X, estimator).upper)()
+    def __call__(
+        self, estimator: Any, X: Any, y: object = None, sample_weight: Any = None
+    ) -> float:
+        weights = self.options.get("weights")
+        if weights is None and sample_weight is not None:
+            weights = np.asarray(sample_weight)
+        if not hasattr(estimator, "predict"):  # it can label only the rows that it was fitted on
+            estimator = _refitted(estimator, X, weights)
+        options = self.options | {"weights": weights}
+        return -stoppable(lambda: self.axiom.audit(X, estimator, **options).upper)()
+
+    def get_metadata_routing(self) -> Any:
+        """With scikit-learn's routing switched on, this asks for the weights of each fold."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner="fairness_scorer")
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
+
+def _refitted(estimator: Any, X: Any, weights: Any) -> Any:
+    """A copy that is fitted on these rows, with their weights if its last step takes any."""
+    from sklearn import clone, get_config
+    from sklearn.utils.validation import has_fit_parameter
+
+    step, prefix = estimator, ""
+    while hasattr(step, "steps"):
+        name, step = step.steps[-1]
+        prefix += "" if get_config()["enable_metadata_routing"] else f"{name}__"
+    if weights is None and getattr(step, "sample_weight_", None) is not None:
+        weights = Fitted.of(estimator, X).instance(None).weights
+    if weights is None or not has_fit_parameter(step, "sample_weight"):
+        return clone(estimator).fit(X)
+    weights = X[weights] if isinstance(weights, str) else weights
+    return clone(estimator).fit(X, **{f"{prefix}sample_weight": weights})

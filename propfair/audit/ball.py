@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from propfair.audit.cohesion import size_in_copies
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents
-from propfair.instances.counts import checked_count
+from propfair.instances.group import Group, first_agents, first_copies
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
+from propfair.instances.seats import radii_holding
 from propfair.reading.inputs import as_instance
 
 
@@ -20,41 +22,53 @@ class Balls:
         _, corner = next(instance.blocks(instance.everyone[:1], instance.everyone[:1], effort))
         self.radii = np.zeros(instance.n, dtype=corner.dtype)  # by location
 
-    def smallest(self, remaining: Agents) -> Agents:
-        """The `size` nearest of the agent for whom they are nearest. `remaining` is sorted."""
+    def smallest(self, remaining: Agents) -> Group:
+        """The `size` nearest copies of the agent for whom they are nearest. `remaining` is sorted.
+
+        The whole rows of these copies lie within the same radius.
+        """
         if self.instance.weight(remaining) <= self.size:
-            return remaining
+            return Group(remaining)
         self.effort.check()
         locations = self.instance.locations[remaining]
         fresh = np.zeros(self.instance.n, dtype=bool)
-        batch = 8
+        batch, sizes = 8, np.array([self.size])
         while not fresh[locations[center := int(self.radii[locations].argmin())]]:
             stale = np.unique(locations[~fresh[locations]])
             stale = stale[np.argsort(self.radii[stale], kind="stable")[:batch]]
             for piece, block in self.instance.blocks(stale, remaining, self.effort):
-                self.radii[stale[piece]] = np.partition(block, self.size - 1)[:, self.size - 1]
+                self.radii[stale[piece]] = radii_holding(self.instance, block, sizes, remaining)[
+                    :, 0
+                ]
             fresh[stale], batch = True, 4 * batch
         row = self.instance.block(remaining[center : center + 1], remaining)[0].copy()
         row[center] = -1
-        return np.sort(remaining[np.argsort(row, kind="stable")[: self.size]])
+        members = first_agents(self.instance, remaining[np.argsort(row, kind="stable")], self.size)
+        return Group(members, first_copies(self.instance.copies[members], self.size)).sorted()
 
 
 def smallest_agent_ball(
-    X: Any, size: int, *, metric: Metric | None = None, time_limit: float | None = None
+    X: Any,
+    size: float,
+    *,
+    metric: Metric | None = None,
+    weights: Any = None,
+    time_limit: float | None = None,
 ) -> list[int]:
     """The `size` nearest agents (itself first) of the agent whose farthest among them is nearest.
 
     This is SmallestAgentBall (Caragiannis, Micha and Shah 2024). Ties go to the lowest index. On a
     metric, its largest loss is at most 2 (max loss) or 4 (average loss) times that of the most
-    cohesive cluster.
+    cohesive cluster. With weights it takes whole rows, and those factors still hold. None holds for
+    directed distances.
 
     Parameters
     ----------
     X : array-like, DataFrame, graph or Instance
         The agents, as for `audit_core`.
-    size : int
-        The number of members.
-    metric
+    size : int or float
+        The number of members, or their least weight.
+    metric, weights
         As for `audit_core`.
     time_limit : float, optional
         Seconds, after which it raises Undecided. By default it runs to the end.
@@ -70,6 +84,6 @@ def smallest_agent_ball(
     >>> pf.smallest_agent_ball([0, 1, 10, 13], 2)
     [0, 1]
     """
-    effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric)
-    balls = Balls(instance, checked_count(size, instance.n, "size"), effort)
-    return balls.smallest(instance.everyone).tolist()
+    effort, instance = Effort.start(time_limit=time_limit), as_instance(X, metric, weights=weights)
+    balls = Balls(instance, size_in_copies(instance, size), effort)
+    return balls.smallest(instance.agents).agents.tolist()

@@ -216,12 +216,12 @@ def most_cohesive(instance: Instance, size: int, loss: str | Loss, effort: Effor
 
 def exact_subroutine(
     instance: Instance, size: int, loss: Loss, effort: Effort
-) -> Callable[[Agents], Agents]:
+) -> Callable[[Agents], Group]:
     """From the agents who remain to their most cohesive group. Raises Undecided unless proven."""
 
-    def cohesive_group(remaining: Agents) -> Agents:
+    def cohesive_group(remaining: Agents) -> Group:
         if instance.weight(remaining) <= size:
-            return remaining
+            return Group(remaining)
         found = most_cohesive(instance.subset(remaining), size, loss, effort)
         if not found.optimal:
             raise Undecided(
@@ -229,6 +229,6 @@ def exact_subroutine(
                 f"value in {bounds_text(found.interval)}: allow more time, or use "
                 "SmallestAgentBall (greedy capture)"
             )
-        return remaining[found.members]
+        return Group(remaining[found.group.agents], found.group.copies)
 
     return cohesive_group

@@ -32,6 +32,12 @@ class GainRule(NamedTuple):
     shared: bool
     claimed: bool = False  # whether a user vouches for the stakes
 
+    def of_group(self, instance: Instance, group: Group, before: Numbers, after: Numbers) -> Number:
+        """The gain, from a loss for each row of the group."""
+        if self.claimed and instance.weighting:  # a user's axiom may count the members
+            before, after = (x.repeat(group.copies_in(instance)) for x in (before, after))
+        return self.gain(before, after)
+
 
 @dataclass(eq=False)
 class Deviation(Objective):
@@ -72,10 +78,7 @@ class Deviation(Objective):
         return self._gain(group, self.losses_in(group))
 
     def _gain(self, group: Group, after: Numbers) -> Number:
-        before = self.current[group.agents]
-        if self.rule.claimed and self.instance.weighting:  # a user's axiom may count the members
-            before, after = (x.repeat(group.copies_in(self.instance)) for x in (before, after))
-        return self.rule.gain(before, after)
+        return self.rule.of_group(self.instance, group, self.current[group.agents], after)
 
     def _judge(self, group: Group) -> tuple[Number, Numbers]:
         losses = self.loss.in_group(self.instance, group, self._effort)

@@ -37,13 +37,15 @@ def marked_weight(instance: Instance, marks: Any) -> Any:
     return np.einsum("...i,i", marks, instance.copies)
 
 
-def radii_holding(instance: Instance, block: Numbers, sizes: Copies) -> Numbers:
-    """For each row of distances to all agents, the least radius that holds each of these sizes."""
+def radii_holding(
+    instance: Instance, block: Numbers, sizes: Copies, columns: Agents | slice = slice(None)
+) -> Numbers:
+    """For each row of distances to `columns`, the least radius that holds each of these sizes."""
     if instance.weighting is None:
         rising = np.partition(block, sizes - 1) if len(sizes) == 1 else np.sort(block)
         return rising[:, sizes - 1]
     order = np.argsort(block)
-    last = [held.searchsorted(sizes) for held in instance.copies[order].cumsum(axis=1)]
+    last = [held.searchsorted(sizes) for held in instance.copies[columns][order].cumsum(axis=1)]
     return np.take_along_axis(block, np.take_along_axis(order, np.array(last), 1), 1)
 
 

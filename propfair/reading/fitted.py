@@ -105,8 +105,18 @@ class Fitted:
         return replace(self, seen=seen[:, rows] if _is_pairwise(self.step) else seen)
 
     def instance(self, metric: Metric | None) -> Instance:
-        """What the last step saw, every column included, with the ids and the weights of X."""
-        return self.weights.attached(self._agents(metric))
+        """What the last step saw, every column included, with the ids and the weights of X.
+
+        If none are given, propfair's estimators have those that they were fitted with.
+        """
+        instance = self.weights.attached(self._agents(metric))
+        given = self.weights.given is not None or instance.weighting is not None
+        if given or not hasattr(self.step, "_weights_of"):
+            return instance
+        if (own := self.step._weights_of(self.seen)) is None:
+            return instance
+        notes = (*instance.notes, "The weights are those that the model was fitted with.")
+        return replace(instance.with_weights(own), notes=notes)
 
     def _agents(self, metric: Metric | None) -> Instance:
         X, step, seen = self.X, self.step, self.seen
@@ -131,8 +141,9 @@ class Fitted:
                     f"{np.shape(values)}: pass the data that it was fitted on"
                 )
         name = metric_name(metric)
+        directed = getattr(step, "directed", None) is True and metric == own
         if name == "precomputed":
-            return _as_in(X, Instance.from_distances(values, ids=ids))
+            return _as_in(X, Instance.from_distances(values, ids=ids, directed=directed))
         if own == "haversine-radians" and name.startswith("haversine"):
             metric = own
             if longitude_first(columns) and not hasattr(step, "metric_"):
@@ -144,7 +155,9 @@ class Fitted:
             and getattr(step, "linkage", "single") == "single"
         ):
             values = Instance.from_points(values).points != 0
-        instance = Instance.from_points(values, metric=metric, ids=ids, columns=columns)
+        instance = Instance.from_points(
+            values, metric=metric, ids=ids, columns=columns, directed=directed
+        )
         notes = ["Distances are in the space that the last step saw."] if self.transformers else []
         return _as_in(X, replace(instance, notes=(*instance.notes, *notes)))
 

@@ -1,7 +1,7 @@
 """Every clustering of a small instance.
 
-Agents at one location are interchangeable, so a cluster is a count for each location: a number in
-mixed radix, whose first digit is the first location's. A clustering is a row of k such numbers.
+Agents of one kind are interchangeable, so a cluster is a count for each kind: a number in mixed
+radix, whose first digit is the first kind's. A clustering is a row of k such numbers.
 """
 
 import math

@@ -7,11 +7,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from propfair.algorithms.greedy import nearest_agents
 from propfair.algorithms.optimise.clusterings import list_clusterings
 from propfair.algorithms.optimise.enumeration import Enumeration
 from propfair.algorithms.optimise.judge import Judge, Threat
 from propfair.algorithms.optimise.local.reshaping import Shape
 from propfair.algorithms.optimise.local.search import LocalSearch
+from propfair.algorithms.optimise.local.single_moves import descend_by_moves
 from propfair.audit.any_axiom import SolverOptions
 from propfair.audit.label_axiom import Axiom
 from propfair.audit.ratio import Ratio
@@ -21,6 +23,7 @@ from propfair.instances.counts import checked_seed
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.instances.interval import Interval
 from propfair.instances.metrics import Metric
+from propfair.instances.quota import Quota, QuotaRule
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss
 from propfair.reading.inputs import as_instance
@@ -33,7 +36,7 @@ MAX_MASTER = 100_000  # pairs of agents, times k
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fairest(Ratio):
-    """The value of an instance: the least ratio of any clustering.
+    """The value of an instance: the least ratio of any clustering that keeps each row whole.
 
     Attributes
     ----------
@@ -42,8 +45,8 @@ class Fairest(Ratio):
     lower, upper : float
         Proven bounds on the value. No clustering is below `lower`.
     ratio, fraction, optimal, interrupted, verdict
-        As for an `Audit`. "violated" means that no clustering satisfies the axiom.
-    axiom, loss, k
+        As for an `Audit`. "violated" means that no such clustering satisfies the axiom.
+    axiom, loss, k, quota
         What was asked for.
 
     Examples
@@ -55,12 +58,16 @@ class Fairest(Ratio):
 
     labels: Agents
     k: int
+    quota: float
+    rule: QuotaRule
     axiom: str
     loss: str
     ratio_name: str
 
     def to_dict(self) -> dict[str, Any]:
-        return self._json("axiom", "loss", "k") | super().to_dict() | self._json("labels")
+        asked = self._json("axiom", "loss", "k", "quota")
+        whole_rows = {} if self.instance.weighting is None else {"whole_rows": True}
+        return asked | whole_rows | super().to_dict() | self._json("labels")
 
     def to_frame(self) -> Any:
         """A row per agent, indexed by id, with its cluster."""
@@ -69,7 +76,10 @@ class Fairest(Ratio):
         return pd.DataFrame({"cluster": self.labels}, index=pd.Index(self.instance.ids, name="id"))
 
     def __str__(self) -> str:
-        return f"With k = {self.k}, the least {self.ratio_name} is {ratio_text(self.interval)}."
+        quota = f" and a quota of {self.quota:,}" * (self.rule != "hare")
+        among = " of any clustering that keeps each row whole" * bool(self.instance.weighting)
+        least = f"the least {self.ratio_name}{among} is {ratio_text(self.interval)}"
+        return f"With k = {self.k}{quota}, {least}."
 
 
 @stoppable
@@ -80,12 +90,15 @@ def fairest_clustering(
     axiom: str | Axiom = "core",
     loss: str | Loss = "average",
     metric: Metric | None = None,
+    weights: Any = None,
+    quota: QuotaRule = "hare",
     seed: int = 0,
     **solving: Unpack[SolverOptions],
 ) -> Fairest:
     """The least ratio over all clusterings into at most k clusters, and one that attains it.
 
-    A ratio above 1 means that no clustering satisfies the axiom.
+    A ratio above 1 means that no clustering satisfies the axiom. With weights this is about the
+    clusterings that keep each row whole: one that splits a row's agents may be fairer.
 
     Parameters
     ----------
@@ -96,10 +109,9 @@ def fairest_clustering(
     axiom : str or Axiom, default "core"
         "core", "fjr", or an `Axiom` of your own.
     loss : str or Loss, default "average"
-        "average", "max", a `Loss` of your own, or "both" for the larger of the ratios under average
-        and max loss.
-    metric
-        As for `audit_core`.
+        Any loss of `audit_core`, or "both" for the larger of the ratios under average and max loss.
+    metric, weights, quota
+        As for `audit_core`. A row of weight 0 gets the label of its nearest agent.
     seed : int, default 0
         For the local search.
     solver, time_limit, workers
@@ -118,13 +130,16 @@ def fairest_clustering(
     (1.0, [0, 0, 1, 1])
     """
     effort = Effort.start(**solving)
-    judge = Judge(as_instance(X, metric), k, axiom, loss, effort)
-    search = _FairestSearch(judge, checked_seed(seed))
+    instance = as_instance(X, metric, weights=weights)
+    judge = Judge(instance, Quota.of(instance, k, quota), axiom, loss, effort)
+    search, nearest = _FairestSearch(judge, checked_seed(seed)), instance.everyone
     with until_stopped():
+        nearest = nearest_agents(judge.given, effort)
         search.run()
-    labels = np.unique(judge.best.labels, return_inverse=True)[1]
+    labels = np.zeros(instance.n, dtype=np.intp)
+    labels[instance.agents] = np.unique(judge.best.labels, return_inverse=True)[1]
     bounds = Interval(search.lower, judge.best.ratio.upper)
-    return Fairest(judge.instance, bounds, labels=labels, **judge.question)
+    return Fairest(judge.given, bounds, labels=labels[nearest], **judge.question)
 
 
 class _FairestSearch:
@@ -144,7 +159,7 @@ class _FairestSearch:
         return upper if self.instance.exact else upper / (1 + TOLERANCE / 2)
 
     def run(self) -> None:
-        instance, k = self.instance, self.judge.quota.k
+        instance, k = self.instance, self.judge.k
         searchable = instance.n <= DENSE_LIMIT
         share = 0.3 if searchable else 1
         for labels in self.judge.fair_starts():
@@ -153,18 +168,18 @@ class _FairestSearch:
                 return
             self.threats += self.judge.threats(audited)
             self.effort.check()
-        first = instance.locations
-        places = [np.flatnonzero(first == agent) for agent in np.unique(first)]
-        counts = list(map(len, places))
+        counts = list(map(len, self.judge.rows_by_kind))
         few = math.prod(count + 1 for count in counts) <= MAX_CLUSTERS
         rows = list_clusterings(counts, k, MAX_ENTRIES) if few else None
         if rows is not None and not (self.judge.is_compiled and self.effort.solver == "cpsat"):
-            self._enumerate(Enumeration(self.judge, places, rows))
+            self._enumerate(Enumeration(self.judge, rows))
         elif self.judge.is_compiled:
             if rows is None:
                 self._search_locally()
             if math.comb(instance.n, 2) * k <= MAX_MASTER:
-                self._climb(places)
+                self._climb()
+        else:
+            descend_by_moves(self.judge, self._shape, self.lower)
 
     def _enumerate(self, clusterings: Enumeration) -> None:
         threats: list[Threat] | None = self.threats
@@ -175,16 +190,19 @@ class _FairestSearch:
             else:
                 threats = self._try(labels)
 
+    @property
+    def _shape(self) -> Shape:
+        """Near the best so far, with no limit on sizes."""
+        least, most = np.zeros(self.judge.k, dtype=np.intp), self.instance.population
+        return Shape(self.instance, self.judge.best.labels, least, most, self.effort)
+
     def _search_locally(self) -> None:
-        judge, n = self.judge, self.instance.n
-        least = np.zeros(judge.quota.k, dtype=np.intp)
-        shape = Shape(self.instance, judge.best.labels, least, n, self.effort)
-        search = LocalSearch(judge, shape, self.seed)
+        judge, search = self.judge, LocalSearch(self.judge, self._shape, self.seed)
         with judge.stage(0.9):
-            search.descend(self.lower, tries=n // 3)
+            search.descend(self.lower, tries=self.instance.n // 3)
         self.threats += judge.threats(judge.audit(judge.best.labels))
 
-    def _climb(self, places: list[Agents]) -> None:
+    def _climb(self) -> None:
         """Raise the lower bound in steps: a low level is the easiest to rule out."""
         from propfair.algorithms.optimise.master import Master
 
@@ -196,7 +214,7 @@ class _FairestSearch:
             master, threats = None, self.threats
             while not self.solved and self.lower < (level := min(step, self.to_beat)):
                 if master is None or master.level != level:
-                    master = Master(self.instance, places, self.judge.quota.k, level, self.effort)
+                    master = Master(self.judge, level)
                     threats = self.threats
                 if (labels := master.propose(threats)) is None:
                     self.lower = self.judge.best.ratio.upper if level == self.to_beat else level

@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from propfair.algorithms.capture import greedy_capture, greedy_clustering
+from propfair.algorithms.capture import greedy_capture
+from propfair.algorithms.greedy import greedy_clustering
 from propfair.algorithms.line import is_line, line_clustering
+from propfair.algorithms.optimise.tally import Tally, tally_of
 from propfair.audit.cohesion import exact_subroutine
 from propfair.audit.label_axiom import find_axiom
 from propfair.audit.result import Audit
@@ -18,6 +21,7 @@ from propfair.effort import Effort, OutOfTime
 from propfair.errors import Undecided
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
 from propfair.instances.clustering import Clustering
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval, combined
 from propfair.instances.quota import Quota
@@ -25,14 +29,14 @@ from propfair.models.loss import Loss, find_losses
 
 
 class Demand(NamedTuple):
-    """Met when fewer than `members` agents at a location are discontent.
+    """Met when fewer than `members` rows of a kind are discontent.
 
-    An agent is content when its loss is zero or below `limit`. A threat gains less than the
-    level, whichever agents of each location stand for it, exactly when one of its demands is met.
+    A row is content when its loss is zero or below `limit`. A threat gains less than the
+    level, whichever rows of each kind stand for it, exactly when one of its demands is met.
     """
 
-    averaged: bool  # whether the loss is the mean of the distances, or the largest
-    location: int  # its first agent
+    tally: Tally | None
+    kind: int  # as in `Judge.kinds`
     limit: Number
     members: int
 
@@ -41,16 +45,16 @@ class Threat(NamedTuple):
     """An entitled group, which may gain against other clusterings too."""
 
     loss: Loss
-    members: Agents
-    offers: Numbers  # the loss by which each member judges the group, in the instance's units
+    group: Group
+    offers: Numbers  # the loss by which each member judges it. A compiled sum counts copies
 
-    def demands(self, instance: Instance, level: Number) -> Iterator[Demand]:
+    def demands(self, kinds: Agents, level: Number) -> Iterator[Demand]:
         """What it takes for the group to gain less than `level`."""
-        locations = instance.locations[self.members].tolist()
-        offers = dict(zip(locations, self.offers.tolist(), strict=True))
-        for location, count in Counter(locations).items():
-            limit = offers[location] and (level if level == math.inf else level * offers[location])
-            yield Demand(self.loss.question.averaged, location, limit, count)
+        own = kinds[self.group.agents].tolist()
+        offers = dict(zip(own, self.offers.tolist(), strict=True))
+        for kind, count in Counter(own).items():
+            limit = offers[kind] and (level if level == math.inf else level * offers[kind])
+            yield Demand(tally_of(self.loss), kind, limit, count)
 
 
 class Audited(NamedTuple):
@@ -65,31 +69,55 @@ class Audited(NamedTuple):
 
 
 class Judge:
-    """Audits clusterings of one instance, and remembers the one with the least proven ratio."""
+    """Audits clusterings of one instance, and remembers the one with the least proven ratio.
 
-    def __init__(self, instance: Instance, k: int, axiom: Any, loss: Any, effort: Effort) -> None:
-        self.axiom, self.losses = find_axiom(axiom), find_losses(loss, instance)
-        self.instance = self.axiom.arithmetic_for(instance, self.losses)
-        self.quota, self.effort = Quota.of(instance, k), effort
-        self.best = Audited(np.zeros(instance.n, dtype=np.intp))
+    A clustering keeps each row whole, and labels the rows of `instance`: those that have weight.
+    """
+
+    def __init__(
+        self, given: Instance, quota: Quota, axiom: Any, loss: Any, effort: Effort
+    ) -> None:
+        self.axiom, self.losses = find_axiom(axiom), find_losses(loss, given)
+        self.given = self.instance = given = self.axiom.arithmetic_for(given, self.losses)
+        if len(given.agents) < given.n:
+            self.instance = given.subset(given.agents)
+        self.quota, self.effort = quota, effort
+        self.k = min(quota.k, self.instance.n)  # no more clusters can be used
+        self.best = Audited(np.zeros(self.instance.n, dtype=np.intp))
+
+    @cached_property
+    def kinds(self) -> Agents:
+        """Rows with the same location and weight are interchangeable, and share a number."""
+        keys = np.column_stack([self.instance.locations, self.instance.copies])
+        return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+
+    @cached_property
+    def rows_by_kind(self) -> list[Agents]:
+        return [np.flatnonzero(self.kinds == kind) for kind in range(self.kinds.max() + 1)]
 
     @property
     def is_compiled(self) -> bool:
         """Whether the local search and the master problem, which know few cases, know this one."""
-        return self.axiom.stakes_are_losses and all(loss.question for loss in self.losses)
+        return self.axiom.stakes_are_losses and None not in map(tally_of, self.losses)
 
     @property
     def question(self) -> dict[str, Any]:
         """The fields of a result that say what was asked."""
         loss = "both" if len(self.losses) > 1 else self.losses[0].name
         name = self.axiom.ratio_name(self.losses)
-        return {"axiom": self.axiom.name, "loss": loss, "k": self.quota.k, "ratio_name": name}
+        asked = {"axiom": self.axiom.name, "loss": loss, "ratio_name": name}
+        return asked | {
+            "k": self.quota.k,
+            "quota": self.quota.in_user_units,
+            "rule": self.quota.rule,
+        }
 
     def fair_starts(self) -> Iterator[Agents]:
         """Clusterings that are likely to be fair, the quickest first. GreedyCohesive is left out
-        when it would take too much of the time.
+        when it would take too much of the time. They are made for Hare's quota, the least that a
+        greedy rule can serve, and count only once they are audited.
         """
-        instance, quota, effort = self.instance, self.quota, self.effort
+        instance, quota, effort = self.instance, Quota.of(self.instance, self.quota.k), self.effort
         if is_line(instance):
             yield line_clustering(instance, quota.k)
         if instance.loss_function is None:
@@ -97,11 +125,11 @@ class Judge:
         for loss in self.losses:
             with suppress(Undecided):
                 subroutine = exact_subroutine(instance, quota.size, loss, effort.share(0.2))
-                yield greedy_clustering(instance.n, subroutine)
+                yield greedy_clustering(instance, quota.k, subroutine)
 
     def audit(self, labels: Agents, alpha: Number | None = None, share: float = 1) -> Audited:
         """Audit in at most `share` of the time left, stopping once `alpha` is decided."""
-        given = Clustering(self.instance, labels.copy(), range(self.quota.k), self.quota)
+        given = Clustering(self.instance, labels.copy(), range(self.k), self.quota)
         audits: list[Audit] = []
         for loss in self.losses:
             effort = self.effort.share(share / (len(self.losses) - len(audits)))
@@ -128,9 +156,11 @@ class Judge:
         """The coalitions that the audits found."""
         found = []
         for loss, audit in zip(self.losses, audited.audits, strict=True):
-            if len(members := audit.found.group.agents):
-                offers = loss.in_group(self.instance, audit.found.group, self.effort)
+            if len(group := audit.found.group):
+                offers = loss.in_group(self.instance, group, self.effort)
+                if self.is_compiled and self.instance.divisible and tally_of(loss) is Tally.SUM:
+                    offers = offers / float(self.quota.grain)
                 if self.is_compiled and self.axiom.shared:
                     offers = np.full_like(offers, offers.max())
-                found.append(Threat(loss, members, offers))
+                found.append(Threat(loss, group, offers))
         return found

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Hashable, Iterable
 from copy import copy
+from fractions import Fraction
 from itertools import chain, count, islice
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from propfair.algorithms.optimise.judge import Audited, Judge
 from propfair.algorithms.optimise.local.reshaping import Shape
 from propfair.algorithms.optimise.local.search import LocalSearch
+from propfair.algorithms.optimise.local.single_moves import descend_by_moves
 from propfair.algorithms.optimise.repair_result import Repair, named_labels
 from propfair.audit.any_axiom import SolverOptions
 from propfair.audit.label_axiom import Axiom
@@ -19,10 +21,10 @@ from propfair.audit.ratio import Ratio
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, as_threshold, beyond, nearest_float
-from propfair.instances.clustering import Clustering
-from propfair.instances.counts import checked_count, checked_seed
-from propfair.instances.instance import DENSE_LIMIT
+from propfair.instances.counts import checked_seed
+from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.instances.metrics import Metric
+from propfair.instances.quota import QuotaRule
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss
 from propfair.reading.inputs import as_clustering
@@ -40,33 +42,35 @@ def repair(
     target: Number = 1.0,
     axiom: str | Axiom = "core",
     loss: str | Loss = "average",
-    min_size: int | None = None,
-    max_size: int | None = None,
+    min_size: float | None = None,
+    max_size: float | None = None,
     clusters: Iterable[Iterable[int]] | None = None,
     k: int | None = None,
     metric: Metric | None = None,
     noise: str | None = None,
+    weights: Any = None,
+    quota: QuotaRule | None = None,
     seed: int = 0,
     **solving: Unpack[SolverOptions],
 ) -> Repair:
     """Move agents between clusters until an exact audit proves a ratio of at most `target`.
 
     Moving 1% of the agents weighs as much as raising the k-means cost by 1%. Clusters keep their
-    names, and none is emptied.
+    names, and none is emptied. With weights a row moves whole, and moves, costs and sizes count by
+    weight. A row of weight 0 stays where it is.
 
     Parameters
     ----------
-    X, labels, clusters, k, metric, noise
+    X, labels, clusters, k, metric, noise, weights, quota
         The agents and their clustering, as for `audit_core`.
     target : float or Fraction, default 1
         The ratio to reach.
     axiom : str or Axiom, default "core"
         "core", "fjr", or an `Axiom` of your own.
     loss : str or Loss, default "average"
-        "average", "max", a `Loss` of your own, or "both" for the larger of the ratios under average
-        and max loss.
-    min_size, max_size : int, optional
-        Limits on the number of members in every cluster.
+        Any loss of `audit_core`, or "both" for the larger of the ratios under average and max loss.
+    min_size, max_size : number, optional
+        Limits on the number of members, or the weight, of every cluster.
     seed : int, default 0
         For the local search.
     solver, time_limit, workers
@@ -85,24 +89,28 @@ def repair(
     (True, [2])
     """
     effort = Effort.start(**solving)
-    given = as_clustering(X, labels, clusters=clusters, k=k, metric=metric, noise=noise)
+    counting = {"k": k, "weights": weights, "quota": quota}
+    given = as_clustering(X, labels, clusters=clusters, metric=metric, noise=noise, **counting)
     instance = given.instance
     if instance.loss_function is not None:
         raise InputError("repair needs distances, but the instance has only a loss function")
-    if instance.n > DENSE_LIMIT:
-        raise InputError(f"{instance.n:,} agents is past repair's limit of {DENSE_LIMIT:,}")
-    judge = Judge(instance, given.quota.k, axiom, loss, effort)
-    instance = judge.instance
+    if (rows := len(instance.agents)) > DENSE_LIMIT:
+        raise InputError(f"{rows:,} agents is past repair's limit of {DENSE_LIMIT:,}")
+    judge = Judge(instance, given.quota, axiom, loss, effort)
+    instance = judge.given
     goal = as_threshold(target, instance.exact)
-    limits = _size_limits(given, min_size, max_size)
-    job = _Repairing(judge, goal, Shape(instance, given.labels, *limits, effort))
+    used, home = np.unique(given.labels[instance.agents], return_inverse=True)
+    limits = _size_limits(judge, len(used), min_size, max_size)
+    job = _Repairing(judge, goal, Shape(judge.instance, home, *limits, effort))
     with until_stopped():
         job.run(checked_seed(seed))
-    names = [*given.names, *islice(_unused_names(given.names), given.quota.k - len(given.names))]
+    names = [*given.names, *islice(_unused_names(given.names), judge.k - len(used))]
+    after = given.labels.copy()
+    after[instance.agents] = np.r_[used, len(given.names) : len(names)][job.result.labels]
     return Repair(
         instance,
         job.result.ratio,
-        labels=named_labels(names, job.result.labels),
+        labels=named_labels(names, after),
         labels_before=named_labels(names, given.labels),
         before=Ratio(instance, job.before.ratio),
         target=nearest_float(goal),
@@ -112,18 +120,29 @@ def repair(
     )
 
 
-def _size_limits(given: Clustering, least: int | None, most: int | None) -> tuple[Agents, int]:
-    """The fewest members of each cluster, and the most of any. Spare clusters may stay empty."""
-    n, used = given.instance.n, len(given.names)
-    usable = used if least else given.quota.k
-    floor = checked_count(least or 1, n, "min_size")
-    unlimited = most is None or (isinstance(most, Integral) and most > n)
-    ceiling = n if unlimited else checked_count(most, n, "max_size")
-    if floor * used > n:
-        raise InputError(f"{used} clusters of at least {floor} need more than the {n} agents")
-    if ceiling * usable < n:
-        raise InputError(f"{usable} clusters of at most {ceiling} cannot hold {n} agents")
-    return floor * (np.arange(usable) < used).astype(np.intp), ceiling
+def _size_limits(judge: Judge, used: int, least: Any, most: Any) -> tuple[Agents, int]:
+    """The fewest copies in each cluster, and the most in any. Spare clusters may stay empty."""
+    instance, usable = judge.instance, used if least else judge.k
+    population, slack = instance.population, judge.quota.slack
+    floor = max(1, _copies(instance, least, "min_size") - slack) if least else 1
+    ceiling = population if most is None else _copies(instance, most, "max_size") + slack
+    total = instance.in_user_weights(population)
+    whole = f"{total} agents" if instance.weighting is None else f"weight of {total:,.10g}"
+    if floor * used > population:
+        raise InputError(f"{used} clusters of at least {least} need more than the {whole}")
+    if ceiling * usable < population:
+        raise InputError(f"{usable} clusters of at most {most} cannot hold the {whole}")
+    if instance.copies[heaviest := int(instance.copies.argmax())] > ceiling:
+        raise InputError(f"the row {instance.ids[heaviest]} alone weighs more than max_size")
+    return floor * (np.arange(usable) < used).astype(np.intp), min(ceiling, population)
+
+
+def _copies(instance: Instance, size: Any, name: str) -> int:
+    """A limit on the weight of a cluster, in copies."""
+    kind, noun = (Real, "number") if instance.divisible else (Integral, "whole number")
+    if isinstance(size, bool) or not isinstance(size, kind) or not 0 < float(size) < math.inf:
+        raise InputError(f"{name} must be a {noun} above 0, not {size!r}")
+    return round(Fraction(float(size)) / (instance.weighting.grain if instance.weighting else 1))
 
 
 def _unused_names(names: Iterable[Hashable]) -> Iterable[Hashable]:
@@ -171,6 +190,9 @@ class _Repairing:
         judge, target = self.judge, self.target
         audits = (judge.audit(self.shape.fitted(x), target, 0.3) for x in judge.fair_starts())
         self.fair = next((one for one in audits if one.meets(target)), None)
+        if self.fair is None:
+            descend_by_moves(judge, self.shape, target)
+            self.fair = judge.best if judge.best.meets(target) else None
         for agent in np.flatnonzero(self.fair.labels != self.home) if self.fair else ():
             judge.effort.check()
             labels = self.result.labels.copy()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from propfair.algorithms.costs import COSTS, clustering_costs
 from propfair.audit.ratio import Ratio
-from propfair.instances.quota import Quota
+from propfair.instances.quota import Quota, QuotaRule
 from propfair.report.escaping import json_ready
 from propfair.report.setting import Setting
 from propfair.report.text import number, ratio_text, table
@@ -28,6 +28,8 @@ class Repair(Ratio):
         The clustering after and before, under the names that were given.
     moved, moved_ids : list
         The positions and the ids of the agents who changed cluster.
+    moved_weight : float
+        Their weight, which is their number if there are no weights.
     reached : bool
         Whether the ratio is proven to be at most `target`. False when the audit is undecided.
     ratio, lower, upper, fraction, optimal, interrupted, verdict
@@ -36,7 +38,7 @@ class Repair(Ratio):
         The same for the given clustering, as in `before.ratio`.
     cost_before, cost_after : dict
         The costs, as from `clustering_costs`.
-    target, axiom, loss, k, k_inferred
+    target, axiom, loss, k, k_inferred, quota
         What was asked for.
 
     Examples
@@ -56,6 +58,8 @@ class Repair(Ratio):
     loss: str
     k: int
     k_inferred: bool
+    quota: float
+    rule: QuotaRule
     ratio_name: str
 
     @property
@@ -67,6 +71,11 @@ class Repair(Ratio):
     def moved_ids(self) -> list[Hashable]:
         """The ids of `moved`."""
         return [self.instance.ids[agent] for agent in self.moved]
+
+    @property
+    def moved_weight(self) -> float:
+        """The weight of `moved`."""
+        return self.instance.in_user_weights(self.instance.weight(np.array(self.moved, np.intp)))
 
     @cached_property
     def cost_before(self) -> dict[str, float]:
@@ -92,6 +101,7 @@ class Repair(Ratio):
         changes = {
             "before": self.before.to_dict(),
             "moved": [{"id": name, "from": old, "to": new} for name, old, new in self._moves],
+            "moved_weight": self.moved_weight,
             "cost_before": self.cost_before if self.instance.is_measured else None,
             "cost_after": self.cost_after if self.instance.is_measured else None,
         }
@@ -109,7 +119,7 @@ class Repair(Ratio):
             str(self._setting),
             f"{'Reached' if self.reached else 'Did not reach'} the target: a "
             f"{self.ratio_name} of at most {number(self.target)}.\n"
-            f"{len(moves):,} of {self.instance.n:,} agents moved.",
+            f"{self._movement}.",
             table(("", "before", "after", "change"), changes),
         ]
         if moves:
@@ -118,8 +128,17 @@ class Repair(Ratio):
         return "\n\n".join(parts)
 
     @property
+    def _movement(self) -> str:
+        instance = self.instance
+        moved = f"{len(self.moved):,} of {instance.n:,}"
+        if instance.weighting is None:
+            return f"{moved} agents moved"
+        share = self.moved_weight / instance.in_user_weights(instance.population)
+        return f"{moved} rows moved, with {share:.1%} of the weight. Each row is kept whole"
+
+    @property
     def _setting(self) -> Setting:
-        return Setting(self.instance, Quota.of(self.instance, self.k), self.k_inferred)
+        return Setting(self.instance, Quota.of(self.instance, self.k, self.rule), self.k_inferred)
 
     @property
     def _moves(self) -> list[tuple[Hashable, Hashable, Hashable]]:

@@ -1,7 +1,7 @@
 """Simulated annealing on the labels, against a pool of groups that threaten to deviate.
 
-The energy is the number of agents away from home, plus the k-means cost, plus a penalty for each
-group in which no member is content. Row 0 of a table of losses is the average, row 1 the max.
+The energy is the weight away from home, plus the k-means cost, plus a penalty for each group in
+which no member is content. Row 0 of a table of losses is the average or the sum, row 1 the max.
 """
 
 from typing import NamedTuple
@@ -16,15 +16,26 @@ from propfair.instances.arithmetic import Agents, Floats
 _LEAST_PENALTY = 0.02  # so that a narrow violation is still worth a move
 
 
-class Landscape(NamedTuple):
+class Rows(NamedTuple):
+    """An instance as the kernels see it."""
+
     distances: Floats
+    incoming: Floats  # the transpose, which is the same array unless `directed`
+    directed: bool
+    copies: Floats
+    per_copy: float  # what a copy counts for, in moves and in sums, so that a mean row counts 1
+
+
+class Landscape(NamedTuple):
+    rows: Rows
     neighbours: Agents  # each agent's nearest, whose clusters it tries
     home: Agents
-    least: Agents  # members of each cluster
+    least: Agents  # copies in each cluster
     most: int
     move_weight: float
     cost_weight: float
     track_max: bool
+    summed: bool
 
 
 @lean_step
@@ -36,53 +47,73 @@ def _farthest(distances: Floats, labels: Agents, agent: int) -> float:
 
 
 @lean_step
-def _link(distances: Floats, labels: Agents, agent: int, label: int) -> tuple[float, float]:
-    """The sum, and the sum of squares, of an agent's distances into a cluster."""
+def _link(row: Floats, copies: Floats, labels: Agents, label: int) -> tuple[float, float]:
+    """The sum, and the sum of squares, of a row's distances to the copies in a cluster."""
     total = squares = 0.0
     for other in range(len(labels)):
-        distance = distances[agent, other] if labels[other] == label else 0.0
-        total += distance
-        squares += distance * distance
+        part = row[other] * copies[other] * (labels[other] == label)
+        total += part
+        squares += part * row[other]
     return total, squares
 
 
 @lean_step
+def _scatter(rows: Rows, labels: Agents, agent: int, label: int) -> float:
+    """The squared distances between an agent's copies and a cluster: the mean of the two ways."""
+    squares = _link(rows.distances[agent], rows.copies, labels, label)[1]
+    if rows.directed:
+        squares = (squares + _link(rows.incoming[agent], rows.copies, labels, label)[1]) / 2
+    return squares * rows.copies[agent]
+
+
+@lean_step
+def _measure(land: Landscape, labels: Agents, sizes: Floats, losses: Floats, agent: int) -> None:
+    """Work out an agent's losses afresh."""
+    rows, label = land.rows, labels[agent]
+    total = _link(rows.distances[agent], rows.copies, labels, label)[0]
+    losses[agent] = total * rows.per_copy if land.summed else total / sizes[label]
+    losses[len(labels) + agent] = _farthest(rows.distances, labels, agent)
+
+
+@lean_step
 def _relabel(
-    land: Landscape, labels: Agents, sizes: Agents, scatter: Floats, agent: int, new: int
+    land: Landscape, labels: Agents, sizes: Floats, scatter: Floats, agent: int, new: int
 ) -> float:
     """Move an agent and return the change in energy, penalties aside.
 
     `scatter` stays each cluster's sum of squared distances over pairs.
     """
-    old = labels[agent]
+    old, copies = labels[agent], land.rows.copies[agent]
     cost = -scatter[old] / sizes[old] - scatter[new] / max(1, sizes[new])
-    scatter[old] -= _link(land.distances, labels, agent, old)[1]
-    scatter[new] += _link(land.distances, labels, agent, new)[1]
+    scatter[old] -= _scatter(land.rows, labels, agent, old)
+    scatter[new] += _scatter(land.rows, labels, agent, new)
     labels[agent] = new
-    sizes[old] -= 1
-    sizes[new] += 1
+    sizes[old] -= copies
+    sizes[new] += copies
     cost += scatter[old] / max(1, sizes[old]) + scatter[new] / sizes[new]
     moves = 1.0 * (old == land.home[agent]) - (new == land.home[agent])
-    return land.cost_weight * cost + land.move_weight * moves
+    return land.cost_weight * cost + land.move_weight * moves * copies * land.rows.per_copy
 
 
 @lean_step
 def _update(
-    land: Landscape, labels: Agents, sizes: Agents, losses: Floats, agent: int, old: int
+    land: Landscape, labels: Agents, sizes: Floats, losses: Floats, agent: int, old: int
 ) -> None:
     """Bring `losses` up to date, after `agent` has left the cluster `old`."""
-    n, new, row = len(labels), labels[agent], land.distances[agent]
-    left, joined = 1 / max(1, sizes[old]), 1 / sizes[new]
+    n, new, rows = len(labels), labels[agent], land.rows
+    row, copies = rows.incoming[agent], rows.copies[agent]
+    left, joined, dilution = copies / max(1, sizes[old]), copies / sizes[new], 1.0
+    if land.summed:
+        left, joined, dilution = copies * rows.per_copy, copies * rows.per_copy, 0.0
     for other in range(n):
         if labels[other] == old:
-            losses[other] += (losses[other] - row[other]) * left
+            losses[other] += (dilution * losses[other] - row[other]) * left
             if land.track_max and 0 < losses[n + other] <= row[other]:
-                losses[n + other] = _farthest(land.distances, labels, other)
+                losses[n + other] = _farthest(rows.distances, labels, other)
         elif labels[other] == new:
-            losses[other] += (row[other] - losses[other]) * joined
+            losses[other] += (row[other] - dilution * losses[other]) * joined
             losses[n + other] = max(losses[n + other], row[other])
-    losses[agent] = _link(land.distances, labels, agent, new)[0] * joined
-    losses[n + agent] = _farthest(land.distances, labels, agent)
+    _measure(land, labels, sizes, losses, agent)
 
 
 @lean_step
@@ -121,21 +152,30 @@ def _below(count: int) -> int:
 
 
 @lean_step
-def _propose(land: Landscape, labels: Agents, sizes: Agents) -> tuple[int, int, int]:
+def _may_shift(land: Landscape, sizes: Floats, giver: int, taker: int, copies: float) -> bool:
+    """Whether the size limits let so many copies go from one cluster to another."""
+    if copies < 0:
+        giver, taker, copies = taker, giver, -copies
+    return sizes[giver] - copies >= land.least[giver] and sizes[taker] + copies <= land.most
+
+
+@lean_step
+def _propose(land: Landscape, labels: Agents, sizes: Floats) -> tuple[int, int, int]:
     """An agent, its new cluster, and a partner to swap with or -1. Size limits are kept."""
     agent, choice = _below(len(labels)), np.random.random()
     old, partner = labels[agent], land.neighbours[agent, _below(land.neighbours.shape[1])]
     if choice < 0.15:
         partner = _below(len(labels))
-    new = labels[partner]
+    new, copies = labels[partner], land.rows.copies
     if choice < 0.8:
         if choice > 0.6:
             new, partner = land.home[agent], -1
         elif choice > 0.55:
             new, partner = _below(len(sizes)), -1
-        if sizes[old] > land.least[old] and sizes[new] < land.most:
+        if _may_shift(land, sizes, old, new, copies[agent]):
             return agent, new, -1
-    return agent, (old if partner < 0 else new), partner
+    swaps = partner >= 0 and _may_shift(land, sizes, old, new, copies[agent] - copies[partner])
+    return agent, (new if swaps else old), partner
 
 
 @kernel
@@ -152,14 +192,12 @@ def anneal(
     """Change `labels`, fill in their `final` losses and the groups `violated`, give the cost."""
     np.random.seed(seed)
     n, k = len(labels), len(land.least)
-    sizes, scatter, losses = np.zeros(k, np.intp), np.zeros(k), np.zeros(2 * n)
+    sizes, scatter, losses = np.zeros(k), np.zeros(k), np.zeros(2 * n)
     for agent in range(n):
-        sizes[labels[agent]] += 1
+        sizes[labels[agent]] += land.rows.copies[agent]
     for agent in range(n):
-        total, squares = _link(land.distances, labels, agent, labels[agent])
-        scatter[labels[agent]] += squares / 2
-        losses[agent] = total / sizes[labels[agent]]
-        losses[n + agent] = _farthest(land.distances, labels, agent)
+        scatter[labels[agent]] += _scatter(land.rows, labels, agent, labels[agent]) / 2
+        _measure(land, labels, sizes, losses, agent)
     watched, bars = np.zeros(len(pool.weights), np.intp), np.full(len(pool.weights), -1.0)
     penalty, trial = _penalty(pool, losses, watched, bars, np.inf), np.zeros(2 * n)
     for _ in range(steps):

@@ -37,7 +37,9 @@ class Groups:
         return Pool._make(column[:count] for column in self.table)
 
     def add(self, places: Agents, limits: Floats, scale: float, weight: float) -> None:
-        if (key := np.sort(places).tobytes()) in self.known:
+        # The limits tell apart groups that take different parts of the same rows.
+        key = np.sort(places).tobytes() + np.sort(limits).astype(np.float32).tobytes()
+        if key in self.known:
             return
         if (more := len(places) - self.table.places.shape[1]) > 0:
             wider = (np.pad(rows, ((0, 0), (0, more)), "edge") for rows in self.table[:2])

@@ -1,13 +1,19 @@
 """Changes to a clustering that are too large for single moves."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
-from propfair.effort import Effort
+from propfair.effort import Effort, OutOfTime
+from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.instance import Instance
+from propfair.instances.weights import Copies
+from propfair.models.linear import LinearModel
+from propfair.models.question import Status
+from propfair.solvers.integer import finished
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +22,7 @@ class Shape:
 
     instance: Instance
     home: Agents
-    least: Agents  # members of each cluster
+    least: Agents  # copies in each cluster
     most: int
     effort: Effort
 
@@ -25,7 +31,7 @@ class Shape:
         from scipy.optimize import linear_sum_assignment
 
         shared = np.zeros((labels.max() + 1, len(self.least)))
-        np.add.at(shared, (labels, self.home), 1)
+        np.add.at(shared, (labels, self.home), self.instance.copies)
         theirs, ours = linear_sum_assignment(shared, maximize=True)
         name = shared.argmax(axis=1)
         name[theirs] = ours
@@ -33,24 +39,62 @@ class Shape:
 
     def within_limits(self, labels: Agents) -> Agents:
         """Drain the clusters that are too large and fill the too small, by the cheapest moves."""
-        labels, k = labels.copy(), len(self.least)
-        sizes, totals = np.bincount(labels, minlength=k), None
+        labels, k, copies = labels.copy(), len(self.least), self.instance.copies
+        sizes, totals = np.bincount(labels, copies, k).astype(np.int64), None
         while (short := (sizes < self.least).any()) | (over := (sizes > self.most).any()):
             if totals is None:
                 distances = self.instance.float_block(self.instance.everyone, self.effort)
-                totals = (labels == np.arange(k)[:, None]) @ distances
+                totals = self._members(labels) @ distances.T  # [cluster, agent]
             givers = sizes > (self.most if over else self.least)
-            takers = np.flatnonzero(sizes < (self.least if short else self.most))
+            takers = np.flatnonzero(sizes < (self.least if short else self.most))[:, None]
             agents = np.flatnonzero(givers[labels])
-            now = totals[labels[agents], agents] / sizes[labels[agents]]
-            added = totals[np.ix_(takers, agents)] / (sizes[takers, None] + 1) - now
+            own, moving = labels[agents], copies[agents]
+            helps = (
+                self._worsening(sizes, own, -moving) + self._worsening(sizes, takers, moving) < 0
+            )
+            if not helps.any():  # only unequal weights can be stuck
+                return self._packed.copy()
+            now = totals[own, agents] / sizes[own]
+            added = np.where(helps, totals[takers, agents] / (sizes[takers] + moving) - now, np.inf)
             row, column = np.unravel_index(added.argmin(), added.shape)
-            agent = agents[column]
-            for cluster, change in ((labels[agent], -1), (takers[row], 1)):
+            agent, taker = agents[column], takers[row, 0]
+            for cluster, change in ((labels[agent], -copies[agent]), (taker, copies[agent])):
                 sizes[cluster] += change
-                totals[cluster] += change * distances[agent]
-            labels[agent] = takers[row]
+                totals[cluster] += change * distances[:, agent]
+            labels[agent] = taker
         return labels
+
+    def _members(self, labels: Agents) -> Floats:
+        """The copies of each agent in each cluster."""
+        return (labels == np.arange(len(self.least))[:, None]) * self.instance.copies.astype(float)
+
+    def _worsening(self, sizes: Copies, clusters: Agents, changes: Copies) -> Copies:
+        """How much further outside their limits these changes would put these clusters."""
+        least, old = self.least[clusters], sizes[clusters]
+        before, after = (abs(x - np.clip(x, least, self.most)) for x in (old, old + changes))
+        return after - before
+
+    @cached_property
+    def _packed(self) -> Agents:
+        """Some clustering within the limits. With weights that is bin packing."""
+        from propfair.solvers.engines import cpsat
+
+        model, copies, k = LinearModel(), self.instance.copies.tolist(), len(self.least)
+        member = np.array([model.variable(f"in_{x}") for x in range(len(copies) * k)]).reshape(
+            -1, k
+        )
+        for choices in member.tolist():
+            model.at_most(choices, 1)
+            model.at_least(choices, 1)
+        for cluster, least in zip(member.T.tolist(), self.least.tolist(), strict=True):
+            model.at_most(cluster, self.most, copies)
+            model.at_least(cluster, least, copies)
+        solution = finished(cpsat.solve(model, self.effort))
+        if solution.status is Status.NONE:
+            raise InputError("no clustering that keeps each row whole meets the size limits")
+        if solution.values is None:
+            raise OutOfTime("time ran out before any clustering was found within the size limits")
+        return np.array(solution.values)[member].argmax(axis=1)
 
     def after_deviation(
         self, labels: Agents, group: Agents, squares: Floats, random: Generator
@@ -59,14 +103,16 @@ class Shape:
 
         `squares` holds the squared distances, in units in which a move costs 1.
         """
-        k = len(self.least)
-        member = (labels == np.arange(k)[:, None]).astype(np.float64)
+        k, member = len(self.least), self._members(labels)
         member[:, group] = 0
         sizes, pairs = member.sum(axis=1), member @ squares @ member.T
         own = pairs.diagonal() / 2
         cost = own / np.maximum(sizes, 1)
-        merged = (own[:, None] + own + pairs) / np.maximum(sizes[:, None] + sizes, 1)
-        price = np.maximum(merged - cost[:, None] - cost, 0) + sizes[:, None]
+        merged = (own[:, None] + own + (pairs + pairs.T) / 2) / np.maximum(
+            sizes[:, None] + sizes, 1
+        )
+        moves = sizes * self.instance.n / self.instance.population
+        price = np.maximum(merged - cost[:, None] - cost, 0) + moves[:, None]
         np.fill_diagonal(price, np.inf)
         freed, kept = divmod(int((price * random.lognormal(0, 0.5, price.shape)).argmin()), k)
         labels = np.where(labels == freed, kept, labels)

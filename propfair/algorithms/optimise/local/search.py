@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from propfair.algorithms.optimise.judge import Audited, Judge
 from propfair.algorithms.optimise.local.group_shrinking import deviations
-from propfair.algorithms.optimise.local.label_annealing import Landscape, anneal
+from propfair.algorithms.optimise.local.label_annealing import Landscape, Rows, anneal
 from propfair.algorithms.optimise.local.pool import Groups, Pool
 from propfair.algorithms.optimise.local.reshaping import Shape
+from propfair.algorithms.optimise.tally import Tally, tally_of
 from propfair.instances.arithmetic import TOLERANCE, Agents, Floats, Number, nearest_float
 
 _FIRST_WEIGHT, _GROWTH, _DECAY, _LEAST_WEIGHT = 20.0, 2.0, 0.9, 1.0
@@ -31,25 +32,30 @@ class LocalSearch:
     def __init__(self, judge: Judge, shape: Shape, seed: int) -> None:
         self.judge, self.shape, self.random = judge, shape, np.random.default_rng(seed)
         instance = judge.instance
-        self.n, self.quota = instance.n, judge.quota.size
+        self.n, per_copy = instance.n, instance.n / instance.population
+        self.usual = max(1, round(judge.quota.size * per_copy))  # the rows in an entitled group
         distances = instance.float_block(instance.everyone, judge.effort)
         self.unit = float(distances.max()) or 1.0
         distances = distances / self.unit
-        self.nearest = np.empty((self.n, min(self.n, 6 * self.quota + 10)), dtype=np.intp)
+        incoming = distances.T.copy() if instance.directed else distances
+        copies = instance.copies.astype(np.float64)
+        self.rows = Rows(distances, incoming, instance.directed, copies, per_copy)
+        self.nearest = np.empty((self.n, min(self.n, 6 * self.usual + 10)), dtype=np.intp)
         for agent, row in enumerate(distances):
             judge.effort.check()
             self.nearest[agent] = row.argsort(kind="stable")[: self.nearest.shape[1]]
-        neighbours = self.nearest[:, : 2 * self.quota + 4].copy()
-        limits = shape.least, shape.most
-        track_max = not all(loss.question.averaged for loss in judge.losses)
-        self.land = Landscape(distances, neighbours, shape.home, *limits, 1.0, 0.0, track_max)
+        neighbours = self.nearest[:, : 2 * self.usual + 4].copy()
+        limits, self.tallies = (shape.least, shape.most), [*map(tally_of, judge.losses)]
+        tracked = Tally.MAX in self.tallies, Tally.SUM in self.tallies
+        self.land = Landscape(self.rows, neighbours, shape.home, *limits, 1.0, 0.0, *tracked)
         self.target: Number = 1
-        self.groups = Groups(self.quota)
+        self.groups = Groups(self.usual)
         self.land = self._around(shape.home)
 
     def energy(self, labels: Agents) -> float:
         """Moving 1% of the agents weighs as much as raising the k-means cost by 1%."""
-        return int((labels != self.land.home).sum()) + self.n * math.log(self._cost(labels))
+        moved = float(self.rows.copies @ (labels != self.land.home)) * self.rows.per_copy
+        return moved + self.n * math.log(self._cost(labels))
 
     def reach(self, start: Agents, target: Number, roam: bool = False) -> Audited | None:
         """A clustering within `target`: near `start`, or with `roam` anywhere, led by the cost."""
@@ -70,8 +76,8 @@ class LocalSearch:
         Single moves cannot merge two small clusters in order to split a large one.
         """
         labels, loose = start.copy(), self.land._replace(move_weight=0.0)
-        squares = self.land.cost_weight * self.land.distances**2
-        for kicks in range(min(self.judge.quota.k, _KICKS)):
+        squares = self.land.cost_weight * self.rows.distances**2
+        for kicks in range(min(self.judge.k, _KICKS)):
             self._aim(target)
             land = self.land._replace(home=labels.copy(), cost_weight=0.0)
             if (found := self._mend(land, labels.copy(), rounds=100 + self.n)) and kicks:
@@ -117,7 +123,7 @@ class LocalSearch:
 
     def _aim(self, target: Number) -> None:
         if target != self.target:
-            self.target, self.groups = target, Groups(self.quota)
+            self.target, self.groups = target, Groups(self.usual)
         self.groups.table.weights[:] = _FIRST_WEIGHT
 
     def _mend(
@@ -150,8 +156,10 @@ class LocalSearch:
         if audited.meets(self.target):
             return audited
         for threat in self.judge.threats(audited):
-            offers = self.judge.instance.floats_above(threat.offers) / self.unit
-            self._add(threat.members + self.n * (not threat.loss.question.averaged), offers)
+            offers, tally = self.judge.instance.floats_above(threat.offers), tally_of(threat.loss)
+            scale = self.rows.per_copy if tally is Tally.SUM else 1
+            places = threat.group.agents + self.n * (tally is Tally.MAX)
+            self._add(places, offers * scale / self.unit)
         return None
 
     @property
@@ -180,19 +188,20 @@ class LocalSearch:
 
     def _guess(self) -> int:
         """Add groups that deviate from the last round's losses, and count them."""
-        shared, total = self.judge.axiom.shared, 0
-        groups = np.empty((_NEW_GROUPS, self.quota), dtype=np.intp)
-        offers = np.empty(groups.shape)
-        tries = math.ceil(_WORK_PER_CALL / (2 * self.quota) ** 2)
-        for loss in self.judge.losses:
-            averaged = loss.question.averaged
-            first = self.n * (not averaged)
-            limits = (self.losses[first : first + self.n] - 2 * _DRIFT) / self._alpha
-            around = self.land.distances, self.nearest, limits
-            anchors = self.random.permutation(self.n)[:tries]
-            count = deviations(*around, anchors, averaged, shared, groups, offers)
-            for members, own in zip(groups[:count], offers, strict=False):
-                self._add(members + first, np.full_like(own, own.max()) if shared else own)
+        shared, size, total = self.judge.axiom.shared, self.judge.quota.size, 0
+        groups = np.empty((_NEW_GROUPS, self.nearest.shape[1]), dtype=np.intp)
+        offers, lengths = np.empty(groups.shape), np.empty(_NEW_GROUPS, dtype=np.intp)
+        tries = math.ceil(_WORK_PER_CALL / (2 * self.usual) ** 2)
+        for tally in self.tallies:
+            first = self.n * (tally is Tally.MAX)
+            # In a group of just the quota, a sum is a fixed multiple of the average.
+            scale = size * self.rows.per_copy if tally is Tally.SUM else 1
+            limits = (self.losses[first : first + self.n] - 2 * _DRIFT) / (self._alpha * scale)
+            around = self.rows, self.nearest, limits, self.random.permutation(self.n)[:tries]
+            count = deviations(*around, size, not first, shared, groups, offers, lengths)
+            for members, row, length in zip(groups[:count], offers, lengths, strict=False):
+                own = row[:length] * scale
+                self._add(members[:length] + first, np.full_like(own, own.max()) if shared else own)
             total += count
         return total
 
