@@ -9,18 +9,28 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from propfair.cli.options import Json, Out, Scheduler, Seed, TimeLimit, With, Workers
+from propfair.cli.options import (
+    Json,
+    Out,
+    QuotaName,
+    Scheduler,
+    Seed,
+    TimeLimit,
+    With,
+    Workers,
+    quota_rule,
+)
 from propfair.cli.output import INTERRUPTED, check_outputs, notice, print_json
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.registry import LABEL_AXIOMS, LOSSES
+from propfair.registry import LABEL_AXIOMS
 
 if TYPE_CHECKING:
     from propfair.search.result import Counterexample
 
 _HEARTBEAT = 10  # seconds
 _AXIOMS = f"{', '.join(LABEL_AXIOMS)}, or misreport for a lie under SEAR. core by default."
-_LOSSES = f"{', '.join(LOSSES)} or both. max by default."
+_LOSSES = "average, max or both. max by default."
 
 
 def search(
@@ -32,6 +42,7 @@ def search(
     k: Annotated[
         int | None, Option("-k", "--k", metavar="K", help="The number of clusters; 3 by default.")
     ] = None,
+    quota: QuotaName = None,
     algorithm: With = None,
     space: Annotated[
         str | None, Option(metavar="metric|line|plane", help="Any metric by default.")
@@ -72,7 +83,14 @@ def search(
     from propfair.search.driver import find_counterexample
     from propfair.search.start import saved_request, saved_value
 
-    asked = {"axiom": axiom, "loss": loss, "n": n, "k": k, "space": space}
+    asked = {
+        "axiom": axiom,
+        "loss": loss,
+        "n": n,
+        "k": k,
+        "space": space,
+        "quota": quota_rule(quota),
+    }
     request = {} if start is None else saved_request(start)
     request |= {name: value for name, value in asked.items() if value is not None}
     with _progress() as progress:

@@ -138,5 +138,5 @@ def statements(goal: Goal, families: Sequence[Family]) -> list[str]:
             listed = " or ".join(sorted(cycles))
             conditions += [f"{whose} are kept by a permutation with cycle lengths {listed}"]
         when = f"if {', and '.join(conditions)}" if conditions else "whatever the distances"
-        sentences += [f"With n = {goal.n}, k = {goal.k} the max-loss core is not empty {when}."]
+        sentences += [f"With n = {goal.n}, {goal.setting} the max-loss core is not empty {when}."]
     return sentences

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from propfair.effort import Effort
-from propfair.instances.quota import Quota
 from propfair.search.complete import shapes, solve
 from propfair.search.draft import Draft
 from propfair.search.finds import Find, finish
@@ -15,7 +14,7 @@ from propfair.search.flatten import flattened, projected
 from propfair.search.goal import DIMENSIONS, Goal
 from propfair.search.moves import Weather
 from propfair.search.polish import polish
-from propfair.search.scorer import ENOUGH, workload
+from propfair.search.scorer import ENOUGH, Scorer, workload
 from propfair.search.symmetry import Symmetry, random_rings, symmetry_of
 from propfair.search.walker import Walker
 
@@ -39,6 +38,10 @@ def attempt(
     """Its course depends on the seed alone, unless the time runs out."""
     random = np.random.default_rng(seed)
     symmetry, heat = None, _log_uniform(random, 0.003, 0.06)
+    if start is None and seed[1] == 0 and (crowds := _crowds_and_one(goal)):
+        score = Scorer(goal, crowds)(crowds)
+        if find := finish(goal, score, crowds, to_beat, effort):
+            return Pause(find, score, crowds, random)
     if start is None and goal.is_ordinal and goal.space == "plane":
         start = _empty_core(goal, random, effort)
     if start is not None:
@@ -89,6 +92,18 @@ def _scattered(goal: Goal, counts: list[int], far: bool, random: Generator) -> D
     dimension = DIMENSIONS[goal.space]
     draft = Draft(tuple(counts), random.random((len(counts), dimension or 3)), True, far)
     return draft if dimension else replace(draft, geometry=draft.distances, is_points=False)
+
+
+def _crowds_and_one(goal: Goal) -> Draft | None:
+    """Below Hare's quota, k crowds can each claim a cluster, and one agent more has no place."""
+    if goal.is_misreport or goal.far or (agents := goal.fewest_below_hare) is None:
+        return None
+    counts = (*[goal.quota_for(agents)] * goal.k, 1)
+    if workload(goal, counts) > MAX_WORKLOAD:
+        return None
+    points = np.arange(goal.k + 1.0)[:, None] * np.eye(1, DIMENSIONS[goal.space] or 1)
+    draft = Draft(counts, points, True)
+    return draft if DIMENSIONS[goal.space] else Draft(counts, draft.distances, False)
 
 
 def _assumes_far(goal: Goal, random: Generator) -> bool:
@@ -145,7 +160,7 @@ def _resized(goal: Goal, start: Draft, random: Generator) -> Draft:
     weights = counts ** random.uniform(1, 2)
     if agents > counts.sum() and random.random() < 0.4:  # the crowd stays as short of a quota
         crowd = counts.argmax()
-        counts[crowd] += min(goal.quota - Quota(start.n, goal.k).size, agents - counts.sum())
+        counts[crowd] += min(goal.quota - goal.quota_for(start.n), agents - counts.sum())
         weights[crowd] = 0
     spare = agents - counts.sum()
     wanted = counts + spare * weights / weights.sum()

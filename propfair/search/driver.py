@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from propfair import interrupts
+from propfair.algorithms.optimise.tally import Tally, tally_of
 from propfair.algorithms.registry import find_algorithm
 from propfair.audit.label_axiom import find_axiom
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError, checked_choice
 from propfair.instances.counts import check_whole, checked_count, checked_seed
 from propfair.instances.instance import Instance
+from propfair.instances.quota import QuotaRule, checked_rule
 from propfair.interrupts import at_once, stoppable
 from propfair.models.loss import find_losses
 from propfair.search.complete import statements
@@ -42,6 +44,7 @@ def find_counterexample(
     loss: str = "max",
     n: int = 9,
     k: int = 3,
+    quota: QuotaRule = "hare",
     space: str = "metric",
     exceeds: float | None = None,
     seed: int = 0,
@@ -73,6 +76,8 @@ def find_counterexample(
         "both" takes the larger of the two ratios.
     n, k : int, default 9 and 3
         The most agents, and the number of clusters.
+    quota : {"hare", "droop"} or number, default "hare"
+        Which groups may deviate, as for `audit_core`. An algorithm is not told of it.
     space : {"metric", "line", "plane"}, default "metric"
         Where the agents are. An algorithm that needs points needs one of the last two.
     exceeds : float, optional
@@ -85,7 +90,7 @@ def find_counterexample(
         The address of a Dask scheduler, whose workers then do the work.
     method : {"auto", "anneal", "complete"}, default "auto"
         The complete search is by SAT, for the max-loss core of general metrics, and proves what it
-        rules out. "auto" takes it wherever it applies.
+        rules out. "auto" takes it wherever it applies, unless the quota is below Hare's.
     start : Instance or path-like, optional
         An instance to anneal from.
     far : bool, optional
@@ -114,13 +119,15 @@ def find_counterexample(
     'With k = 2 the max-loss core is never empty ...'
     """
     effort = Effort.start(time_limit=time_limit, workers=workers)
-    asked = Goal(*_built_in_names(axiom, loss), n, k, space, algorithm, far=far)
+    asked = Goal(
+        *_built_in_names(axiom, loss), n, k, space, algorithm, far=far, rule=checked_rule(quota)
+    )
     goal = _checked(asked, exceeds, seed)
     complete = _is_complete(goal, method, start, levels, cycles)
     if out is not None and not Path(out).resolve().parent.is_dir():
         raise InputError(f"cannot write {out}: its folder does not exist")
     asked_for_sat = method == "complete" or levels is not None or cycles is not None
-    if not asked_for_sat and (reason := goal.impossibility()) is not None:
+    if (reason := goal.impossibility()) and (goal.quota > goal.n or not asked_for_sat):
         return Counterexample(goal, None, [reason])
 
     known = Knowledge(enough=min(goal.exceeds, sys.float_info.max))
@@ -156,8 +163,10 @@ def find_counterexample(
 def _built_in_names(axiom: str, loss: str) -> tuple[str, tuple[str, ...]]:
     losses, found = find_losses(loss), None if axiom == MISREPORT else find_axiom(axiom)
     known = found is None or (found.is_built_in and found.stakes_are_losses)
-    if not (known and all(one.is_built_in and one.question for one in losses)):
-        raise InputError("the search's compiled score knows only the built-in axioms and losses")
+    if not (known and all(tally_of(one) in (Tally.AVERAGE, Tally.MAX) for one in losses)):
+        raise InputError(
+            "the search's compiled score knows only the built-in axioms, and average and max loss"
+        )
     return found.name if found else MISREPORT, tuple(one.name for one in losses)
 
 
@@ -171,6 +180,8 @@ def _checked(goal: Goal, exceeds: Any, seed: int) -> Goal:
         raise InputError(f"exceeds must be a finite number from 1 up, not {exceeds!r}")
     if goal.is_misreport and algorithm not in (None, "sear"):
         raise InputError("a misreport can be sought only under sear")
+    if goal.is_misreport and goal.rule != "hare":
+        raise InputError("a misreport can be sought only under Hare's quota")
     if algorithm is not None and not goal.is_misreport:
         run = find_algorithm(algorithm, seed=seed, loss=goal.losses[0], axiom=goal.axiom, workers=1)
     limit = math.inf if exceeds is None else float(exceeds)
@@ -197,7 +208,7 @@ def _is_complete(
     elif workload(goal, [1] * goal.n) == math.inf:
         obstacle = f"has too many clusterings to enumerate at n = {goal.n}, k = {goal.k}"
     if method != "complete" and levels is None and cycles is None:
-        return method == "auto" and obstacle is None
+        return method == "auto" and obstacle is None and not goal.fewest_below_hare
     if method == "anneal":
         raise InputError("levels and cycles belong to the complete search, not to annealing")
     if obstacle is not None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from propfair import verify
+from propfair.audit.certificates import quota_field
 from propfair.effort import Effort
 from propfair.errors import ProofError
 from propfair.reading.files.saved import FORMAT
@@ -13,6 +14,8 @@ from propfair.search.draft import Draft
 from propfair.search.goal import Goal
 from propfair.search.scorer import ENOUGH, labels_of
 from propfair.search.shrink import PRICE, shrink
+
+_FAR_GAIN = 9  # at least, from leaving the far agent. The score takes it to be boundless
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ def certify(goal: Goal, score: float, draft: Draft) -> Find:
     placed = draft.with_far_placed()
     certificate: dict[str, Any] = {"format": FORMAT, "claim": goal.claim, "k": goal.k}
     if not goal.is_misreport:
-        certificate |= {"axiom": goal.axiom, "losses": list(goal.losses)}
+        certificate |= {"axiom": goal.axiom, "losses": list(goal.losses), **quota_field(goal.rule)}
     rows = {"points" if draft.is_points else "distances": placed.geometry.astype(np.int64).tolist()}
     details: dict[str, Any] = {**rows, "counts": list(placed.counts)}
     bounds: dict[str, Any] = {"lower": 1}
@@ -45,7 +48,8 @@ def certify(goal: Goal, score: float, draft: Draft) -> Find:
     if goal.algorithm is not None:  # it may be randomised, so these labels are judged afresh
         details["labels"] = labels_of(goal, draft, exact=True).tolist()
     else:  # a group with the far agent in it, which the score leaves out, gains under 1.1
-        bounds = {"lower": score, "upper": max(score, 1.1) if score < ENOUGH else "inf"}
+        lower = min(score, _FAR_GAIN) if draft.far else score
+        bounds = {"lower": lower, "upper": max(score, 1.1) if score < ENOUGH else "inf"}
     try:
         exact = verify.verify(certificate | bounds | details).value
     except verify.Refuted as error:

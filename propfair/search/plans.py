@@ -14,6 +14,7 @@ from propfair.search.distance_annealing import Pause, attempt, resume
 from propfair.search.draft import Draft
 from propfair.search.finds import Find
 from propfair.search.goal import Goal
+from propfair.search.scorer import ENOUGH
 from propfair.search.shrink import PRICE
 
 Report = Find | Pause | Exhausted | None
@@ -92,14 +93,16 @@ class CompletePlan:
         value, exceeds = self.known.value, self.goal.exceeds
         target = 1.0 if exceeds == math.inf else exceeds
         # Rounded to the digits that a statement prints, so that the statement is what was proven.
-        above = math.ceil(max(value, target) * (1 + 2 * PRICE) * 1e5) / 1e5
+        above = math.ceil(min(max(value, target), ENOUGH) * (1 + 2 * PRICE) * 1e5) / 1e5
         # This many levels fit between 1 and 2, where every choice is a metric. More levels need
         # clauses for the triangles, but can hold better instances.
         fitting = max(3, min(5, 1 + int(1 / math.log2(above))))
+        # GreedyCapture is always in the 2-core, if it can serve the quota.
+        most = ENOUGH if self.goal.is_below_hare(self.goal.n) else 2
         counts: Sequence[int] = []
         if isinstance(self.levels, int):
             counts = [self.levels] * (value <= target)
-        elif self.levels is None and above < 2:  # GreedyCapture is always in the 2-core
+        elif self.levels is None and above < most:
             counts = [fitting] if value == target == 1 else range(fitting, fitting + 3)
         families = [
             replace(shape, levels=count, step=max(2 ** (1 / (count - 1)), above))

@@ -106,7 +106,7 @@ class Counterexample:
             subject = f"gain of agent {certificate['agent']} from reporting the last location"
         written, counts = certificate["value"], certificate["counts"]
         figure = f"{written} ≈ {self.value:.6f}" if "/" in str(written) else written
-        return f"Found: the {subject} is {figure}, with n = {sum(counts)} and k = {goal.k}."
+        return f"Found: the {subject} is {figure}, with n = {sum(counts)} and {goal.setting}."
 
     def __str__(self) -> str:
         lines = [self.headline]

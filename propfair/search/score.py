@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from propfair.algorithms.optimise.clusterings import list_clusterings
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
-from propfair.instances.quota import Quota
 from propfair.search.goal import Goal
 
 Integers = NDArray[np.int64]
@@ -44,7 +43,7 @@ class Tables(NamedTuple):
 
 def tabulate(goal: Goal, counts: Sequence[int], far: bool, given: Integers | None = None) -> Tables:
     """List the deviations, and every clustering unless some are given."""
-    quota = Quota(sum(counts) + far, goal.k).size
+    quota = goal.quota_for(sum(counts) + far)
     radix = np.array(counts) + 1
     strides = np.cumprod([1, *radix])
     parts = np.arange(strides[-1])[:, None] // strides[:-1] % radix

@@ -54,7 +54,8 @@ def _smaller(goal: Goal, draft: Draft, floor: float, effort: Effort) -> Draft | 
 def _reductions(goal: Goal, draft: Draft) -> Iterator[Draft]:
     """Leave an agent out, or move all of a location's agents to the nearest other location."""
     places = range(len(draft.counts))
-    if draft.n > goal.k + 1 + goal.is_misreport:
+    has_deviation = sum(draft.counts) - 1 >= goal.quota_for(draft.n - 1)  # with one agent fewer
+    if draft.n > goal.k + 1 + goal.is_misreport and has_deviation:
         if draft.far:
             yield replace(draft, far=False)
         yield from (draft.recounted((place, -1)) for place in places)

@@ -22,9 +22,11 @@ _MOST_AGENTS = 1000
 def starting_draft(start: Instance | str | os.PathLike[str]) -> Draft:
     """The locations of an instance, with its far agent set apart if it has one."""
     instance = start if isinstance(start, Instance) else read_certificate(start).instance
-    if instance.n > _MOST_AGENTS:
-        raise InputError(f"a start may have at most {_MOST_AGENTS} agents, not {instance.n:,}")
-    homes, counts = np.unique(instance.locations, return_counts=True)
+    if instance.directed or instance.divisible:
+        raise InputError("a start needs symmetric distances, and whole numbers of agents")
+    if (agents := instance.population) > _MOST_AGENTS:
+        raise InputError(f"a start may have at most {_MOST_AGENTS} agents, not {agents:,}")
+    homes, counts = np.unique(instance.locations.repeat(instance.copies), return_counts=True)
     if len(homes) < 2:
         raise InputError("a start needs at least two locations")
     distances = instance.block(homes, homes).astype(np.float64)
@@ -36,7 +38,7 @@ def starting_draft(start: Instance | str | os.PathLike[str]) -> Draft:
     gaps = np.sort(distances)[:, 1]
     loner = int(gaps.argmax())
     others = draft.recounted((loner, -1))
-    if len(others.counts) > 1 and gaps[loner] >= 5 * instance.n * others.distances.max():
+    if len(others.counts) > 1 and gaps[loner] >= 5 * agents * others.distances.max():
         return replace(others, far=True)
     return draft
 
@@ -49,8 +51,9 @@ def saved_request(path: str | os.PathLike[str]) -> dict[str, Any]:
     axiom = fields.get("axiom") if str(fields.get("axiom")) in LABEL_AXIOMS else None
     written = {name: [loss.name for loss in find_losses(name)] for name in (*LOSSES, "both")}
     request = {
-        "n": saved.instance.n,
+        "n": saved.instance.population,
         "k": saved.k,
+        "quota": saved.quota,
         "axiom": MISREPORT if fields.get("claim") == MISREPORT else axiom,
         "loss": next((name for name in written if written[name] == fields.get("losses")), None),
         "space": next((name for name in DIMENSIONS if DIMENSIONS[name] == dimension), None),
@@ -64,6 +67,7 @@ def saved_value(goal: Goal, path: str | os.PathLike[str] | None) -> float:
         if path and (fields := read_fields(path))["claim"] == goal.claim == "instance-value":
             saved = saved_request(path)
             same = all(saved[name] == getattr(goal, name) for name in ("axiom", "k", "space"))
+            same = same and saved.get("quota", "hare") == goal.rule
             if same and tuple(fields["losses"]) == goal.losses and saved["n"] <= goal.n:
                 return approximate(fields["value"])
     return 1.0
