@@ -35,6 +35,8 @@ from .audit.greedy_fjr import approximate_fjr as approximate_fjr
 from .audit.label_axiom import Axiom as Axiom
 from .audit.labels.core import audit_core as audit_core
 from .audit.labels.fjr import audit_fjr as audit_fjr
+from .audit.least_quota import LeastQuota as LeastQuota
+from .audit.least_quota import least_quota as least_quota
 from .audit.ratio import Verdict as Verdict
 from .audit.result import Audit as Audit
 from .errors import InputError as InputError

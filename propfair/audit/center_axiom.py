@@ -53,7 +53,12 @@ class CenterAxiom(AnyAxiom):
         known = SiteOptions if self.takes_candidates else CenterOptions
         effort, alpha, given = started(options, known.__annotations__)
         given.setdefault("candidates", self.candidates)
-        placement = as_placement(X, centers, **given)
+        return self.audit_placement(as_placement(X, centers, **given), effort, alpha)
+
+    def audit_placement(
+        self, placement: Placement, effort: Effort, alpha: Number | None
+    ) -> CenterAudit:
+        """`audit`, for input that has been read."""
         if self.centers_are_candidates:
             _ = placement.chosen
         if self.sums_distances and placement.instance.divisible:
