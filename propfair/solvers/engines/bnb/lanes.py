@@ -22,8 +22,9 @@ from propfair.models.question import NONE, Run, Status, TooManyNearTies
 Integers: TypeAlias = NDArray[np.int64]
 
 # The entries of a lane's cursor. WORK counts the last call's operations, in rough nanoseconds,
-# and a call pauses when that reaches BUDGET.
-DEPTH, ANCHOR, NEXT_ANCHOR, STRIDE, WORK, BUDGET = range(6)
+# and a call pauses when that reaches BUDGET. OFFERED says that the top node has offered a group at
+# these limits.
+DEPTH, ANCHOR, NEXT_ANCHOR, STRIDE, WORK, BUDGET, OFFERED = range(7)
 PAUSED, FOUND, DONE = range(3)
 QUANTUM = 2_000_000
 _LANES = 8
@@ -32,7 +33,7 @@ _MOST_REJECTED = 2000
 
 class Lane:
     def __init__(self, first_anchor: int, stride: int, arrays: list[Any]) -> None:
-        self.cursor = np.array([0, 0, first_anchor, stride, 0, QUANTUM], dtype=np.int64)
+        self.cursor = np.array([0, 0, first_anchor, stride, 0, QUANTUM, 0], dtype=np.int64)
         self.arrays = arrays
 
 
@@ -50,9 +51,9 @@ class AnchorSearch(ABC):
     @abstractmethod
     def lane_arrays(self) -> list[Any]: ...
 
+    @abstractmethod
     def limits_of(self, question: Any) -> Floats:
         """The limits of `question.agents` as the kernel takes them, as the search (re)starts."""
-        return question.float_limits()
 
     @abstractmethod
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:

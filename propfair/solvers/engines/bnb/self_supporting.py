@@ -13,7 +13,7 @@ from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.question import UNKNOWN, Run
 from propfair.models.self_supporting.question import SelfSupporting
 
-from .lanes import DEPTH, FOUND, AnchorSearch, Lane, anchor_order
+from .lanes import DEPTH, FOUND, OFFERED, AnchorSearch, Lane, anchor_order
 from .self_supporting_kernel import search
 
 _MAX_ROWS = 40  # of a node's relaxation
@@ -58,6 +58,11 @@ class _SelfSupportingSearch(AnchorSearch):
         ranges = np.empty((_FIRST_DEPTH, 2, n), np.int64)
         bases = np.empty((_FIRST_DEPTH, 3 + 2 * _MAX_ROWS), np.int64)
         return [ranges, bases, np.empty(n, np.int64)]
+
+    def limits_of(self, question: SelfSupporting) -> Floats:
+        for lane in self.lanes:
+            lane.cursor[OFFERED] = 0
+        return question.float_limits()
 
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
         if lane.cursor[DEPTH] == len(lane.arrays[0]):  # the kernel paused for a deeper stack

@@ -17,7 +17,19 @@ from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
 
 from . import relaxation as simplex
-from .lanes import ANCHOR, BUDGET, DEPTH, DONE, FOUND, NEXT_ANCHOR, PAUSED, STRIDE, WORK, Integers
+from .lanes import (
+    ANCHOR,
+    BUDGET,
+    DEPTH,
+    DONE,
+    FOUND,
+    NEXT_ANCHOR,
+    OFFERED,
+    PAUSED,
+    STRIDE,
+    WORK,
+    Integers,
+)
 from .relaxation import Relaxation, new_relaxation
 
 Ranges: TypeAlias = NDArray[np.int64]
@@ -92,26 +104,25 @@ def search(
                 work.summed[v], work.sums[v] = 0.0, 0.0
             loaded = anchor
         low, high = ranges[top, _LOW, : anchor + 1], ranges[top, _HIGH, : anchor + 1]
+        offered, cursor[OFFERED] = cursor[OFFERED], 0
         if not _relax(lp, work, low, high, bases[top], size, cursor):
             cursor[DEPTH] -= 1
             continue
         branch, at_least, promising = _choose(work, low, high, fluid)
-        if promising:
+        if branch < 0 or (promising and not offered):
             for v in range(n):
-                group[v] = 0 if v > anchor else low[v] if branch < 0 else _nearest(work, v, high)
-        if branch < 0:
-            cursor[DEPTH] -= 1
-        else:
-            for v in range(anchor + 1):
-                ranges[top + 1, _LOW, v], ranges[top + 1, _HIGH, v] = low[v], high[v]
-            for place in range(bases.shape[1]):
-                bases[top + 1, place] = bases[top, place]
-            if low[branch] == 0:
-                bases[top + 1, _NEW] = branch
-            ranges[top + 1, _LOW, branch], high[branch] = at_least, at_least - 1
-            cursor[DEPTH] += 1
-        if promising:
+                group[v] = 0 if v > anchor else low[v] if branch < 0 else _rounded(work, v, high)
+            # An open node stays whole: if its group is taken, it is solved again at lower limits.
+            cursor[DEPTH], cursor[OFFERED] = cursor[DEPTH] - (branch < 0), branch >= 0
             return FOUND
+        for v in range(anchor + 1):
+            ranges[top + 1, _LOW, v], ranges[top + 1, _HIGH, v] = low[v], high[v]
+        for place in range(bases.shape[1]):
+            bases[top + 1, place] = bases[top, place]
+        if low[branch] == 0:
+            bases[top + 1, _NEW] = branch
+        ranges[top + 1, _LOW, branch], high[branch] = at_least, at_least - 1
+        cursor[DEPTH] += 1
     return PAUSED
 
 
@@ -270,8 +281,9 @@ def _update_sums(
 
 
 @lean_step
-def _nearest(work: _Scratch, v: int, high: Ranges) -> int:
-    return min(max(int(work.taken[v] / work.grain + 0.5), 0), high[v])
+def _rounded(work: _Scratch, v: int, high: Ranges) -> int:
+    """Upwards, which keeps the group entitled."""
+    return min(int(work.taken[v] / work.grain + (1 - 1e-6)), high[v])
 
 
 @lean_step
@@ -282,14 +294,14 @@ def _choose(work: _Scratch, low: Ranges, high: Ranges, fluid: bool) -> tuple[int
     bar, scale = work.allowance, 1 / work.grain
     for v in range(len(low)):
         bar += work.slope * work.taken[v]
-    broken, worst, uneven, fraction, spare, sound = -1, bar, -1, 1e-6, -1, True
+    broken, worst, uneven, fraction, spare, heaviest = -1, bar, -1, 1e-6, -1, 0.0
     for v in range(len(low)):
         if low[v] == 0 < high[v] if fluid else low[v] < high[v]:
             spare = v
         count = work.taken[v] * scale
         if count > 1e-6:
             load = work.sums[v] * work.inverse[v]
-            sound = sound and load <= bar
+            heaviest = max(heaviest, load)
             if low[v] == 0 < high[v] and load > worst:
                 broken, worst = v, load
             gap = abs(count - int(count + 0.5))
@@ -298,7 +310,7 @@ def _choose(work: _Scratch, low: Ranges, high: Ranges, fluid: bool) -> tuple[int
     if broken >= 0:
         return broken, 1, False
     if uneven >= 0:
-        return uneven, int(work.taken[uneven] * scale) + 1, False
+        return uneven, int(work.taken[uneven] * scale) + 1, heaviest < bar - 2 * work.grain
     if spare >= 0:
-        return spare, 1 if fluid else (low[spare] + high[spare] + 1) // 2, sound
+        return spare, 1 if fluid else (low[spare] + high[spare] + 1) // 2, heaviest <= bar
     return -1, 0, True
