@@ -31,6 +31,7 @@ class Fault(NamedTuple):
 
 
 SMALL_MAX, SMALL_AVERAGE = "test_small_cases and max", "test_small_cases and average"
+WEIGHTS = "test_weights.py"
 MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
 WEIGHTED_CENTERS = "test_weighted_centers.py"
 
@@ -105,6 +106,20 @@ FAULTS = [
           "if most < size:", "if most < size or (basis[_TIGHT] == 0 and inside > 1):", AVERAGE),
     Fault("average: the bound ignores copies", "solvers/engines/bnb/relaxation.py",
           "0.0) * lp.widths[c]", "0.0) * min(lp.widths[c], 1.0)", "average"),
+    Fault("weights: peeling loses the farthest row's spare", "models/below_limits/peeling.py",
+          "= reach[i], spare[i], copies[gone], 0.0", "= reach[i], 0, copies[gone], 0.0",
+          "enumeration and bnb", WEIGHTS),
+    Fault("weights: a light candidate replaces a heavy one",
+          "solvers/engines/bnb/clique_weights.py",
+          "elif missed <= weights[v]:", "elif missed <= 2 * weights[v]:", "max or cliques", WEIGHTS),
+    Fault("weights: a colour takes its largest share", "solvers/engines/bnb/clique_weights.py",
+          "spare -= share * (size - 1) if", "spare -= share * size if", "cliques", WEIGHTS),
+    Fault("weights: the flow counts in full", "solvers/engines/bnb/clique_weights.py",
+          "(conflicts, 2 * spare,", "(conflicts, spare,", "cliques", WEIGHTS),
+    Fault("weights: offers ignore a row's mass", "models/below_limits/mixing.py",
+          "0) * self.shares(columns)", "0) * self.shares(columns) / 2", "divisible", WEIGHTS),
+    Fault("direction: peeling reads rows as columns", "models/below_limits/peeling.py",
+          "self.view.columns.view(", "self.view.distances.view(", "enumeration and bnb", WEIGHTS),
     Fault("prf: a try that ran out counts as none", "solvers/engines/bnb/under_served.py",
           "[] if found.status is Status.NONE else", "[] if found.group is None else", PRF),
     Fault("prf: a sparse pool needs a member more", "solvers/engines/bnb/under_served.py",

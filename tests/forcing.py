@@ -77,6 +77,10 @@ PATHS = {
         {"solvers.engines.bnb.self_supporting:_FEW": 0},
         {"pooled": ("models.below_limits.peeling:Peeler.pools", called)},
     ),
+    "exact ties": Path(
+        {},
+        {"refuted": ("solvers.engines.bnb.self_supporting:tie_refutes", lambda *call: call[-1])},
+    ),
     "hand-over": Path(
         {"solvers.engines.bnb.lanes:_MOST_REJECTED": 0},
         {"cpsat": ("solvers.engines.cpsat:answer", called)},

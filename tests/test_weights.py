@@ -13,6 +13,7 @@ from oracle import tangled_case
 from seeds import seeds
 
 import propfair as pf
+from propfair.models.self_supporting.question import SelfSupporting
 
 AUDITS = {"core": pf.audit_core, "fjr": pf.audit_fjr}
 losses = pytest.mark.parametrize("loss", ["max", "average", "sum"])
@@ -221,3 +222,32 @@ def test_the_ceiling_and_a_given_gain_take_weights(loss):
 def test_unfit_weights_and_quotas_are_refused(option, cause):
     with pytest.raises(pf.InputError, match=cause):
         pf.audit_core([0, 1, 2], [0, 0, 1], **option)
+
+
+def test_a_face_of_ties_is_refuted_at_once():
+    line, labels = [3, 1, 3, 2, 0], [1, 0, 1, 1, 1]
+    weights = [571_946, 874_116, 334_434, 86_431, 687_534]
+    assert pf.audit_core(line, labels, weights=weights, time_limit=20).fraction == 1
+
+
+def test_exact_ties_on_a_line_equal_enumeration(monkeypatch):
+    # With no lowering, light weights tie in the relaxation as heavy ones do.
+    monkeypatch.setattr(SelfSupporting, "lowered", staticmethod(lambda limit, most: limit))
+    with forced("no local search", "exact ties"):
+        for seed in seeds(40):
+            rng = np.random.default_rng(seed)
+            line, labels, weights = rng.integers([[0], [0], [1]], [[5], [2], [5]], (3, 4)).tolist()
+            matrix = abs(np.subtract.outer(line, line)).tolist()
+            best = oracle.optima("average", matrix, labels, 2, weights, "droop")
+            for axiom, audit_of in AUDITS.items():
+                assert same(
+                    audit_of(line, labels, k=2, weights=weights, quota="droop"), best[axiom]
+                )
+
+
+@pytest.mark.parametrize("loss", ["average", "sum"])
+def test_integer_models_reach_heavy_weights(loss):
+    given = {"loss": loss, "weights": [310, 120, 450, 280], "k": 2}
+    points, labels = [[0, 0], [1, 5], [4, 1], [9, 3]], [0, 1, 1, 0]
+    ratio = pf.audit_core(points, labels, **given).ratio
+    assert pf.audit_core(points, labels, solver="cpsat", **given).ratio == pytest.approx(ratio)

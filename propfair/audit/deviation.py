@@ -22,6 +22,7 @@ from propfair.models.swaps import swap_search
 from propfair.solvers.thresholds import Objective
 
 _FEW = 12  # agents, whose groups are enumerated sooner than a local search would end
+_FEW_SCREENED = 18  # the same, where most groups are dismissed by their first member
 
 
 class GainRule(NamedTuple):
@@ -103,7 +104,8 @@ class Deviation(Objective):
     def guess(self, effort: Effort, start: Group | None) -> Iterable[Group]:
         if self._guesser:
             return self._guesser.groups(start)
-        if self.instance.population <= _FEW:
+        is_screened = type(self._root) is LossQuestion and self.instance.weighting is None
+        if self.instance.population <= (_FEW_SCREENED if is_screened else _FEW):
             return ()
         return swap_search(self.instance, self.size, self.current, self._judge, effort, start)
 

@@ -1,12 +1,12 @@
 """Local search for a loss or an axiom that is known only by its definition. It proves nothing."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Number, Numbers, gains_above
+from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, gains_above
 from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import Instance
 
@@ -26,13 +26,25 @@ def swap_search(
     record: Number = -1
     wish = np.clip(instance.floats_above(current), 1e-150, 1e150)
 
+    @lru_cache(maxsize=256)
+    def in_pair_with(member: int) -> Floats:
+        """What each agent would lose beside this one alone. It stands in for a distance."""
+        assert instance.loss_function is not None
+        losses = (instance.loss_function(i, frozenset((i, member))) for i in range(instance.n))
+        floats = instance.floats_above(instance.all_taken(losses, "a loss")).clip(1e-150, 1e150)
+        return floats * random.uniform(1, 1.001, instance.n)  # ties fall at random
+
     def keenest(group: Agents) -> Agents:
         """All agents, those first who now lose much and are near the group."""
-        if instance.loss_function is not None:
+        if instance.loss_function is None:
+            some = group[:: len(group) // 64 + 1]
+            near = instance.floats_below(instance.block(some, instance.everyone))
+        elif random.random() < 0.25:  # pairs may say nothing of a function
             return np.argsort(random.exponential(size=instance.n) / wish)
-        near = instance.block(group[:: len(group) // 64 + 1], instance.everyone)
+        else:
+            near = np.array([*map(in_pair_with, group[:: len(group) // 16 + 1].tolist())])
         level = np.minimum(wish, np.median(wish[group]))
-        return np.argsort(instance.floats_below(near).mean(axis=0) / level, kind="stable")
+        return np.argsort(near.mean(axis=0) / level, kind="stable")
 
     anchors = [wish.argmax(), *random.choice(instance.n, _STARTS - 1, p=wish / wish.sum())]
     entitled = partial(first_agents, instance, size=size)

@@ -12,6 +12,7 @@ from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.question import LossQuestion
 
+_HEAVY = 16  # copies; from here an engine that gains one copy at a time is too slow
 _SAMPLE = 1000  # agents; a larger instance gets its starts from a sample
 _SMALL = 300  # agents; up to here branch and bound finds groups sooner than more starts would
 
@@ -21,11 +22,15 @@ class GroupGuesser:
         """`promise` says for each agent how much a group around it might gain."""
         self.root, self.stakes, self.promise = root, root.float_stakes(), promise
         self.instance, self.size, self.effort = root.instance, root.size, effort
+        self._has_bnb = effort.solver in ("auto", "bnb")
 
     def groups(self, start: Group | None) -> Iterator[Group]:
         """Good groups: from `start`, or from the most promising places."""
         if start is not None and start.copies is not None:
-            return  # an engine has tuned its amounts, and whole rows are too coarse to beat that
+            # Whole rows are too coarse to beat these amounts. Only bnb tunes them by itself.
+            if not self._has_bnb and start.copies.max() > _HEAVY:
+                yield from self.root.remixed(start)
+            return
         for rows in self._whole_rows(None if start is None else start.agents):
             yield Group(rows)
             if self.instance.weighting and not self.root.whole_rows:
@@ -43,7 +48,7 @@ class GroupGuesser:
             yield self._improved(start)[0]
             return
         n = self.instance.n
-        thorough = n > _SMALL or self.effort.solver not in ("auto", "bnb")
+        thorough = n > _SMALL or not self._has_bnb
         if thorough:
             group = self._from_sample()
             if n > _SAMPLE:

@@ -4,16 +4,20 @@ Engines choose only the rows. The solver of the program is not trusted: its amou
 against the definition, and its multipliers against the rows.
 """
 
+import math
 from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.arithmetic import Agents, Floats, beyond, gain
 from propfair.instances.group import Group, first_copies
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.question import NONE, UNKNOWN, Answer, Status
 
+_MOST_ROUNDS = 20
 _STEEPEST = 1e9  # a lower entry only relaxes its row, and the solver refuses huge ones
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 
@@ -49,8 +53,23 @@ class MixedQuestion(LossQuestion):
         found = self._in_copies(members, mix.shares)
         return Answer(Status.FOUND, found) if self.accepts(found) else UNKNOWN
 
+    def remixed(self, group: Group) -> Iterator[Group]:
+        plain = replace(self, alpha=self.instance.number(1))  # its limits are the stakes
+        for _ in range(_MOST_ROUNDS):
+            losses = self.loss.in_group(self.instance, group)
+            alpha = min(map(gain, plain.limits_in(group.agents).tolist(), losses.tolist()))
+            if not 0 < alpha < math.inf:
+                return
+            stricter = replace(self, alpha=beyond(alpha))
+            if (mix := stricter.best_mix(group.agents)) is None:
+                return
+            if not stricter.accepts(group := stricter._in_copies(group.agents, mix.shares)):
+                return
+            yield group
+
     def rows(self, members: Agents, columns: Agents) -> Floats:
-        return np.minimum(self.excess(members, columns, self.limits_in(members)), _STEEPEST)
+        limits = self.instance.floats_above(self.limits_in(members))
+        return np.minimum(self.excess(members, columns, limits), _STEEPEST)
 
     def shares(self, rows: Agents) -> Floats:
         """The most of each row that a group can use, as a share of the quota."""

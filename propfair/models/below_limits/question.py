@@ -106,6 +106,10 @@ class LossQuestion(Question):
         limits = self.limits[self._places[members]]
         return np.full_like(limits, limits.min()) if self.shared else limits
 
+    def remixed(self, group: Group) -> Iterator[Group]:
+        """Ever better amounts of the same rows, if the question knows a quick way to them."""
+        return iter(())
+
     def accepts(self, group: Group) -> bool:
         lacks_required = self.required is not None and self.required not in group.agents
         if lacks_required or group.weight_in(self.instance) < self.size:

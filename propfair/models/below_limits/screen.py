@@ -21,11 +21,16 @@ def strictest_first(
     pairs = zip(agents.tolist(), limits.tolist(), strict=True)
     bars = {agent: _bar(limit, in_fractions) for agent, limit in pairs}
 
+    suspect = some  # neighbouring groups are alike, so who failed last is likely to fail again
+
     def passes(members: tuple[int, ...]) -> bool:
+        nonlocal suspect
         group = frozenset(members)
         try:
-            for agent in members:
-                if loss(agent, group) >= bars[members[0] if shared else agent]:
+            if suspect in group and loss(suspect, group) >= bars[members[0] if shared else suspect]:
+                return False
+            for suspect in members:
+                if loss(suspect, group) >= bars[members[0] if shared else suspect]:
                     return False
         except TypeError:
             pass

@@ -1,5 +1,6 @@
 """Average loss: a group is an answer when each member's distances sum below its weight × limit."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -21,23 +22,25 @@ class SelfSupporting(MixedQuestion):
         """Stakes or limits as mean distances."""
         return losses
 
+    @staticmethod
+    def lowered(limit: Fraction, most: int) -> Fraction:
+        """An average of s whole numbers that is below p/q is below it by 1/(qs) at least."""
+        return Fraction(limit.numerator * (most + 1) - 1, limit.denominator * (most + 1))
+
     def float_stakes(self) -> Floats:
         return self.instance.floats_above(self.as_means(self.stakes))
 
     def float_limits(self) -> Floats:
         """Limits in kernel units, which every answer stays below by a relative 1e-10."""
-        limits = self.as_means(self.limits)
-        if self.instance.exact:
-            # An average of s whole numbers that is below p/q is below it by 1/(qs) at least.
-            # Taking that off keeps ties out, which can come by the billion.
-            most = (self.size if self.size_suffices else self.instance.weight(self.agents)) + 1
+        if not self.instance.exact:
+            limits = self.as_means(self.limits)
+        else:  # lower limits with the same answers keep ties out, which can come by the billion
+            most = self.instance.weight(self.agents)
             lowered = [
-                Fraction(x.numerator * most - 1, x.denominator * most)
-                if isinstance(x, Fraction) and x.numerator
-                else x
-                for x in limits.tolist()
+                self.lowered(x, most) if isinstance(x, Fraction) and x.numerator else x
+                for x in self.limits.tolist()
             ]
-            limits = self.instance.floats_above(np.array(lowered, dtype=object))
+            limits = self.instance.floats_above(self.as_means(np.array(lowered, dtype=object)))
             if self.shared:  # the search relies on the limits being in the order of the stakes
                 rising = np.argsort(self.stakes, kind="stable")
                 limits[rising] = np.maximum.accumulate(limits[rising])
@@ -45,7 +48,8 @@ class SelfSupporting(MixedQuestion):
 
     def excess(self, members: Agents, columns: Agents, limits: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return self.instance.block(members, columns) / self.as_means(limits)[:, None] - 1
+            block = self.instance.floats_below(self.instance.block(members, columns))
+            return block / self.as_means(limits)[:, None] - 1
 
     def program(self, effort: Effort = UNLIMITED) -> Program:
         return support_program(self) if self.is_fluid else count_program(self, self.as_means)
@@ -55,6 +59,11 @@ class SmallSelfSupporting(SelfSupporting):
     """Sum loss: no group needs to be above `size`, and at that size a sum is a mean."""
 
     size_suffices = True
+
+    @staticmethod
+    def lowered(limit: Fraction, most: int) -> Fraction:
+        """Just above the largest whole number below it."""
+        return Fraction(1024 * math.ceil(limit) - 1023, 1024)
 
     def as_means(self, losses: Numbers) -> Numbers:
         means = losses / self.instance.in_user_weights(self.size)

@@ -34,9 +34,11 @@ def answer(question: Question, effort: Effort) -> Run:
             f"tries at most {MAX_GROUPS:,}"
         )
     batch, waiting = 4, listing.waiting
-    while waiting or (chunk := list(islice(listing.choices, batch))):
+    while waiting or (first := next(listing.choices, None)):
         start = clock.now()
-        waiting += () if waiting else filter(screen, chunk)
+        if not waiting:
+            some = chain[Any]([first], islice(listing.choices, batch))
+            waiting += filter(screen, some) if screen else some
         while waiting:  # a group that is found stays, since other amounts of it may gain more
             verdict = question.settled(listing.group(waiting[0]))
             if verdict.status is Status.FOUND:

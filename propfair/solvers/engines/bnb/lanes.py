@@ -25,7 +25,7 @@ Integers: TypeAlias = NDArray[np.int64]
 # and a call pauses when that reaches BUDGET. OFFERED says that the top node has offered a group at
 # these limits.
 DEPTH, ANCHOR, NEXT_ANCHOR, STRIDE, WORK, BUDGET, OFFERED = range(7)
-PAUSED, FOUND, DONE = range(3)
+PAUSED, FOUND, DONE, TIED = range(4)
 QUANTUM = 2_000_000
 _LANES = 8
 _MOST_REJECTED = 2000

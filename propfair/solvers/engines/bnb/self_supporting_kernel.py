@@ -27,6 +27,7 @@ from .lanes import (
     OFFERED,
     PAUSED,
     STRIDE,
+    TIED,
     WORK,
     Integers,
 )
@@ -69,13 +70,17 @@ def search(
     shared: bool,
     fixed: bool,
     fluid: bool,
+    tie: float,
     pools: NDArray[np.bool_],
     cursor: Integers,
     ranges: Ranges,
     bases: Integers,
     group: Integers,
 ) -> int:
-    """Fill `group` with the counts of a likely answer. The search can go on after one."""
+    """Fill `group` with the counts of a likely answer. The search can go on after one.
+
+    It also stops at a node whose relaxation misses being refuted by less than `tie`.
+    """
     n, max_rows = len(limits), (bases.shape[1] - _ROWS) // 2
     lp = new_relaxation(n, max_rows)
     reals, wholes = np.empty((5, n)), np.empty((4, n + max_rows), np.int64)
@@ -108,6 +113,9 @@ def search(
         if not _relax(lp, work, low, high, bases[top], size, cursor):
             cursor[DEPTH] -= 1
             continue
+        if tie > 0 and lp.values[0] > -tie and not offered:
+            cursor[OFFERED] = 1
+            return TIED
         branch, at_least, promising = _choose(work, low, high, fluid)
         if branch < 0 or (promising and not offered):
             for v in range(n):
@@ -124,6 +132,11 @@ def search(
         ranges[top + 1, _LOW, branch], high[branch] = at_least, at_least - 1
         cursor[DEPTH] += 1
     return PAUSED
+
+
+def tight_part(basis: Integers) -> tuple[Integers, Integers]:
+    """The agents of a saved basis: those with tight rows, and those with basic columns."""
+    return basis[_ROWS::2][: basis[_TIGHT]], basis[_COLUMNS::2][: basis[_BASIC]]
 
 
 @lean_step
