@@ -27,7 +27,7 @@ from propfair.solvers.integer import finished
 
 AUDITS = {"prf-ii": pf.audit_prf_ii, "prf-iii": pf.audit_prf_iii}
 SERVED = {"prf-ii": oracle.served_one, "prf-iii": oracle.served_all}
-CASES = {"bnb": 200, "cpsat": 40, "milp": 15}
+CASES = {"bnb": 200, "brute": 80, "cpsat": 40, "milp": 15}
 both = pytest.mark.parametrize("axiom", AUDITS)
 
 
@@ -152,7 +152,7 @@ def test_the_checker_confirms_saved_audits(axiom, tmp_path):
 def test_each_form_is_stronger_than_the_last():
     strict = Counter()
     for seed in seeds(100):
-        case = solved(3 * seed, "prf-ii")[0]
+        case = solved(seed, "prf-ii")[0]
         weak, middle, strong = (case.audit(f).ratio for f in (pf.audit_prf, *AUDITS.values()))
         assert weak <= middle * (1 + 1e-8) and middle <= strong * (1 + 1e-8), seed
         strict.update(first=weak < middle, second=middle < strong)
