@@ -18,6 +18,10 @@ class InputError(ValueError):
     """
 
 
+class UnservedQuota(InputError):
+    """A quota that is too low for an algorithm, though an audit can take it."""
+
+
 class Undecided(RuntimeError):
     """The search stopped before it could answer. The message quotes the interval reached.
 

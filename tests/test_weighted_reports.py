@@ -87,6 +87,41 @@ def test_the_quota_reaches_every_command(run):
         assert "hare, droop or a number from 1 up" in run(f"{AUDIT} --quota {quota}", 2)
 
 
+def test_the_quota_reaches_the_algorithms(run):
+    data = "towns.csv --weights people -k 2"
+    for name in ("greedy-capture", "greedy-cohesive", "line", "sear", "greedy-capture-centers"):
+        assert run(f"cluster {data} --with {name} --json")["labels"][0] in (0, 1)
+    found = run(f"cluster {data} --quota 2300 --json")
+    assert (found["quota"], len(set(found["labels"]))) == (2300, 1)
+    assert "below Hare's" in run(f"cluster {data} --quota droop", 2)
+    text = run(f"audit {data} --with greedy-capture --quota droop --axiom core --loss max")
+    assert "ran at Hare's" in text and "quota = 801 (Droop)" in text
+    run(f"audit {data} --with sear --quota droop --axiom prf --require 1")
+    line = "repair towns.csv --weights people --labels zone -k 3 --loss max --json --quota"
+    assert run(f"{line} 2500")["moved"] == [] != run(f"{line} 1200")["moved"]
+
+
+def test_the_least_quota_is_where_the_verdict_changes(run, saved):
+    saved("km\n0\n1\n", "centers.csv")
+    for given in ("--labels zone --axiom core --loss max", "--centers centers.csv --axiom pf"):
+        line = f"towns.csv --weights people {given}"
+        least = run(f"least-quota {line} --json")["value"]
+        assert f"is {least:,}." in run(f"least-quota {line}")
+        run(f"audit {line} --require 1 --quota {least}")
+        run(f"audit {line} --require 1 --quota {least - 1}", 1)
+    assert "looks for the quota" in run(f"least-quota {line} --quota 5", 2)
+
+
+def test_compare_keeps_the_weights_of_whole_data():
+    result = pf.compare(KM, 2, weights=PEOPLE, quota="droop", workers=1)
+    assert "4 rows of total weight 2,400 at the Droop quota" in repr(result)
+    found = {(row.algorithm, row.measure, row.loss): row.upper for row in result.measurements}
+    labels = pf.greedy_capture(KM, 2, weights=PEOPLE)
+    expected = pf.audit_core(KM, labels, k=2, weights=PEOPLE, quota="droop")
+    assert found["greedy-capture", "core", "average"] == expected.ratio
+    assert found["sear", "prf", ""] == 1
+
+
 def test_a_file_of_weights_is_not_overwritten(run, saved):
     saved("2\n1\n1\n3\n", "w.csv")
     line = "audit minds.csv --directed --labels labels.csv --weights w.csv --out w.csv"

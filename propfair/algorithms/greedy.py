@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
-from propfair.errors import InputError
+from propfair.errors import UnservedQuota
 from propfair.instances.arithmetic import Agents
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
@@ -25,7 +25,7 @@ def servable_quota(instance: Instance, k: object, rule: QuotaRule | None = None)
     """A quota at which k clusters hold everyone."""
     quota, hare = Quota.of(instance, k, rule), Quota.of(instance, k)
     if quota.size + quota.slack < hare.size:
-        raise InputError(
+        raise UnservedQuota(
             f"a greedy rule cannot serve a quota of {quota.in_user_units:,}, which is below Hare's "
             f"{hare.in_user_units:,}: k = {quota.k:,} such clusters leave agents over. Use "
             "fairest_clustering (--with fairest), or Hare's quota"

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
 from propfair.effort import Effort
-from propfair.errors import InputError
+from propfair.errors import InputError, UnservedQuota
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.centers import Centers
 from propfair.instances.counts import checked_count
@@ -135,6 +135,17 @@ def find_algorithm(
     limit = solving.get("time_limit") if limit_all else None
     limit = None if limit is None else max(limit, _LEAST_SECONDS)
     return _BuiltIn(known, seed, loss, axiom, candidates, checked_rule(quota), solving, limit)
+
+
+def at_quota_or_hare(algorithm: Algorithm, instance: Instance, k: int) -> Clustered:
+    """An outcome to audit. An algorithm that cannot serve the audit's quota runs at Hare's."""
+    try:
+        return algorithm(instance, k)
+    except UnservedQuota:
+        if not isinstance(algorithm, _BuiltIn):
+            raise
+    remark = f"{algorithm.name} cannot serve so low a quota, and ran at Hare's."
+    return replace(replace(algorithm, quota="hare")(instance, k), remark=remark)
 
 
 def _run_own(own: str | Callable[[Instance, int], Any], instance: Instance, k: int) -> Clustered:

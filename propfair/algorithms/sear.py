@@ -9,7 +9,7 @@ import numpy as np
 from propfair.algorithms.budgets import SPLITS, Budgets
 from propfair.algorithms.growing import GrowingBalls
 from propfair.effort import Effort
-from propfair.errors import InputError, checked_choice
+from propfair.errors import InputError, UnservedQuota, checked_choice
 from propfair.instances.centers import Centers
 from propfair.instances.instance import MAX_POINTS
 from propfair.instances.metrics import Metric
@@ -94,7 +94,7 @@ def sear(
 def _price(quota: Quota) -> Fraction:
     """The population must be able to pay for k centers, and for no more."""
     if not isinstance(quota.rule, str) and (quota.k + 1) * quota.price <= quota.population:
-        raise InputError(
+        raise UnservedQuota(
             f"at a quota of {float(quota.rule):g}, more than k = {quota.k} separate groups can "
             'each be owed a center, so SEAR cannot serve it: choose "droop" or a higher number'
         )

@@ -17,6 +17,7 @@ def cluster(
     *,
     algorithm: options.With = "greedy-capture",
     k: options.K = None,
+    quota: options.QuotaName = None,
     loss: options.LossNames = "average",
     axiom: options.AxiomName = "core",
     candidates: options.Candidates = None,
@@ -37,7 +38,7 @@ def cluster(
     check_table_path(out)
     check_table_path(centers_out)
     from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES
-    from propfair.cli.subject import center_columns, load, read_candidates, run
+    from propfair.cli.subject import center_columns, load, read_candidates, rule_of, run
     from propfair.instances.quota import Quota
     from propfair.report.setting import Setting
 
@@ -45,15 +46,20 @@ def cluster(
         raise InputError(f"--candidates is for {' and '.join(CHOOSE_AMONG_CANDIDATES)}")
     dataset = load(source)
     listed = read_candidates(candidates, dataset)
-    asked = {"loss": loss, "axiom": axiom, "candidates": listed.values if listed else candidates}
+    asked: dict[str, Any] = {
+        "loss": loss,
+        "axiom": axiom,
+        "candidates": listed.values if listed else candidates,
+    }
+    asked |= {"quota": (rule := rule_of(dataset, quota)), "seed": seed}
     budget.set_aside(0)
     with working("Clustering"):
         outcome = run(
-            dataset, str(algorithm), k, bool(centers_out), seed=seed, **asked, **budget.share()
+            dataset, str(algorithm), k, bool(centers_out), strict=True, **asked, **budget.share()
         )
     centers = dataset.in_file_units(outcome.centers, outcome.center_indices)
     instance, labels = dataset.instance, outcome.labels.tolist()
-    about = Setting(instance, Quota.of(instance, k or dataset.k), clusters=len(set(labels)))
+    about = Setting(instance, Quota.of(instance, k or dataset.k, rule), clusters=len(set(labels)))
     columns: dict[str, Any] = {"id": instance.ids, "cluster": labels}
     if centers_out is not None:
         write_table(centers_out, center_columns(outcome, centers, instance))

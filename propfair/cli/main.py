@@ -19,7 +19,7 @@ from propfair.cli.options import with_option_groups
 from propfair.cli.output import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED, NOT_PROVEN, notice
 from propfair.errors import InputError, ProofError, Undecided
 
-COMMANDS = "audit bounds cluster cohesive compare export gallery repair search verify"
+COMMANDS = "audit bounds cluster cohesive compare export gallery least_quota repair search verify"
 
 
 def build_app() -> typer.Typer:
@@ -35,7 +35,7 @@ def build_app() -> typer.Typer:
     for name in COMMANDS.split():
         command = getattr(import_module(f"propfair.cli.{name}"), name)
         summary = (command.__doc__ or "").split(". ")[0].splitlines()[0].rstrip(".")
-        app.command(name, short_help=f"{summary}.")(with_option_groups(command))
+        app.command(name.replace("_", "-"), short_help=f"{summary}.")(with_option_groups(command))
     return app
 
 

@@ -6,7 +6,12 @@ This imports NumPy, so a command imports it only when it runs.
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from propfair.algorithms.registry import CHOOSE_AMONG_CANDIDATES, Clustered, find_algorithm
+from propfair.algorithms.registry import (
+    CHOOSE_AMONG_CANDIDATES,
+    Clustered,
+    at_quota_or_hare,
+    find_algorithm,
+)
 from propfair.cli.options import Given, Source, quota_rule
 from propfair.cli.output import notice
 from propfair.errors import InputError
@@ -64,13 +69,15 @@ def read_candidates(name: str | None, dataset: Dataset) -> "ListedSites | None":
     return read_sites(Path(name), dataset)
 
 
-def run(dataset: Dataset, name: str, k: int | None, centers: bool, **settings: Any) -> Clustered:
-    """With `centers`, the algorithm must give some."""
+def run(
+    dataset: Dataset, name: str, k: int | None, centers: bool, strict: bool, **settings: Any
+) -> Clustered:
+    """With `centers`, the algorithm must give some. If `strict`, it must serve the quota."""
     found = find_algorithm(name, limit_all=True, **settings)
     k = dataset.k if k is None else k
     if k is None:
         raise InputError(f"--with {name} needs the number of clusters: give -k")
-    outcome = found(dataset.instance, k)
+    outcome = found(dataset.instance, k) if strict else at_quota_or_hare(found, dataset.instance, k)
     if outcome.remark:
         notice(outcome.remark)
     if centers and outcome.centers is None and outcome.center_indices is None:
@@ -98,8 +105,10 @@ class Subject:
         if given.candidates is not None:
             self.placed["candidates"] = listed.values if listed else given.candidates
         if given.algorithm is not None:
-            settings |= {"seed": given.seed, "candidates": listed and listed.values}
-            outcome = run(dataset, given.algorithm, k, bool(about_centers), **settings)
+            settings |= {"seed": given.seed, "quota": rule, "candidates": listed and listed.values}
+            outcome = run(
+                dataset, given.algorithm, k, bool(about_centers), strict=False, **settings
+            )
             labels = outcome.labels
             self.placed |= _centers_of(outcome, dataset, by_index=not listed)
         elif given.centers is not None:

@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 
 from propfair.algorithms.costs import COSTS, clustering_costs
-from propfair.algorithms.registry import Algorithm, find_algorithm
+from propfair.algorithms.registry import Algorithm, at_quota_or_hare, find_algorithm
 from propfair.audit.centers.prf import audit_prf
 from propfair.audit.label_axiom import find_axiom
 from propfair.audit.schedule import share_bounds
@@ -76,7 +76,8 @@ def compare(
         In place of `weights`, and given like them: each row's chance to be drawn. A sample is then
         distinct rows, each one agent, and there are 40 samples by default.
     quota : {"hare", "droop"} or number, default "hare"
-        As for `audit_core`. A number needs the whole data.
+        As for `audit_core`. A number needs the whole data. An algorithm that cannot serve so low a
+        quota runs at Hare's.
     standardize : bool
         Scale the features of each sample on its own.
     seed : int
@@ -172,7 +173,7 @@ def _measure(
 ) -> list[_Reading]:
     instance = replace(drawn)  # so that its table of distances goes with the task
     try:  # on a copy, in case the algorithm writes to its distances
-        outcome = _found(algorithm, seed, solving)(instance, k)
+        outcome = at_quota_or_hare(_found(algorithm, seed, solving | {"quota": rule}), instance, k)
     except Undecided:
         ratios = [(a, x, 1.0, math.inf, False) for a in LABEL_AXIOMS for x in _LOSSES]
         return ratios + [(cost, "", 0.0, math.inf, False) for cost in COSTS]
