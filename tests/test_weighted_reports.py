@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
+from seeds import seeds
 
 import propfair as pf
 from propfair.cli.main import main
@@ -99,6 +101,17 @@ def test_the_quota_reaches_the_algorithms(run):
     run(f"audit {data} --with sear --quota droop --axiom prf --require 1")
     line = "repair towns.csv --weights people --labels zone -k 3 --loss max --json --quota"
     assert run(f"{line} 2500")["moved"] == [] != run(f"{line} 1200")["moved"]
+
+
+def test_greedy_capture_of_centers_serves_the_droop_quota():
+    for seed in seeds(30):
+        random = np.random.default_rng(seed)
+        points, k = random.integers(0, 4, (9, 1)) ** 3, int(random.integers(1, 5))
+        asked = {"weights": random.integers(1, 5, 9) / (1 + seed % 2), "quota": "droop"}
+        centers = pf.greedy_capture_centers(points, k, **asked)
+        assert len(centers.indices) <= k and pf.audit_pf(points, centers, **asked).holds(2.4143)
+    with pytest.raises(pf.InputError, match="more than k = 1 balls could open"):
+        pf.greedy_capture_centers(KM, 1, quota=2)
 
 
 def test_the_least_quota_is_where_the_verdict_changes(run, saved):

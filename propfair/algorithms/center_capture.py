@@ -8,10 +8,11 @@ import numpy as np
 
 from propfair.algorithms.growing import GrowingBalls
 from propfair.effort import Effort
+from propfair.errors import UnservedQuota
 from propfair.instances.arithmetic import Numbers
 from propfair.instances.centers import Centers
 from propfair.instances.metrics import Metric
-from propfair.instances.quota import Quota
+from propfair.instances.quota import Quota, QuotaRule
 from propfair.instances.weights import Copies
 from propfair.reading.centers import as_candidates
 
@@ -22,6 +23,7 @@ def greedy_capture_centers(
     *,
     candidates: Any = None,
     weights: Any = None,
+    quota: QuotaRule = "hare",
     metric: Metric | None = None,
     time_limit: float | None = None,
 ) -> Centers:
@@ -42,6 +44,8 @@ def greedy_capture_centers(
         to candidates. By default at the agents.
     weights, metric
         As for `audit_core`.
+    quota : {"hare", "droop"} or number, default "hare"
+        The quota at which the PF ratio is bounded. A number must be above 1/(k+1) of everyone.
     time_limit : float, optional
         Seconds, after which it raises Undecided. By default it runs to the end.
 
@@ -58,12 +62,18 @@ def greedy_capture_centers(
     """
     effort = Effort.start(time_limit=time_limit)
     sites = as_candidates(X, candidates, metric, weights)
-    instance, quota = sites.instance, Quota.of(sites.instance, k)
+    instance, seats = sites.instance, Quota.of(sites.instance, k, quota)
+    size = min(seats.size, Quota.of(instance, k).size)  # a bound at one quota holds at any higher
+    if (seats.k + 1) * size <= instance.population:
+        raise UnservedQuota(
+            f"at a quota of {seats.in_user_units:,}, more than k = {seats.k} balls could open: "
+            'choose "droop" or a higher number'
+        )
     agents, balls, opened = instance.agents, GrowingBalls(sites, 1, effort), []
     captured_at = np.full(instance.n, math.inf, dtype=sites.dtype)
-    while instance.weight(agents) >= quota.size:
+    while instance.weight(agents) >= size:
         copies = None if instance.weighting is None else instance.copies[agents]
-        filling = partial(_opening_radii, captured_at[agents], copies, quota.size)
+        filling = partial(_opening_radii, captured_at[agents], copies, size)
         radius, full = balls.next_full(agents, filling)
         if not len(full):
             break
@@ -71,7 +81,7 @@ def greedy_capture_centers(
         balls.open(opened[-1])
         captured_at = np.minimum(captured_at, sites.block(full[:1], instance.everyone)[0])
         agents = agents[captured_at[agents] > radius]
-    return Centers.among(sites, opened, quota.k)
+    return Centers.among(sites, opened, seats.k)
 
 
 def _opening_radii(

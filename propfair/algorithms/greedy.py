@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
-from propfair.errors import UnservedQuota
+from propfair.errors import InputError, UnservedQuota
 from propfair.instances.arithmetic import Agents
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
