@@ -161,6 +161,13 @@ def test_copies_merge_by_themselves(loss):
         assert gain == pytest.approx(audit.ratio)
 
 
+@pytest.mark.parametrize("solver", CASES)
+def test_a_directed_distance_is_held_to_the_limit_of_whoever_minds_it(solver):
+    instance = directed([[0, 1, 2, 9], [5, 0, 9, 9], [2, 9, 0, 9], [9, 9, 9, 0]])
+    audit = pf.audit_core(instance, [0, 1, 0, 1], loss="max", solver=solver, presolve=False)
+    assert (audit.fraction, audit.coalition) == (Fraction(9, 5), [0, 1])
+
+
 def test_droop_is_not_hare_for_one_more_cluster():
     line, labels = [0, 1, 50, 51, 100, 101], [0, 1, 0, 1, 0, 1]
     assert pf.audit_core(line, labels, k=3).quota == 2

@@ -28,7 +28,7 @@ class Clique(LossQuestion):
     def adjacency(self, effort: Effort) -> NDArray[np.bool_]:
         """Who may be in a group with whom. The diagonal says who may be in any."""
         distances, levels = ordinal(self.instance, self.agents, effort)
-        below = distances < self.float_limits(levels)
+        below = distances < self.float_limits(levels)[:, None]
         return below & below.T
 
     def float_limits(self, levels: Numbers | None) -> Floats:
