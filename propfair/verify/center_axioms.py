@@ -83,11 +83,11 @@ def mpjr_plus(given: Siting, group: Group, seats: int) -> Number:
 def dc_mpjr_plus(given: Siting, group: Group, seats: int) -> Number:
     """The same, only where the group is everyone within r of the candidate."""
 
-    def within(c: Site, r: Number) -> Number:
-        return sum(m for a, m in given.agents.everyone.items() if c(a) <= r)
+    def is_everyone_within(c: Site, r: Number) -> bool:
+        return all(group.get(a) == m or c(a) > r for a, m in given.agents.everyone.items())
 
     balls = zip(given.unchosen, given.radii(group, given.unchosen), strict=True)
-    radius = min((r for c, r in balls if within(c, r) == size(group)), default=INF)
+    radius = min((r for c, r in balls if is_everyone_within(c, r)), default=INF)
     return gain(given.served(group, seats)[-1], radius)
 
 
