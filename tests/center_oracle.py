@@ -182,6 +182,8 @@ def mpjr_plus(case, balls_only=False):
 
 
 def up(case, discrete):
+    tie = 1e-9 if isinstance(case.between[0][0], float) else 0
+
     def location(i):
         among = [(case.between[i][j], case.between[j][i]) for j in case.agents]
         offered = [column[i] for column in case.columns()] if discrete else []
@@ -191,7 +193,7 @@ def up(case, discrete):
         crowd = [i for i in case.agents if location(i) == location(agent)]
         for seats in range(1, min(case.weight(crowd) // case.quota, case.k) + 1):
             owed = sorted(location(agent)[1])[seats - 1] if discrete else 0
-            if quotient(case.served([agent], seats), owed) > 1 + 1e-9:
+            if quotient(case.served([agent], seats), owed) > 1 + tie:
                 return math.inf
     return 1
 

@@ -10,7 +10,7 @@ from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.group import first_agents
 from propfair.instances.instance import Instance
 from propfair.instances.scaled_comparison import farthest_gaining
-from propfair.instances.seats import best_seats, radii_holding
+from propfair.instances.seats import best_seats, radii_holding, sorted_rows
 from propfair.instances.sites import Sites
 from propfair.models.under_served.question import UnderServed
 
@@ -31,11 +31,12 @@ def tightest(spots: Sites, sizes: list[int], effort: Effort) -> tuple[Numbers, A
 def widest(instance: Instance, reach: Numbers, sizes: list[int], effort: Effort) -> Numbers:
     """For each ℓ, a radius within which every group of that size touches ℓ centers."""
     unavoidable, farthest_possible = instance.population + 1 - np.array(sizes), []
-    for start in range(0, reach.shape[1], height := 2**17 // len(reach) + 1):
+    height = 2**17 // max(reach.shape) + 1
+    for start in range(0, reach.shape[1], height):
         effort.check()
         block = np.ascontiguousarray(reach.T[start : start + height])
         farthest_possible.append(radii_holding(instance, block, unavoidable))
-    return np.sort(np.concatenate(farthest_possible).T, axis=1).diagonal()
+    return sorted_rows(np.concatenate(farthest_possible).T, effort).diagonal()
 
 
 def least_spreads(question: UnderServed, order: Agents, spreads: Numbers, ends: Agents) -> Numbers:
