@@ -228,3 +228,26 @@ def test_centers_that_weights_rule_out():
         pf.audit_prf(X, center_indices=[2] * 5, weights=weights)
     with pytest.raises(pf.InputError, match="past the limit"):
         pf.audit_prf(X, center_indices=[2], k=10**6, weights=[0.5, 1, 1])
+
+
+@pytest.mark.parametrize("engine", ["bnb", "cpsat"])
+def test_a_diameter_takes_the_larger_direction(engine):
+    for seed in seeds(12 if engine == "bnb" else 3):
+        rng = np.random.default_rng(seed)
+        table, far = (
+            rng.integers(1, 30, (14, 14)) * (1 - np.eye(14, dtype=int)),
+            np.full((14, 4), 40),
+        )
+        given = {"weights": rng.integers(1, 4, 14), "solver": engine, "workers": 1}
+        longer = pf.audit_prf(np.maximum(table, table.T), far, metric="precomputed", **given)
+        with forced("no local search"):
+            audit = pf.audit_prf(pf.Instance.from_distances(table, directed=True), far, **given)
+        assert audit.fraction == longer.fraction > 1, seed
+
+
+def test_mpjr_plus_looks_past_a_group_that_has_every_center():
+    """At quota 1 the first row is owed both centers and has them. The second has none."""
+    to_candidates = [[1, 1, 1], [6, 6, 2]]
+    given = {"candidates": "precomputed", "weights": [5, 1], "quota": 1}
+    audit = pf.audit_mpjr_plus(to_candidates, center_indices=[0, 1], **given)
+    assert (audit.ratio, audit.coalition) == (3, [1])
