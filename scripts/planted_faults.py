@@ -144,7 +144,7 @@ FAULTS = [
     Fault("prf: a weight that ties is too light", "models/under_served/bitset_peeling.py",
           "if wanted <= 0:", "if wanted < 0:", "each_engine and bnb", WEIGHTED_CENTERS),
     Fault("centers: agents judge by the way back", "instances/sites.py",
-          "measure(agents, places).T.copy()", "measure(places, agents)", "equals_enumeration and pf",
+          "measure(agents, places).T.copy()", "measure(places, agents)", "own_way or and_back",
           WEIGHTED_CENTERS),
     Fault("flow: a group with every center ends it", "models/seat_flow.py",
           "for avoided in range(k):", "for avoided in range(0):", "looks_past", WEIGHTED_CENTERS),

@@ -251,3 +251,26 @@ def test_mpjr_plus_looks_past_a_group_that_has_every_center():
     given = {"candidates": "precomputed", "weights": [5, 1], "quota": 1}
     audit = pf.audit_mpjr_plus(to_candidates, center_indices=[0, 1], **given)
     assert (audit.ratio, audit.coalition) == (3, [1])
+
+
+@pytest.mark.parametrize("weights", [None, [2, 2, 0]])
+def test_agents_judge_by_their_own_way_there(weights):
+    """The first two agents are 12 and 18 from the center, 2 and 3 from each other."""
+    agents = pf.Instance.from_distances([[0, 2, 12], [3, 0, 18], [1, 1, 0]], directed=True)
+    given = {"center_indices": [2], "k": 2, "weights": weights, "quota": 3 if weights else "hare"}
+    assert pf.audit_individual_fairness(agents, **given).ratio == 6
+    assert pf.audit_pf(agents, **given).ratio == 6
+    assert pf.audit_transferable_core(agents, **given).ratio == (24 if weights else 18)
+    assert pf.audit_prf(agents, **given).ratio == (4 if weights else math.inf)
+
+
+@pytest.mark.parametrize("name", AXIOMS)
+def test_unrelated_ways_there_and_back_equal_enumeration(name):
+    function, discrete, enumerated = AXIOMS[name]
+    for seed in seeds(12):
+        rng = np.random.default_rng(seed)
+        table = rng.integers(1, 20, (6, 6)) * rng.integers(1, 9, 6) * (1 - np.eye(6, dtype=int))
+        agents, rows = pf.Instance.from_distances(table, directed=True), table.tolist()
+        weights = [1, 1, *rng.integers(0, 3, 4).tolist()] if seed % 2 else None
+        case = oracle.Case(rows, rows, [0, 1], 2, agents, "agents", table[:, :2], None, weights)
+        assert agrees(case.audit(function, discrete), enumerated(case)), seed
