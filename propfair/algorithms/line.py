@@ -53,13 +53,21 @@ def line_clustering(X: Any, k: int, *, weights: Any = None, quota: QuotaRule = "
 
     def narrowest(remaining: Agents) -> Group:
         nonlocal run  # the same agents, from left to right
-        reached = instance.copies[run].cumsum()
-        lasts = reached.searchsorted(reached - instance.copies[run] + served.size)
-        if not len(lasts := lasts[lasts < len(run)]):
+        if not len(lasts := _lasts(instance, run, served.size)):
             return Group(remaining)
-        first = int(np.argmin(places[run[lasts]] - places[run[: len(lasts)]]))
+        along = places[run]
+        first = int(np.argmin(along[lasts] - along[: len(lasts)]))
         taken = slice(first, lasts[first] + 1)
         group, run = Group(run[taken]), np.delete(run, taken)
         return group
 
     return greedy_clustering(instance, served.k, narrowest)
+
+
+def _lasts(instance: Instance, run: Agents, size: int) -> Agents:
+    """Where the stretch from each place in `run` comes to weigh `size`, for as long as it does."""
+    if instance.weighting is None:
+        return np.arange(size - 1, len(run))
+    reached = instance.copies[run].cumsum()
+    lasts = reached.searchsorted(reached - instance.copies[run] + size)
+    return lasts[lasts < len(run)]
