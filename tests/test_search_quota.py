@@ -55,6 +55,7 @@ def test_the_score_and_the_checker_match_enumeration():
 )
 def test_below_hares_quota_no_factor_holds(options):
     result = pf.find_counterexample(**options, quota="droop", workers=1, time_limit=None)
+    assert result.found and not result.ruled_out
     assert result.certificate["quota"] == "droop" and "under the Droop quota" in str(result)
     axiom = options.get("axiom", "core")
     assert result.value == enumerated(result, options["loss"], axiom, "droop") == math.inf

@@ -18,6 +18,7 @@ from propfair.algorithms.optimise.local.search import LocalSearch
 from propfair.algorithms.registry import find_algorithm
 from propfair.effort import UNLIMITED
 from propfair.instances.quota import Quota
+from propfair.models.below_limits.question import LossQuestion
 from propfair.registry import LOSSES as KNOWN
 
 NAMES = [name for name in LOSSES if name in KNOWN]
@@ -205,6 +206,13 @@ def test_the_fairest_clustering_matches_enumeration(method):
     assert sum(1 < value < math.inf for value in values) > len(values) / 10
 
 
+def test_the_fairest_clustering_tells_unequal_rows_at_one_place_apart(method):
+    line, weights = [0, 0, 2, 2, 5], [4, 2, 4, 2, 4]
+    found = pf.fairest_clustering(line, 2, weights=weights, loss="sum", workers=1)
+    rows = Rows([[abs(x - y) for x in line] for y in line], weights, "sum")
+    assert found.ratio == rows.ratio(found.labels, 8, "core") == 1
+
+
 def test_divisible_weights_give_the_least_of_all_audits(method):
     for seed in seeds(6):
         matrix, weights, _ = unfair_rows(seed)
@@ -246,6 +254,32 @@ def test_every_report_of_repair_is_true():
         assert held[0] <= held[1] and len(held[1]) <= k
         missed.append(not result.reached and rows.value(k, size, axiom) == 1)
     assert sum(missed) <= len(missed) / 6
+
+
+class Median(pf.Loss):
+    """It asks a question of its own, and is neither of the losses that the kernels know."""
+
+    exact, question = True, LossQuestion
+
+    def value(self, distances):
+        return LOSSES["median"](distances)
+
+
+def test_single_moves_lower_the_ratio_under_any_loss(monkeypatch):
+    monkeypatch.setattr(Judge, "fair_starts", lambda judge: [judge.best.labels])
+    monkeypatch.setattr(fairest, "MAX_CLUSTERS", 0)
+    mended = []
+    for seed in seeds(12):
+        matrix, weights, k = random_rows(seed)
+        instance, rows = instance_of(matrix, weights), Rows(matrix, weights, "median")
+        size, together = entitled(sum(weights), k, "hare"), [0] * len(weights)
+        found = pf.fairest_clustering(instance, k, loss=Median())
+        assert found.lower == 1 <= rows.ratio(found.labels, size, "core") <= found.interval.upper
+        result = pf.repair(instance, together, k=k, loss=Median())
+        assert result.interval.lower == rows.ratio(result.labels, size, "core")
+        if result.before.ratio > 1 == rows.value(k, size, "core"):
+            mended += [result.reached, found.optimal]
+    assert sum(mended) > len(mended) / 2
 
 
 def test_repair_moves_the_least_weight():

@@ -91,7 +91,8 @@ class LeastQuota(Bounded):
             f"{self._figure}. Hare's quota for k = {self.k:,} is {hare:,.10g}."
         ]
         if self.audit is not None:
-            lines.append(f"At a quota of {self.lower - 1:,}: {self.audit.summary.meaning}")
+            complaint = self.audit.definition.violated.format(**self.audit.words())
+            lines.append(f"At a quota of {self.lower - 1:,}: {complaint}")
         return "\n".join(map(paragraph, lines))
 
     def __repr__(self) -> str:

@@ -46,8 +46,8 @@ class Fairest(Ratio):
         Proven bounds on the value. No clustering is below `lower`.
     ratio, fraction, optimal, interrupted, verdict
         As for an `Audit`. "violated" means that no such clustering satisfies the axiom.
-    axiom, loss, k, quota
-        What was asked for.
+    axiom, loss, k, quota, rule
+        What was asked for. `quota` is a weight, and `rule` is how it was given.
 
     Examples
     --------

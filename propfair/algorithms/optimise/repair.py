@@ -139,10 +139,13 @@ def _size_limits(judge: Judge, used: int, least: Any, most: Any) -> tuple[Agents
 
 def _copies(instance: Instance, size: Any, name: str) -> int:
     """A limit on the weight of a cluster, in copies."""
-    kind, noun = (Real, "number") if instance.divisible else (Integral, "whole number")
-    if isinstance(size, bool) or not isinstance(size, kind) or not 0 < float(size) < math.inf:
+    kind: Any = Real if instance.divisible else Integral
+    if isinstance(size, bool) or not isinstance(size, kind) or not 0 < size < math.inf:
+        noun = "number" if instance.divisible else "whole number"
         raise InputError(f"{name} must be a {noun} above 0, not {size!r}")
-    return round(Fraction(float(size)) / (instance.weighting.grain if instance.weighting else 1))
+    if instance.weighting is None or not instance.divisible:
+        return int(size)
+    return round(Fraction(float(size)) / instance.weighting.grain)
 
 
 def _unused_names(names: Iterable[Hashable]) -> Iterable[Hashable]:

@@ -38,8 +38,8 @@ class Repair(Ratio):
         The same for the given clustering, as in `before.ratio`.
     cost_before, cost_after : dict
         The costs, as from `clustering_costs`.
-    target, axiom, loss, k, k_inferred, quota
-        What was asked for.
+    target, axiom, loss, k, k_inferred, quota, rule
+        What was asked for. `quota` is a weight, and `rule` is how it was given.
 
     Examples
     --------
