@@ -41,6 +41,7 @@ from .audit.ratio import Verdict as Verdict
 from .audit.result import Audit as Audit
 from .errors import InputError as InputError
 from .errors import ProofError as ProofError
+from .errors import ProofWarning as ProofWarning
 from .errors import Undecided as Undecided
 from .gallery.checks import check_gallery as check_gallery
 from .gallery.constructions import gallery_instance as gallery_instance

@@ -51,6 +51,21 @@ class ProofError(RuntimeError):
     """
 
 
+class ProofWarning(UserWarning):
+    """A certificate claims less than its audit found, because no proof of the rest could be made.
+
+    Examples
+    --------
+    This makes saving fail instead.
+
+    >>> import warnings
+    >>> import propfair as pf
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", pf.ProofWarning)
+    ...     pf.audit_core([0, 1, 10, 13], [0, 1, 0, 1]).save("audit.json")
+    """
+
+
 def checked_choice(noun: str, given: str, choices: Collection[str]) -> str:
     if given not in choices:
         raise InputError(f"unknown {noun} {given!r}: choose {', '.join(choices)}")

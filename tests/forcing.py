@@ -75,11 +75,16 @@ PATHS = {
     ),
     "anchor pools": Path(
         {"solvers.engines.bnb.self_supporting:_FEW": 0},
-        {"pooled": ("models.below_limits.peeling:Peeler.pools", called)},
+        {"pooled": ("models.below_limits.peeling:Peeler.levels", called)},
     ),
     "exact ties": Path(
         {},
-        {"refuted": ("solvers.engines.bnb.self_supporting:tie_refutes", lambda *call: call[-1])},
+        {
+            "refuted": (
+                "solvers.engines.bnb.self_supporting:tie_refutation",
+                lambda *call: bool(call[-1]),
+            )
+        },
     ),
     "hand-over": Path(
         {"solvers.engines.bnb.lanes:_MOST_REJECTED": 0},

@@ -6,9 +6,11 @@ from typing import Any, TypedDict
 from propfair.definition import Definition
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Number
+from propfair.instances.merged import Merged
 from propfair.instances.metrics import Metric
 from propfair.instances.quota import QuotaRule
 from propfair.models.loss import Loss
+from propfair.solvers.thresholds import Objective
 
 
 class AnyAxiom(Definition, own="title satisfied violated at_most"):
@@ -25,6 +27,10 @@ class AnyAxiom(Definition, own="title satisfied violated at_most"):
     def heading(self) -> str:
         """The title, or else the name as a heading."""
         return self.title or self.name[:1].upper() + self.name[1:].replace("-", " ")
+
+    def proof_task(self, subject: Any, loss: Loss | None) -> tuple[Objective, Merged] | None:
+        """What a proof of the ratio is about, if the checker has rules for one."""
+        return None
 
     def ratio_name(self, losses: Sequence[Loss] = ()) -> str:
         """What reports call the ratio, such as "FJR ratio under max loss"."""

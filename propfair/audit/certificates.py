@@ -26,7 +26,7 @@ from propfair.instances.sites import Sites
 from propfair.models.loss import FunctionLoss, Loss
 from propfair.reading.files.saved import FORMAT, Certificate, group_key
 
-FULL_MATRIX = 500  # for more agents, an audit saves only the rows of its coalition
+FULL_MATRIX = 500  # for more agents, an audit with no proof saves only the rows of its coalition
 FULL_TABLE = 12  # for more agents, an audit saves only the losses of its clusters and coalition
 _POINT_METRICS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev")  # those `verify` knows
 
@@ -66,40 +66,48 @@ def audit_certificate(
     loss: Loss | None,
     group: Group,
     bounds: Interval,
+    steps: list[str],
 ) -> Certificate:
-    """The claim that a ratio is within bounds, and that a coalition attains the lower."""
+    """The claim that a ratio is within bounds, and that a coalition attains the lower.
+
+    `steps`, if there are any, prove the upper bound.
+    """
     kind = "centers-ratio" if isinstance(subject, Placement) else "clustering-ratio"
     instance, quota, members = subject.instance, subject.quota, group.agents.tolist()
     head: Certificate = {"format": FORMAT, "claim": kind, "k": quota.k, **quota_field(quota.rule)}
     head |= {"axiom": axiom.name} | _bounds(instance, bounds, group)
     if isinstance(subject, Placement):
-        return head | _placement(subject, axiom, members)
+        return head | _placement(subject, axiom, None if steps else members) | _proof(steps)
     assert loss is not None
     labels = subject.labels
     if _is_known(instance, loss):
-        name, data = loss.name, _geometry(instance, members)
+        name, data = loss.name, _geometry(instance, None if steps else members)
     else:
         clusters = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
         name, data = FunctionLoss.name, _loss_table(instance, loss, [*clusters, sorted(members)])
-    return head | {"losses": [name], "labels": labels.tolist()} | data
+    return head | {"losses": [name], "labels": labels.tolist()} | data | _proof(steps)
 
 
 def cohesion_certificate(
-    instance: Instance, size: int, loss: Loss, group: Group, bounds: Interval
+    instance: Instance, size: float, loss: Loss, group: Group, bounds: Interval, steps: list[str]
 ) -> Certificate:
-    """The claim that the least largest loss in `size` copies or more is within bounds, and that a
-    group attains the upper.
+    """The claim that the least largest loss in a weight of `size` or more is within bounds, and
+    that a group attains the upper. `steps`, if there are any, prove the lower.
     """
     head: Certificate = {"format": FORMAT, "claim": "cohesion"}
-    head |= {"size": instance.in_user_weights(size)} | _bounds(instance, bounds, group)
+    head |= {"size": _entry(size)} | _bounds(instance, bounds, group)
     members, space = group.agents.tolist(), instance.space
     if not _is_known(instance, loss):
         name, data = FunctionLoss.name, _loss_table(instance, loss, [sorted(members)])
     elif space is not None and _is_rescaled(instance, space):  # which keeps ratios, but no losses
-        name, data = loss.name, _weights(instance) | _matrix(instance, members)
+        name, data = loss.name, _weights(instance) | _matrix(instance, None if steps else members)
     else:
-        name, data = loss.name, _geometry(instance, members)
-    return head | {"losses": [name]} | data
+        name, data = loss.name, _geometry(instance, None if steps else members)
+    return head | {"losses": [name]} | data | _proof(steps)
+
+
+def _proof(steps: list[str]) -> Certificate:
+    return {"proof": steps} if steps else {}
 
 
 def quota_field(rule: QuotaRule) -> Certificate:
@@ -123,7 +131,7 @@ def _is_known(instance: Instance, loss: Loss) -> bool:
     return loss.is_built_in and instance.loss_function is None
 
 
-def _placement(placement: Placement, axiom: AnyAxiom, members: list[int]) -> Certificate:
+def _placement(placement: Placement, axiom: AnyAxiom, members: list[int] | None) -> Certificate:
     candidates, needed = placement.candidates, None if axiom.needs_all_distances else members
     if candidates is not None:  # a weighted row is listed as often as the axiom can choose it
         most = placement.k if axiom.centers_are_candidates else 1
@@ -234,5 +242,7 @@ def write_certificate(path: str | os.PathLike[str], certificate: Certificate) ->
         text = json.dumps(value, allow_nan=False)
         if name in ("distances", "points"):
             text = text.replace("[[", "[\n    [").replace("], ", "],\n    ").replace("]]", "]\n  ]")
+        elif name == "proof":
+            text = text.replace('["', '[\n    "').replace('", "', '",\n    "')
         fields.append(f"  {json.dumps(name)}: {text}")
     write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")

@@ -15,10 +15,11 @@ from propfair.audit.any_axiom import ProofOptions
 from propfair.audit.certificates import cohesion_certificate, write_certificate
 from propfair.audit.deviation import Deviation
 from propfair.audit.labels.core import Core
+from propfair.audit.proofs import proven
 from propfair.audit.ratio import Bounded
 from propfair.effort import Effort, OutOfTime
 from propfair.errors import InputError, Undecided
-from propfair.instances.arithmetic import Agents, beyond
+from propfair.instances.arithmetic import Agents, Number, beyond, float_below, gain
 from propfair.instances.counts import checked_count
 from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import Instance
@@ -98,14 +99,30 @@ class Cohesion(Bounded):
         fields |= self._json("member_weights") if self.instance.weighting else {}
         return {"n": self.instance.n} | self._bounds_dict("value") | fields
 
-    def certificate(self) -> dict[str, Any]:
+    @stoppable
+    def certificate(self, time_limit: float | None = 60) -> dict[str, Any]:
         """What `save` writes."""
-        claim = size_in_copies(self.instance, self.size), self.loss_definition, self.group
-        return cohesion_certificate(self.instance, *claim, self.interval)
+        effort, (lower, upper) = Effort.start(time_limit=time_limit), self.interval
+        instance, loss, steps = self.instance, self.loss_definition, list[str]()
+        size, unit = size_in_copies(instance, self.size), instance.unit
+        if loss.has_proofs and lower > 0:
+            merged = Merged.of(instance)
+            task, most = (
+                (cohesion_objective(merged.instance, size, loss), merged),
+                gain(unit, lower),
+            )
+            bound, steps = proven(*task, most, effort, lambda x: _at_least(gain(unit, x)))
+            lower = lower if bound == most else gain(unit, bound)
+        return cohesion_certificate(
+            instance, self.size, loss, self.group, Interval(lower, upper), steps
+        )
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a certificate for `propfair verify`."""
-        write_certificate(path, self.certificate())
+    def save(self, path: str | PathLike[str], time_limit: float | None = 60) -> None:
+        """Write a certificate for `propfair verify`, with a proof of the lower bound.
+
+        If the proof takes over `time_limit` seconds, the file claims less, with a `ProofWarning`.
+        """
+        write_certificate(path, self.certificate(time_limit))
 
     def describe(self) -> str:
         """The result in sentences, as `propfair cohesive` prints it."""
@@ -129,6 +146,10 @@ class Cohesion(Bounded):
     def __repr__(self) -> str:
         value = ratio_text(self.interval)
         return f"Cohesion({len(self.members)} members, largest {self.loss} loss {value})"
+
+
+def _at_least(value: Number) -> str:
+    return f"a value of at least {number(float_below(value))}"
 
 
 @stoppable

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Number, Numbers
+from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.ceilings import anchor_ceilings
@@ -19,6 +19,8 @@ from propfair.models.loss import Loss
 from propfair.models.predicate import Predicate
 from propfair.models.question import Question
 from propfair.models.swaps import swap_search
+from propfair.solvers.engines import bnb
+from propfair.solvers.proof_steps import step
 from propfair.solvers.thresholds import Objective
 
 _FEW = 12  # agents, whose groups are enumerated sooner than a local search would end
@@ -108,6 +110,14 @@ class Deviation(Objective):
         if self.instance.population <= (_FEW_SCREENED if is_screened else _FEW):
             return ()
         return swap_search(self.instance, self.size, self.current, self._judge, effort, start)
+
+    def proof(self, alpha: Number, names: Agents, effort: Effort) -> str:
+        """Peeling drops whom it can, and the kernel refutes the rest."""
+        assert self._root is not None
+        peeled = self._root.peeled(effort)
+        left = peeled.above(alpha)
+        dropped = step("drop", names[peeled.agents[len(left.agents) :]][::-1].tolist())
+        return dropped + (bnb.proof(left, names, effort) if left.is_possible() else step("few"))
 
     def question(self, part: int, alpha: Number, plain: bool = False) -> Question:
         if self._root is None or (plain and self.rule.claimed):

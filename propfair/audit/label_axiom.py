@@ -15,11 +15,12 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, as_target, gain
 from propfair.instances.clustering import Clustering
 from propfair.instances.instance import Instance
+from propfair.instances.merged import Merged
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, check_countable, find_loss
 from propfair.reading.inputs import as_clustering
 from propfair.registry import LABEL_AXIOMS
-from propfair.solvers.thresholds import maximise
+from propfair.solvers.thresholds import Objective, maximise
 
 
 class LabelOptions(AuditOptions, total=False):
@@ -112,6 +113,12 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
             loss_before=[*map(instance.in_user_units, before.tolist())],
             loss_after=[*map(instance.in_user_units, after.tolist())],
         )
+
+    def proof_task(self, subject: Clustering, loss: Loss | None) -> tuple[Objective, Merged] | None:
+        if loss is None or not loss.has_proofs:
+            return None
+        fewer, merged = subject.merged()
+        return self.objective(fewer, loss), merged
 
     def objective(self, clustering: Clustering, loss: str | Loss) -> Deviation:
         """What the search over thresholds maximises."""

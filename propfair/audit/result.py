@@ -11,10 +11,15 @@ import numpy as np
 
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.certificates import audit_certificate, write_certificate
+from propfair.audit.proofs import proven
 from propfair.audit.ratio import Ratio
+from propfair.effort import Effort
 from propfair.errors import InputError
+from propfair.instances.arithmetic import Number, float_above
 from propfair.instances.clustering import Clustering
+from propfair.instances.interval import Interval
 from propfair.instances.placement import Placement
+from propfair.interrupts import stoppable
 from propfair.models.loss import Loss
 from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
@@ -269,16 +274,28 @@ class Audit(Ratio):
 
         write_page(path, name, [self.scene()], self.setting, [self.summary])
 
-    def certificate(self) -> dict[str, Any]:
+    @stoppable
+    def certificate(self, time_limit: float | None = 60) -> dict[str, Any]:
         """What `save` writes."""
         if not self.definition.is_built_in:
             raise InputError(f"the checker does not know the axiom {self.axiom}: save to_dict()")
-        claim = self.definition, self.loss_definition, self.found.group, self.interval
-        return audit_certificate(self.subject, *claim)
+        effort, bounds, steps = Effort.start(time_limit=time_limit), self.interval, list[str]()
+        if task := self.definition.proof_task(self.subject, self.loss_definition):
+            upper, steps = proven(*task, bounds.upper, effort, _at_most)
+            bounds = Interval(bounds.lower, upper)
+        claim = self.definition, self.loss_definition, self.found.group, bounds
+        return audit_certificate(self.subject, *claim, steps)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a certificate for `propfair verify`."""
-        write_certificate(path, self.certificate())
+    def save(self, path: str | PathLike[str], time_limit: float | None = 60) -> None:
+        """Write a certificate for `propfair verify`, with a proof of the upper bound.
+
+        If the proof takes over `time_limit` seconds, the file claims less, with a `ProofWarning`.
+        """
+        write_certificate(path, self.certificate(time_limit))
+
+
+def _at_most(ratio: Number) -> str:
+    return f"a ratio of at most {number(float_above(ratio))}"
 
 
 def _factor(old: float, new: float) -> float:

@@ -79,7 +79,8 @@ def audit(
     budget.set_aside(_SECONDS_PER_PICTURE * (pictures + 1) if pictures else 0)
     # The audits that are usually quick go first, so that the slow ones inherit their time.
     order = sorted(keys, key=lambda key: (str(key[1]) not in ("max", "None"), key[0][:3] == "prf"))
-    finished = audit_all([partial(run, *key) for key in order], alpha, budget.share()["time_limit"])
+    seconds = budget.share(1 + (save is not None))["time_limit"]  # a proof repeats the last step
+    finished = audit_all([partial(run, *key) for key in order], alpha, seconds)
     started = dict(zip(map(keys.index, order), finished.audits, strict=False))
     if audits := [started[place] for place in sorted(started)]:
         _print(audits, subject.dataset.name, json)
@@ -90,7 +91,8 @@ def audit(
         notice("Some bounds have no second proof: time ran out, or the model is too large.")
     _write_files(audits, subject.dataset.name, plot, report, out)
     if save is not None:
-        audits[0].save(save)
+        with output.proving():
+            audits[0].save(save, budget.share()["time_limit"])
     if alpha is not None:
         _enforce(audits, alpha, str(require))
 

@@ -3,7 +3,7 @@
 from typer import Exit
 
 from propfair.cli import options
-from propfair.cli.output import INTERRUPTED, check_outputs, print_json, show, working
+from propfair.cli.output import INTERRUPTED, check_outputs, print_json, proving, show, working
 from propfair.report.table_files import check_table_path, write_table
 
 
@@ -33,7 +33,11 @@ def cohesive(
     budget.set_aside(0)
     with working("Searching"):
         found = most_cohesive_cluster(
-            dataset.instance, least, loss=loss, cross_check=cross_check, **budget.share()
+            dataset.instance,
+            least,
+            loss=loss,
+            cross_check=cross_check,
+            **budget.share(1 + (save is not None)),
         )
     about = Setting(
         dataset.instance, Quota.of(dataset.instance, k, rule_of(dataset, quota)) if k else None
@@ -48,4 +52,5 @@ def cohesive(
         weights = {} if dataset.instance.weights is None else {"weight": found.member_weights}
         write_table(out, {"id": found.member_ids, **weights})
     if save is not None:
-        found.save(save)
+        with proving():
+            found.save(save, budget.share()["time_limit"])

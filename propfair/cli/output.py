@@ -3,11 +3,13 @@
 import json
 import os
 import sys
-from contextlib import AbstractContextManager, nullcontext, suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from propfair.errors import InputError
+from propfair.errors import InputError, ProofWarning
 from propfair.report.escaping import json_ready, printable
 
 NOT_PROVEN, BAD_INPUT, FAULT, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
@@ -16,6 +18,18 @@ NOT_PROVEN, BAD_INPUT, FAULT, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 def notice(message: str) -> None:
     with suppress(OSError):  # there is nowhere left to say so
         print(printable(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def proving() -> Iterator[None]:
+    """Around the saving of a certificate. If it claims less than was found, a notice says so."""
+    with (
+        working("Proving"),
+        warnings.catch_warnings(record=True, action="always", category=ProofWarning) as caught,
+    ):
+        yield
+    for warning in caught:
+        notice(f"Note: {warning.message}.")
 
 
 def working(task: str) -> AbstractContextManager[object]:

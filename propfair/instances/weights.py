@@ -41,7 +41,7 @@ class Weighting:
         if not 1e-290 < given.max() < 1e290:
             raise InputError("the weights are too large or too fine for floats: rescale them")
         bits = 51 - math.frexp(given.sum())[1]
-        copies = np.maximum(np.rint(np.ldexp(given, bits)), given > 0).astype(np.int64)
+        copies = np.maximum(np.ceil(np.ldexp(given, bits)), given > 0).astype(np.int64)
         return cls(given, copies, Fraction(2) ** -bits, 2 * rows + 16)
 
     @property

@@ -53,6 +53,11 @@ class Loss(Definition, own="meaning exact question values best_cases"):
     exact = False
     question: Any = None  # a compiled question that asks for losses of just this kind
 
+    @property
+    def has_proofs(self) -> bool:
+        """Whether the checker has rules by which to confirm an upper bound under this loss."""
+        return self.is_built_in and self.question is not None
+
     def value(self, distances: Numbers, /) -> Number:
         """A member's loss, from its distances to all members in rising order, its own 0 first."""
         raise InputError(f"the loss {self} needs a method value(self, distances)")

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from propfair.effort import Effort, until_stopped
 from propfair.errors import ProofError
-from propfair.instances.arithmetic import Number, beyond, nearest_float
+from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
 from propfair.instances.group import NOBODY, Group
 from propfair.instances.interval import Interval
 from propfair.models.question import Question, Status
@@ -46,6 +46,13 @@ class Objective(ABC):
     def ceilings(self, effort: Effort) -> Sequence[Number]:
         """For each part, a proven bound on its gain."""
         return [math.inf] * self.parts
+
+    def proof(self, alpha: Number, names: Agents, effort: Effort) -> str:
+        """Steps by which the checker sees that no group gains over `alpha`. Raises Undecided.
+
+        `names` has the checker's number for each row.
+        """
+        raise NotImplementedError
 
     def guess(self, effort: Effort, start: Group | None) -> Iterable[Group]:
         """Entitled groups with a high gain, by local search: from `start`, if there is one."""

@@ -60,10 +60,10 @@ def check(file: File, watcher: Watcher) -> Confirmation:
             f"The key {key!a} may change the claim. If it does not, put it in 'notes'."
         )
     skipped = [f"Ignored keys: {', '.join(map(ascii, ignored))}."] * bool(ignored)
-    given, _, lower, upper = evidence
+    given, value = evidence.given, evidence.value
     return Confirmation(
         [done, *unchecked, setting(given), *skipped],
-        given.bounds.text(lower) if lower == upper else None,
+        None if value is None else given.bounds.text(value),
         PARTLY_CONFIRMED if unchecked else CONFIRMED,
     )
 
@@ -81,11 +81,13 @@ def confirmed_bounds(evidence: Evidence) -> tuple[str, list[str]]:
     """Of bounds that are not refuted, what is confirmed and what is claimed but not checked."""
     given, subject, lower, upper = evidence
     bounds = given.bounds
-    if lower == upper:
-        return f"Confirmed, lower and upper bound: the {subject} is {bounds.text(lower)}.", []
-    why = "it is too large to enumerate, or the file holds only the coalition's rows"
+    if lower == upper or (0 < lower >= bounds.lower and upper <= bounds.upper < INF):
+        ends = f"from {bounds.text(lower)} to {bounds.text(upper)}"
+        found = ends if evidence.value is None else bounds.text(evidence.value)
+        return f"Confirmed, lower and upper bound: the {subject} is {found}.", []
+    why = "the file has no proof, and is too large to enumerate or lacks some rows"
     if given.endless:
-        why = "a group may take any part of a row, so the groups cannot be enumerated"
+        why = "the file has no proof, and groups that take any part of a row cannot be enumerated"
     claims_lower, claims_upper = bounds.lower > bounds.floor, bounds.upper < INF
     if claims_lower and lower >= bounds.lower:
         done = f"Confirmed, lower bound only: the {subject} is at least {bounds.text(lower)}."

@@ -4,6 +4,7 @@ The claim "algorithm-ratio" is the same on an instance that must meet the triang
 """
 
 from collections import defaultdict
+from functools import cache, partial
 from typing import Any
 
 from .blocking import least_ratio
@@ -13,10 +14,11 @@ from .keys import SETTING
 from .losses import COALITION_KEYS, LOSS_KEYS
 from .lots import fewest_lots
 from .population import Group
-from .reading import File, Number, Refuted, require, whole
+from .proof.below_limits import replay
+from .reading import File, Number, Refuted, in_range, require, whole
 from .submission import Evidence, Site, Watcher, ratio_evidence
 
-KEYS = [*SETTING, *LOSS_KEYS, *COALITION_KEYS, "k", "quota", "axiom", "labels", "centers"]
+KEYS = [*SETTING, *LOSS_KEYS, *COALITION_KEYS, "k", "quota", "axiom", "labels", "centers", "proof"]
 
 Clusters = dict[Any, tuple[Group, Site | None]]  # for each label, the members and their center
 
@@ -30,7 +32,8 @@ def check(file: File, watcher: Watcher) -> Evidence:
     clusters = clusters_of(given, file["labels"])
     attained = coalition_gain(given, file, clusters)
     subject = f"{file['axiom']} ratio {given.under}"
-    return ratio_evidence(given, subject, attained, lambda: ratio(given, clusters))
+    proof = partial(replay_proof, given, file, clusters) if "proof" in file else None
+    return ratio_evidence(given, subject, attained, lambda: ratio(given, clusters), proof)
 
 
 def clusters_of(given: ClusterSubmission, labels: Any) -> Clusters:
@@ -63,6 +66,18 @@ def coalition_gain(given: ClusterSubmission, file: File, clusters: Clusters) -> 
         ]
         gains.append(given.gain(pairs))
     return max(gains)
+
+
+def replay_proof(given: ClusterSubmission, file: File, clusters: Clusters, alpha: Number) -> None:
+    """A group gains more than alpha when each member's loss is below its present one over alpha."""
+
+    @cache
+    def limit(a: int, label: Any) -> Number:
+        now = given.true_loss(a, *clusters[label])
+        return in_range(now / alpha, is_zero=not now)
+
+    homes, labels = given.agents.homes, file["labels"]
+    replay(given, file["proof"], lambda i: limit(homes[i], labels[i]), file["axiom"] == "fjr")
 
 
 def ratio(given: ClusterSubmission, clusters: Clusters) -> Number | None:

@@ -1,20 +1,20 @@
 """The claim "cohesion": the least that the largest loss can be, in a group of `size` or more.
 
-Here the coalition proves the upper bound, and the lower one takes enumeration.
+Here the coalition proves the upper bound, and the lower one takes a proof or enumeration.
 """
 
-from fractions import Fraction
 from typing import Any
 
 from .enumeration import enumerable
 from .keys import SETTING
-from .losses import COALITION_KEYS, LOSS_KEYS, SCALE, LossSubmission
+from .losses import COALITION_KEYS, LOSS_KEYS, LossSubmission
 from .lots import fewest_lots
 from .population import Group
+from .proof.below_limits import replay
 from .reading import INF, File, Number, Refuted, require
-from .submission import Evidence, Watcher
+from .submission import Evidence, Watcher, enumerated_on_failure
 
-KEYS = [*SETTING, *LOSS_KEYS, *COALITION_KEYS, "size"]
+KEYS = [*SETTING, *LOSS_KEYS, *COALITION_KEYS, "size", "proof"]
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
@@ -29,15 +29,23 @@ def check(file: File, watcher: Watcher) -> Evidence:
         raise Refuted(f"the largest loss in the coalition is {loss}, not {claimed}")
 
     subject = f"value of the most cohesive cluster {given.under}"
+    lower = given.bounds.proven[0]
+    if "proof" in file and 0 < lower < INF:
+        with enumerated_on_failure(given, subject, lambda: least_value(given)):
+            replay(given, file["proof"], lambda _: lower)
+        return Evidence(given, subject, min(lower, attained), attained)
+    if (value := attained and least_value(given)) is None:  # no loss is below 0
+        return Evidence(given, subject, 0, attained)
+    return Evidence(given, subject, min(value, attained), min(value, attained))
+
+
+def least_value(given: LossSubmission) -> Number | None:
     lots = fewest_lots(given, [given.agents.everyone])
     if lots is None or not enumerable(lots.counts, choices=len(given.choices)):
-        return Evidence(given, subject, 0, attained)
+        return None
     groups = map(lots.group, lots.entitled(given))
-    value = min(attained, *(largest_loss(given, g, x) for g in groups for x in given.choices))
-    return Evidence(given, subject, value, value)
+    return min((largest_loss(given, g, x) for g in groups for x in given.choices), default=INF)
 
 
 def largest_loss(given: LossSubmission, group: Group, center: Any) -> Number:
-    (loss,) = given.losses.values()
-    largest = max(loss.value(given, a, group, center) for a in given.counted(group, "members"))
-    return Fraction(largest, SCALE) if loss.scaled and not given.geometry.floats else largest
+    return max(given.true_loss(a, group, center) for a in given.counted(group, "members"))

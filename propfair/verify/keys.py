@@ -6,7 +6,7 @@ from .reading import File, Refused, require
 
 COMMON = ["format", "claim", "value", "lower", "upper", "counts", "distances", "points"]
 SETTING = ["weights", "directed"]
-SINCE_FORMAT_2 = [*SETTING, "quota", "coalition_weights", "coalition_center"]
+SINCE_FORMAT_2 = [*SETTING, "quota", "coalition_weights", "coalition_center", "proof"]
 NOTES = ["found_by", "notes"]  # these never bear on a claim
 
 

@@ -116,6 +116,12 @@ class LossSubmission(Submission):
         require(self.candidates or not self.centered, "candidates are missing")
         self.choices: list[Any] = [*dict.fromkeys(self.candidates)] or [None]
 
+    def true_loss(self, a: int, group: Group, center: Any) -> Number:
+        """The first loss of the certificate, in the units of its distances."""
+        loss = next(iter(self.losses.values()))
+        value = loss.value(self, a, group, center)
+        return Fraction(value, SCALE) if loss.scaled and not self.geometry.floats else value
+
     def coalition(self, file: File) -> tuple[list[tuple[int, Number]], Any]:
         """Its members, who must be entitled if there are any, and the center that they pick."""
         members = self.agents.coalition(file)

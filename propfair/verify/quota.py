@@ -6,7 +6,7 @@ from fractions import Fraction
 from .reading import INF, File, Number, Refused, number, require, whole
 
 # For each row, as a share of the total weight. Each errs towards entitling a group.
-TIES = {"hare": Fraction(1, 2**48), "droop": Fraction(1, 2**52), "size": Fraction(1, 2**51)}
+TIE, DROOP_TIE = Fraction(1, 2**48), Fraction(1, 2**52)
 
 
 class Quota:
@@ -23,9 +23,10 @@ class Quota:
             require(divisible or self.k <= total, f"with {total} agents, k cannot be {self.k}")
             price = price_of(rule, total, self.k)
         self.strict, self.price, self.tie = rule == "droop", price, Fraction(0)
+        self.rows, self.exact_price = rows, price
         self.least: Number = math.floor(price) + 1 if self.strict else math.ceil(price)
         if divisible:  # the weights are rounded, so a group that is this near the price ties
-            self.tie = (rows + 8) * total * TIES.get(rule, TIES["hare"])
+            self.tie = (rows + 8) * total * (DROOP_TIE if self.strict else TIE)
             fine = self.tie * max(self.k, 1000) < price
             require(fine, "the quota is lost in the rounding of the weights")
             self.least = self.price = price + (self.tie if self.strict else -self.tie)
@@ -36,6 +37,17 @@ class Quota:
         """The clusters or centers that a group of this weight is owed. With any, it is entitled."""
         seats, rest = divmod(weight * self.price.denominator, self.price.numerator)
         return min(self.k, seats - (self.strict and seats > 0 and rest == 0))
+
+    def covered(self, seats: int, grain: Fraction) -> int:
+        """The least weight, in grains, of the groups that a proof must rule out for these seats.
+
+        Weights that are not whole tie with the quota, and a proof may leave such a tie out.
+        """
+        if not self.tie:
+            weight = seats * self.price
+            return math.floor(weight) + 1 if self.strict else math.ceil(weight)
+        margin = 3 * self.rows + 24 if self.strict else -16
+        return max(1, math.floor(seats * (self.exact_price / grain + margin)))
 
     def whole_quotas(self, weight: Number) -> int:
         """How often the least entitled weight fits in this one, which can be below `seats`."""

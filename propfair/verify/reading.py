@@ -13,6 +13,7 @@ from typing import Any
 File = dict[str, Any]
 Number = Any  # an int, a Fraction or a float
 INF = math.inf
+MAX_BYTES = 500_000_000
 
 
 class Refused(ValueError):
@@ -31,6 +32,7 @@ def require(condition: object, problem: str, error: type[Exception] = Refused) -
 def read(path: str | Path) -> Any:
     """The JSON in a file. Raises Refused where plain parsing would silently lose something."""
     try:
+        require(Path(path).stat().st_size <= MAX_BYTES, f"the file is over {MAX_BYTES:,} bytes")
         text = Path(path).read_bytes()
         return json.loads(text, object_pairs_hook=without_repeats, parse_float=without_underflow)
     except Refused:

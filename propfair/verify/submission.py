@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -12,13 +13,14 @@ from typing import Any, NamedTuple, TypeVar
 from .geometry import TOLERANCE, Geometry
 from .population import Population
 from .quota import Quota
-from .reading import INF, File, Number, Refuted, number, numbers, require
+from .reading import INF, File, Number, Refused, Refuted, number, numbers, require
 
 T = TypeVar("T")
 Site = Callable[[int], Number]  # gives the distance from a location
 Shown = tuple[list[Number], int | None]  # a group's weight at each location, and its candidate
 Show = Callable[[list[Shown], str, Shown, str], object]  # gets clusters, a loss, a group, its gain
 Progress = Callable[[str], object]
+PROOF_MARGIN = Fraction(4, 10**9)  # relative, wherever floats are used
 PATIENCE = 2  # seconds that a loop may run in silence
 
 
@@ -45,6 +47,9 @@ class ClaimedBounds:
         slack = 1 + Fraction(TOLERANCE) if self.inexact else 1
         self.lower = self.parse(self.floor if lower is None else lower) / slack
         self.upper = self.parse("inf" if upper is None else upper) * slack
+        # A proof is held to these. The rest of the tolerance covers the checker's own rounding.
+        margin = (1 + PROOF_MARGIN) ** (1 + self.squared) if self.inexact else 1
+        self.proven = self.lower * slack / margin, self.upper / slack * margin
         require(lower is None or self.lower <= self.upper, "lower is above upper")
 
     def parse(self, written: Any) -> Number:
@@ -122,14 +127,57 @@ class Evidence(NamedTuple):
     lower: Number
     upper: Number
 
+    @property
+    def value(self) -> Number | None:
+        """The number itself, if the bounds meet within the tolerance: the one that is attained."""
+        bounds = self.given.bounds
+        slack = 1 + Fraction(TOLERANCE) if bounds.inexact else 1
+        return (
+            (self.lower if bounds.floor else self.upper)
+            if self.upper <= self.lower * slack
+            else None
+        )
+
 
 def ratio_evidence(
-    given: Submission, subject: str, attained: Number | None, ratio: Callable[[], Number | None]
+    given: Submission,
+    subject: str,
+    attained: Number | None,
+    ratio: Callable[[], Number | None],
+    replay: Callable[[Number], None] | None = None,
 ) -> Evidence:
-    """From the gain of the coalition, if there is one, and the ratio, if that is within reach."""
+    """From the gain of the coalition, if there is one, and a proof that no group gains more than
+    its argument, if there is one, or else the ratio, if that is within reach.
+    """
     if attained is not None and attained < given.bounds.lower:
         gains, claimed = given.bounds.text(attained), given.bounds.written[0]
         raise Refuted(f"the coalition gains {gains}, not {claimed}")
-    value = ratio() if given.quota.seats(given.agents.total) else 1  # or else nobody is entitled
-    lower = max(attained or 1, value or 1)
-    return Evidence(given, subject, lower, INF if value is None else lower)
+    lower, upper = attained or 1, given.bounds.proven[1]
+    if not given.quota.seats(given.agents.total) or (lower == INF and not given.show):
+        return Evidence(given, subject, lower, lower)  # nobody is entitled, or can gain more
+    if replay and 1 <= upper < INF and lower <= given.bounds.upper:
+        with enumerated_on_failure(given, subject, ratio):
+            replay(upper)
+        if not given.show:
+            return Evidence(given, subject, lower, max(lower, upper))
+    else:
+        upper = INF
+    value = ratio()
+    lower = max(lower, value or 1)
+    return Evidence(given, subject, lower, max(lower, upper) if value is None else lower)
+
+
+@contextmanager
+def enumerated_on_failure(
+    given: Submission, subject: str, value: Callable[[], Number | None]
+) -> Iterator[None]:
+    """A proof that fails says nothing of the claim, but a small claim can still be refuted."""
+    try:
+        yield
+    except Refused:
+        found = value()
+        if found is not None and not given.bounds.lower <= found <= given.bounds.upper:
+            lower, upper = given.bounds.written
+            side = f"above {upper}" if found > given.bounds.upper else f"below {lower}"
+            raise Refuted(f"the {subject} is {side}") from None
+        raise

@@ -4,6 +4,8 @@ A member of a group does no better than with its nearest agents. Remove the agen
 best case is worst, and repeat: the first member of any group to go caps the gain of that group.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +18,13 @@ from propfair.models.below_limits.kernel_view import KernelView
 # A key is a float distance with an agent's position in its lowest bits, so one plain sort orders
 # each row's neighbours. Clearing the bits rounds the distance down, by a relative 4e-12 at most.
 _POSITION = (1 << 14) - 1
+
+
+class Level(NamedTuple):
+    anchors: Agents
+    removed: Agents  # in turn
+    survives: NDArray[np.bool_]
+    finer: list["Level"]  # of the anchors that survive, unless they have one limit
 
 
 class Peeler:
@@ -44,30 +53,24 @@ class Peeler:
         )  # fmt: skip
         return order, bounds
 
-    def pools(self, limits: Floats, effort: Effort) -> NDArray[np.bool_]:
-        """Row a marks who can be in a group whose least limit is limits[a], shared by all.
+    def levels(self, limits: Floats, anchors: Agents, pool: Agents, effort: Effort) -> list[Level]:
+        """For a shared limit: who of the pool can be in a group whose least limit is an anchor's.
 
-        One peeling, at its highest limit, serves a whole range of anchors. Ranges in which an
-        anchor survives are split and peeled again.
+        Limits fall with the position, and an anchor is the last of its group. One peeling, at its
+        highest limit, serves a range of anchors. A range with survivors is split again.
         """
-        n = len(limits)
-        pools = np.zeros((n, n), dtype=np.bool_)
-        ranges = [(np.argsort(-limits, kind="stable"), np.arange(n))]
-        while ranges:
-            effort.check()
-            anchors, pool = ranges.pop()
-            step = len(anchors) // 4 + 1
-            for part in (anchors[start : start + step] for start in range(0, len(anchors), step)):
-                places = pool[limits[pool] >= limits[part[-1]]]
-                order, bounds = self.peel(places, np.full(n, limits[part[0]]), 1.0)
-                kept, survives = order[bounds > 1], np.zeros(n, dtype=np.bool_)
-                survives[kept] = True
-                part = part[survives[part]]
-                if len(part) > 1 and limits[part[0]] > limits[part[-1]]:
-                    ranges.append((part, kept))
-                else:
-                    pools[part] = survives
-        return pools
+        effort.check()
+        found, step = [], len(anchors) // 4 + 1
+        for part in (anchors[start : start + step] for start in range(0, len(anchors), step)):
+            cap = np.full(len(limits), limits[part[0]])
+            order, bounds = self.peel(pool[pool <= part[-1]], cap, 1.0)
+            kept, survives = order[bounds > 1], np.zeros(len(limits), dtype=np.bool_)
+            survives[kept] = True
+            left = part[survives[part]]
+            is_mixed = len(left) > 1 and limits[left[0]] > limits[left[-1]]
+            finer = self.levels(limits, left, kept, effort) if is_mixed else []
+            found.append(Level(part, order[len(kept) :][::-1], survives, finer))
+        return found
 
 
 @lean_kernel

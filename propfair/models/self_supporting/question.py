@@ -7,6 +7,7 @@ import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import OUTWARD, Agents, Floats, Numbers
+from propfair.instances.group import Group
 from propfair.models.below_limits.mixing import MixedQuestion
 from propfair.models.below_limits.support_model import support_program
 from propfair.models.linear import Program
@@ -35,7 +36,7 @@ class SelfSupporting(MixedQuestion):
         if not self.instance.exact:
             limits = self.as_means(self.limits)
         else:  # lower limits with the same answers keep ties out, which can come by the billion
-            most = self.instance.weight(self.agents)
+            most = self.instance.population
             lowered = [
                 self.lowered(x, most) if isinstance(x, Fraction) and x.numerator else x
                 for x in self.limits.tolist()
@@ -50,6 +51,17 @@ class SelfSupporting(MixedQuestion):
         with np.errstate(over="ignore"):
             block = self.instance.floats_below(self.instance.block(members, columns))
             return block / self.as_means(limits)[:, None] - 1
+
+    def refutation(self, members: Agents, group: Group) -> list[Fraction]:
+        """For a group that is no answer: a multiplier for each member's row of distance / limit,
+        then one for the size. Where amounts are fluid, they refute any amounts of these members.
+        """
+        if self.is_fluid and (mix := self.best_mix(members)):
+            level = mix.level + mix.multipliers.sum() * self.size_suffices
+            return [*map(Fraction, mix.multipliers), Fraction(max(level, 0))]
+        losses = self.loss.in_group(self.instance, group)
+        failing = group.agents[losses >= self.limits_in(group.agents)]
+        return [*map(Fraction, np.isin(members, failing).tolist()), Fraction(0)]
 
     def program(self, effort: Effort = UNLIMITED) -> Program:
         return support_program(self) if self.is_fluid else count_program(self, self.as_means)

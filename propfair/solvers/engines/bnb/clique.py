@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Floats
+from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.clique.question import Clique, ordinal
 from propfair.models.question import UNKNOWN, Run
+from propfair.solvers.proof_steps import step
 
 from .clique_kernel import search
 from .clique_weights import new_scales
@@ -27,8 +28,15 @@ def answer(question: Clique, effort: Effort) -> Run:
     return (yield from question.progress["bnb"].run(question, effort))
 
 
+def proof(question: Clique, names: Agents, effort: Effort) -> str:
+    """Each group has a last agent, so the anchors are refuted from the last to the first."""
+    search = _CliqueSearch(question, effort, screens=False)
+    steps = search.refutations(question, names[search.agent_of], effort)
+    return "".join(reversed(steps.values())) + step("few")
+
+
 class _CliqueSearch(AnchorSearch):
-    def __init__(self, question: Clique, effort: Effort) -> None:
+    def __init__(self, question: Clique, effort: Effort, screens: bool = True) -> None:
         instance, order = question.instance, anchor_order(question)
         self.agents = question.agents[order]
         # Unless the distances need a change, no copy of them is made.
@@ -44,7 +52,7 @@ class _CliqueSearch(AnchorSearch):
         super().__init__(question, order)
         self.coarse: NDArray[np.uint8] = np.empty((0, 0), np.uint8)
         self.low, self.step = 0.0, 1.0
-        if len(self.agents) > _CACHED and not instance.directed:
+        if len(self.agents) > _CACHED and screens and not instance.directed:
             self._coarsen(question.float_limits(self.levels))
 
     def _coarsen(self, limits: Floats) -> None:
@@ -80,7 +88,7 @@ class _CliqueSearch(AnchorSearch):
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
         coarse_limits = self._grades(limits).astype(np.float64) + 1 if len(self.coarse) else limits
         graph = self.distances, self.rows, limits, self.coarse, coarse_limits
-        status = search(*graph, self.size, self.shared, lane.cursor, *lane.arrays)
+        status = search(*graph, self.size, self.shared, lane.cursor, lane.log, *lane.arrays)
         found = lane.arrays[3]
         return status, Group(self.agent_of[found[: found[-1]]]) if status == FOUND else None
 

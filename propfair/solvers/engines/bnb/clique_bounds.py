@@ -1,9 +1,18 @@
 """A proof that the open candidates hold no clique of the size needed."""
 
-from propfair.bits import Bits, clear_bit, copy_bits, count_common, first_common, lowest_bit
+from propfair.bits import (
+    Bits,
+    clear_bit,
+    copy_bits,
+    count_common,
+    first_common,
+    has_bit,
+    lowest_bit,
+)
 from propfair.compiled import lean_step
 
 from .lanes import Integers
+from .log import Log, note, note_agent
 
 REFUTED, COMPLETE = -1, -2  # a settled node, in place of a candidate to branch on
 _PARTNER_TRIES = 24
@@ -11,7 +20,7 @@ _PARTNER_TRIES = 24
 
 @lean_step
 def bound_refutes(
-    conflicts: Bits, open_: Bits, need: int, words: int, sets: Bits, lists: Integers
+    conflicts: Bits, open_: Bits, need: int, words: int, sets: Bits, lists: Integers, log: Log
 ) -> bool:
     """A clique has at most one member of each colour: a set in which all pairs conflict.
 
@@ -24,14 +33,16 @@ def bound_refutes(
     while large < need:
         v = first_common(left, left, words)
         if v < 0:
-            return large + small < need or _matching_refutes(
-                conflicts, rest, need - large, words, sets, lists
-            )
+            if large + small < need and len(log) == 0:  # a log has no pairs but the matching's
+                return True
+            return _matching_refutes(conflicts, rest, need - large, words, sets, lists, log)
         size = grow_colour(conflicts, v, left, joinable, members, words)
         for place in range(size):
             clear_bit(left, members[place])
         for place in range(size if size >= 3 else 0):
             clear_bit(rest, members[place])
+        if size >= 3:
+            note_colour(log, 2, members, size)
         large, small = large + (size >= 3), small + (size < 3)
     return False
 
@@ -66,7 +77,7 @@ def _next_member(conflicts: Bits, joinable: Bits, words: int, tries: int) -> int
 
 @lean_step
 def _matching_refutes(
-    conflicts: Bits, open_: Bits, need: int, words: int, sets: Bits, lists: Integers
+    conflicts: Bits, open_: Bits, need: int, words: int, sets: Bits, lists: Integers, log: Log
 ) -> bool:
     """Point candidates at distinct others that they conflict with. Dropping one candidate breaks
     two of these arrows at most, and a clique leaves none.
@@ -105,6 +116,9 @@ def _matching_refutes(
         else:
             failures += 1
             copy_bits(sets[2], unseen, words)  # what a failed search saw can never help again
+    for target in range(64 * words if len(log) and arrows >= wanted else 0):
+        if has_bit(open_, target) and not has_bit(free, target):
+            note_pair(log, 1, source[target], target)
     return arrows >= wanted
 
 
@@ -137,3 +151,20 @@ def _augment(
                 source[targets[place]] = path[place]
             return True
     return False
+
+
+@lean_step
+def note_colour(log: Log, halves: int, members: Integers, size: int) -> None:
+    if len(log):
+        note(log, halves)
+        note(log, size)
+        for place in range(size):
+            note_agent(log, members[place])
+
+
+@lean_step
+def note_pair(log: Log, halves: int, one: int, other: int) -> None:
+    note(log, halves)
+    note(log, 2)
+    note_agent(log, one)
+    note_agent(log, other)

@@ -24,8 +24,24 @@ from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Agents, Floats
 
 from .clique_bounds import COMPLETE, REFUTED, bound_refutes
-from .clique_weights import Scales, weigh, weight_of, weighted_branch
+from .clique_weights import Scales, loses_more, weigh, weight_of, weighted_reduce
 from .lanes import ANCHOR, BUDGET, DEPTH, DONE, FOUND, NEXT_ANCHOR, PAUSED, STRIDE, WORK, Integers
+from .log import (
+    BRANCH,
+    COLOURS,
+    DROP,
+    FEW,
+    ON_ANCHOR,
+    TAKE,
+    Log,
+    has_room,
+    mark,
+    note_agent,
+    note_rule,
+    note_step,
+    rename,
+    rewind,
+)
 
 _OPEN, _TAKEN = 0, 1
 
@@ -40,6 +56,7 @@ def search(
     size: int,
     shared: bool,
     cursor: Integers,
+    log: Log,
     candidates: Integers,
     conflicts: Bits,
     stack: Bits,
@@ -56,12 +73,13 @@ def search(
     Unless it is empty, `coarse` shows some of the conflicts, in an eighth of the memory.
     """
     n, cursor[WORK], unsorted = len(limits), 0, False
-    while cursor[WORK] < cursor[BUDGET]:
+    while cursor[WORK] < cursor[BUDGET] and has_room(log):
         if cursor[DEPTH] == 0:
             anchor = cursor[ANCHOR] = cursor[NEXT_ANCHOR]
             if anchor >= n:
                 return DONE
             cursor[NEXT_ANCHOR] += cursor[STRIDE]
+            note_step(log, ON_ANCHOR, rows[anchor])
             count, places = 0, lists[0]
             for v in range(anchor):
                 candidates[count], places[count] = rows[v], anchor if shared else v
@@ -69,6 +87,7 @@ def search(
             cursor[WORK] += 50 + 2 * anchor
             others = size - weight_of(scales, rows[anchor])
             if limits[anchor] <= 0 or weigh(scales, candidates, count) < others:
+                note_rule(log, FEW)
                 continue
             for v in range(count):
                 reach[v], reach[n + v] = limits[places[v]], coarse_limits[places[v]]
@@ -76,7 +95,7 @@ def search(
                 cursor[WORK] += count * count
                 root, words = stack[0], count // 64 + 1
                 _open_anchor(coarse, candidates, reach[n:], count, conflicts, root)
-                if _branch(conflicts, root, others, words, sets, lists, scales) == REFUTED:
+                if _branch(conflicts, root, others, words, sets, lists, scales, log) == REFUTED:
                     continue
             cursor[WORK] += count * count
             _open_anchor(distances, candidates, reach, count, conflicts, stack[0])
@@ -86,7 +105,9 @@ def search(
             1 if scales is None else 8
         )
         others = size - weight_of(scales, rows[cursor[ANCHOR]])
-        branch = _branch(conflicts, node, others, words, sets, lists, scales)
+        since = mark(log)
+        branch = _branch(conflicts, node, others, words, sets, lists, scales, log)
+        rename(log, since, candidates)
         if branch == COMPLETE:
             group[0], group[n] = rows[cursor[ANCHOR]], 1
             for v in range(candidates[n]):
@@ -104,7 +125,9 @@ def search(
             _open_anchor(distances, candidates, reach, count, conflicts, node)
             weigh(scales, candidates, count)
         else:
-            _split(conflicts, node, stack[cursor[DEPTH]], branch, words)
+            since = mark(log)
+            _split(conflicts, node, stack[cursor[DEPTH]], branch, words, log)
+            rename(log, since, candidates)
             cursor[DEPTH] += 1
         unsorted = False
     return PAUSED
@@ -160,19 +183,34 @@ def _branch(
     sets: Bits,
     lists: Integers,
     scales: Scales | None,
+    log: Log,
 ) -> int:
     """Reduce and bound a node. Gives the candidate to branch on, unless the node is settled."""
+    open_, taken = node[_OPEN], node[_TAKEN]
     if scales is not None:
-        return weighted_branch(conflicts, node[_OPEN], node[_TAKEN], size, words, sets, scales)
-    branch = _reduce(conflicts, node[_OPEN], node[_TAKEN], size, words)
-    need = size - count_common(node[_TAKEN], node[_TAKEN], words)
-    if branch >= 0 and bound_refutes(conflicts, node[_OPEN], need, words, sets, lists):
+        branch, spare = weighted_reduce(conflicts, open_, taken, size, words, scales.weights, log)
+    else:
+        branch = _reduce(conflicts, open_, taken, size, words, log)
+        spare = 0
+    if branch == REFUTED:
+        note_rule(log, FEW)
+    if branch < 0:
+        return branch
+    before = mark(log)
+    note_rule(log, COLOURS)
+    if scales is not None:
+        is_refuted = loses_more(conflicts, open_, spare, words, sets, scales, log)
+    else:
+        need = size - count_common(taken, taken, words)
+        is_refuted = bound_refutes(conflicts, open_, need, words, sets, lists, log)
+    if is_refuted:
         return REFUTED
+    rewind(log, before)
     return branch
 
 
 @lean_step
-def _reduce(conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int) -> int:
+def _reduce(conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int, log: Log) -> int:
     """Drop and take candidates while that keeps some clique, then name the most conflicted one.
 
     A candidate with at most one conflict can replace that one in any clique, so it is taken.
@@ -188,9 +226,11 @@ def _reduce(conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int) ->
                     return REFUTED
                 misses = count_common(conflicts[v], open_, words)
                 if misses > count - need:
+                    note_step(log, DROP, v)
                     clear_bit(open_, v)
                     count -= 1
                 elif misses <= 1:
+                    note_step(log, TAKE, v)
                     if misses:
                         clear_bit(open_, first_common(conflicts[v], open_, words))
                     clear_bit(open_, v)
@@ -205,11 +245,12 @@ def _reduce(conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int) ->
 
 
 @lean_step
-def _split(conflicts: Bits, node: Bits, child: Bits, branch: int, words: int) -> None:
+def _split(conflicts: Bits, node: Bits, child: Bits, branch: int, words: int, log: Log) -> None:
     """The child takes `branch`, and the node goes on without it.
 
     The node also drops whoever has all of its conflicts: `branch` could join their cliques.
     """
+    note_step(log, BRANCH, branch)
     clear_bit(node[_OPEN], branch)
     copy_bits(child[_TAKEN], node[_TAKEN], words)
     set_bit(child[_TAKEN], branch)
@@ -221,4 +262,5 @@ def _split(conflicts: Bits, node: Bits, child: Bits, branch: int, words: int) ->
             v = 64 * word + lowest_bit(rest)
             rest &= rest - 1
             if covers(conflicts[v], conflicts[branch], node[_OPEN], words):
+                note_agent(log, v)
                 clear_bit(node[_OPEN], v)

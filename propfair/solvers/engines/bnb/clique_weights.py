@@ -21,8 +21,9 @@ from propfair.bits import (
 from propfair.compiled import lean_step
 from propfair.instances.weights import Copies
 
-from .clique_bounds import COMPLETE, REFUTED, grow_colour
+from .clique_bounds import COMPLETE, REFUTED, grow_colour, note_colour, note_pair
 from .lanes import Integers
+from .log import DROP, TAKE, Log, note_step
 
 _ARROWS = 8  # for each candidate; a flow that needs more stops short, which only weakens the bound
 _SOURCE, _AMOUNT, _NEXT = range(3)
@@ -66,11 +67,13 @@ def weigh(scales: Scales | None, candidates: Integers, count: int) -> int:
 
 
 @lean_step
-def weighted_branch(
-    conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int, sets: Bits, scales: Scales
-) -> int:
-    """Reduce and bound a node. A candidate who outweighs all its conflicts can replace them."""
-    weights = scales.weights
+def weighted_reduce(
+    conflicts: Bits, open_: Bits, taken: Bits, size: int, words: int, weights: Copies, log: Log
+) -> tuple[int, int]:
+    """The candidate to branch on, and the open weight that a clique can spare.
+
+    A candidate who outweighs all its conflicts can replace them in any clique, so it is taken.
+    """
     total = weight_common(open_, open_, words, weights)
     need = size - weight_common(taken, taken, words, weights)
     while need > 0:
@@ -81,9 +84,11 @@ def weighted_branch(
                 v = 64 * word + lowest_bit(rest)
                 missed = weight_common(conflicts[v], open_, words, weights)
                 if missed > total - need:
+                    note_step(log, DROP, v)
                     clear_bit(open_, v)
                     total -= weights[v]
                 elif missed <= weights[v]:
+                    note_step(log, TAKE, v)
                     for other in range(words):
                         open_[other] &= ~conflicts[v, other]
                     clear_bit(open_, v)
@@ -92,17 +97,14 @@ def weighted_branch(
                 elif missed > most:
                     branch, most = v, missed
                 rest &= (rest - 1) & open_[word]
-        if total < need:
-            return REFUTED
-        if total == before:
-            lost = loses_more(conflicts, open_, total - need, words, sets, scales)
-            return REFUTED if lost else branch
-    return COMPLETE
+        if total < need or total == before:
+            return REFUTED if total < need else branch, total - need
+    return COMPLETE, 0
 
 
 @lean_step
 def loses_more(
-    conflicts: Bits, open_: Bits, spare: int, words: int, sets: Bits, scales: Scales
+    conflicts: Bits, open_: Bits, spare: int, words: int, sets: Bits, scales: Scales, log: Log
 ) -> bool:
     """Whether every clique leaves out more than `spare` of the open weight.
 
@@ -115,7 +117,10 @@ def loses_more(
     while spare >= in_pairs:
         v = first_common(left, left, words)
         if v < 0:
-            return _flow_exceeds(conflicts, 2 * spare, words, sets, scales)
+            exceeds = _flow_exceeds(conflicts, 2 * spare, words, sets, scales)
+            if exceeds and len(log):
+                _note_flow(log, min(64 * words, len(supply)), scales)
+            return exceeds
         size, share = grow_colour(conflicts, v, left, sets[1], members, words), supply[v]
         for place in range(size):
             share = min(share, supply[members[place]])
@@ -123,8 +128,11 @@ def loses_more(
             supply[members[place]] -= share if size >= 3 else 0
             if size < 3 or supply[members[place]] == 0:
                 clear_bit(left, members[place])
-        spare -= share * (size - 1) if size >= 3 else 0
-        in_pairs += share if size == 2 else 0
+        if size >= 3:
+            note_colour(log, 2 * share, members, size)
+            spare -= share * (size - 1)
+        elif size == 2 and len(log) == 0:  # a log has no pairs but the flow's
+            in_pairs += share
     return True
 
 
@@ -210,3 +218,13 @@ def _send(
             return amount, used
         arrows[scales.undone[v], _AMOUNT] -= amount
         v, target = scales.mover[v], scales.target[v]
+
+
+@lean_step
+def _note_flow(log: Log, n: int, scales: Scales) -> None:
+    for target in range(n):
+        arrow = scales.first_arrow[target]
+        while arrow >= 0:
+            if scales.arrows[arrow, _AMOUNT]:
+                note_pair(log, scales.arrows[arrow, _AMOUNT], scales.arrows[arrow, _SOURCE], target)
+            arrow = scales.arrows[arrow, _NEXT]

@@ -12,16 +12,18 @@ from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.weights import Copies
 
 
-def tie_refutes(rows: Numbers, basic: Agents, low: Copies, high: Copies, size: int) -> bool:
-    """Whether no counts from `low` to `high`, of `size` or more in all, make each row negative.
-
-    `rows` holds Fractions. They are the tight rows of a basis, whose columns are `basic`.
+def tie_refutation(
+    rows: Numbers, basic: Agents, low: Copies, high: Copies, size: int
+) -> list[Fraction] | None:
+    """Multipliers by which no counts from `low` to `high`, of `size` or more in all, make each row
+    negative. `rows` holds Fractions. They are the tight rows of a basis, whose columns are `basic`.
     """
     if (multipliers := basis_multipliers(rows, basic)) is None:
-        return False
+        return None
     *weights, level = multipliers
     reduced = np.array(weights) @ rows - level
-    return bool(level * size + reduced @ np.where(reduced > 0, low, high).astype(object) >= 0)
+    least = level * size + reduced @ np.where(reduced > 0, low, high).astype(object)
+    return multipliers if least >= 0 else None
 
 
 def basis_multipliers(rows: Numbers, basic: Agents) -> list[Fraction] | None:

@@ -14,10 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.effort import Effort
+from propfair.errors import ProofError
 from propfair.instances.arithmetic import Agents, Floats, float_below
 from propfair.instances.group import Group
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.question import NONE, Run, Status, TooManyNearTies
+from propfair.solvers.proof_steps import NoProof, check_length
+
+from .log import NO_LOG, drained, new_log
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -34,7 +38,7 @@ _MOST_REJECTED = 2000
 class Lane:
     def __init__(self, first_anchor: int, stride: int, arrays: list[Any]) -> None:
         self.cursor = np.array([0, 0, first_anchor, stride, 0, QUANTUM, 0], dtype=np.int64)
-        self.arrays = arrays
+        self.arrays, self.log = arrays, NO_LOG
 
 
 class AnchorSearch(ABC):
@@ -91,6 +95,30 @@ class AnchorSearch(ABC):
                 if steps[0][0] == PAUSED and lanes[0].cursor[STRIDE] == 1:
                     self._spread()
                 yield 1e-9 * sum(int(lane.cursor[WORK]) for lane in lanes)
+
+    def refutations(self, question: LossQuestion, names: Agents, effort: Effort) -> dict[int, str]:
+        """Run on one lane with a log. Gives the steps for each anchor, by its name.
+
+        `names` has the name of each agent as the kernel numbers it.
+        """
+        limits, (lane,) = self.limits_of(question)[self.order], self.lanes
+        lane.log, pieces, status, length = new_log(len(limits)), [], PAUSED, 0
+        while status != DONE:
+            status, group = self.advance(lane, limits)
+            if group is not None and question.accepts(group := group.sorted()):
+                raise ProofError(f"the group {group.agents.tolist()} beats a proven bound")
+            pieces.append(drained(lane.log, names) + self.remarks(lane, group, names))
+            check_length(length := length + len(pieces[-1]))
+            if status != DONE:
+                effort.check()
+        sections = "".join(pieces).split("\nanchor ")[1:]
+        return {int(x[: x.index("\n")]): f"\nanchor {x}" for x in sections}
+
+    def remarks(self, lane: Lane, rejected: Group | None, names: Agents) -> str:
+        """The steps for a node that the kernel has just left to Python, if there is one."""
+        if rejected is not None:
+            raise NoProof("a group is within rounding of the bound")
+        return ""
 
     def _spread(self) -> None:
         """Most questions are over before this, and never pay for lanes or threads."""

@@ -183,6 +183,13 @@ def _long_step(lp: Relaxation, m: int, r: int, shortfall: float) -> int:
 
 
 @lean_step
+def multiplier_of(lp: Relaxation, m: int, column: int) -> float:
+    """That of the row whose slack is in this column. It is 0 for no row, or if it is unfit."""
+    multiplier = lp.tableau[0, column]
+    return multiplier if lp.nonbasic[column] >= m and 0 < multiplier < 1e9 else 0.0
+
+
+@lean_step
 def certified_bound(lp: Relaxation, m: int, need: float, reduced: Floats) -> float:
     """A lower bound on a non-negative mix of the rows over the whole node, rounding included.
 
@@ -192,8 +199,8 @@ def certified_bound(lp: Relaxation, m: int, need: float, reduced: Floats) -> flo
     for c in range(m):
         reduced[c] = 0.0
     for column in range(m + 1):
-        variable, multiplier = lp.nonbasic[column], lp.tableau[0, column]
-        if variable < m or not 0 < multiplier < 1e9:
+        variable, multiplier = lp.nonbasic[column], multiplier_of(lp, m, column)
+        if multiplier == 0:
             continue
         if variable == m:
             for c in range(m):

@@ -1,19 +1,24 @@
 """The `bnb` engine for average loss."""
 
 import math
+from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import OUTWARD, Floats
+from propfair.instances.arithmetic import OUTWARD, Agents, Floats
 from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.instances.scaled_comparison import as_integers
 from propfair.models.below_limits.kernel_view import KernelView
+from propfair.models.below_limits.peeling import Level
 from propfair.models.question import UNKNOWN, Run
 from propfair.models.self_supporting.question import SelfSupporting
-from propfair.solvers.engines.bnb.exact_ties import tie_refutes
+from propfair.solvers.engines.bnb.exact_ties import tie_refutation
+from propfair.solvers.proof_steps import step
 
 from .lanes import (
     ANCHOR,
@@ -42,6 +47,35 @@ def answer(question: SelfSupporting, effort: Effort) -> Run:
     return (yield from question.progress["bnb"].run(question, effort))
 
 
+def proof(question: SelfSupporting, names: Agents, effort: Effort) -> str:
+    """Each group has a last agent, so the anchors are refuted from the last to the first."""
+    search = _SelfSupportingSearch(question, effort)
+    copies = [names[question.agents[places]] for places in question.classes if len(places) > 1]
+    names = names[question.agents[search.order]]
+    steps = search.refutations(question, names, effort)
+    anchors = _by_level(search.levels, names, steps) if search.levels else reversed(steps.values())
+    return "".join([*(step("merge", x.tolist()) for x in copies), *anchors, step("few")])
+
+
+def _by_level(levels: list[Level], names: Agents, steps: dict[int, str]) -> Iterator[str]:
+    for anchors, removed, survives, finer in reversed(levels):
+        left = names[anchors[survives[anchors]]].tolist()
+        if not left:  # no more is needed once the last anchor has gone
+            is_anchor = np.flatnonzero(np.isin(removed, anchors, kind="table"))
+            removed = removed[: is_anchor[-1] + 1]
+        yield step("anchor", names[anchors].tolist()) + step("drop", names[removed].tolist())
+        yield from _by_level(finer, names, steps) if finer else map(steps.__getitem__, left[::-1])
+        yield step("few")
+
+
+def _fill_pools(levels: list[Level], pools: NDArray[np.bool_]) -> None:
+    for anchors, _, survives, finer in levels:
+        if finer:
+            _fill_pools(finer, pools)
+        else:
+            pools[anchors] = survives
+
+
 class _SelfSupportingSearch(AnchorSearch):
     """The kernel sees one agent of each class, and chooses how many of the class to take."""
 
@@ -53,9 +87,7 @@ class _SelfSupportingSearch(AnchorSearch):
         self.group_of, self.classes = question.group_of, np.array([by_leader[x] for x in leaders])
         view = KernelView.of(instance, question.agents[self.order], effort)
         counts = question.class_copies[self.classes]
-        self.view = view._replace(
-            copies=np.minimum(counts, self.size) if question.size_suffices else counts
-        )
+        self.view = view._replace(copies=counts)
         # The relaxation counts in about the weight of a typical class, which keeps it well scaled.
         grain = 2.0 ** -math.floor(math.log2(self.view.copies.mean()))
         self.rules = self.size, grain, self.shared, question.size_suffices, question.is_fluid
@@ -63,12 +95,13 @@ class _SelfSupportingSearch(AnchorSearch):
         has_ties = instance.exact and instance.weighting is not None and not question.size_suffices
         self.tie = 3 * (OUTWARD - 1) * grain * float(counts.sum()) if has_ties else 0.0
         self.pools = np.empty((0, 0), dtype=np.bool_)  # by anchor, who may join it; empty for all
-        if self.shared and effort.presolve and _FEW < len(question.agents) <= DENSE_LIMIT:
-            peeler = question.peeler(
-                KernelView.of(instance, question.agents, effort), self.size, effort
-            )
-            pools = peeler.pools(question.float_limits(), effort)
-            self.pools = pools.take(self.order, axis=0).take(self.order, axis=1)
+        self.levels: list[Level] = []
+        self.exact_step: tuple[Agents, list[Fraction]] | None = None  # that refuted the last tie
+        if self.shared and effort.presolve and len(counts) > _FEW:
+            peeler, every = question.peeler(self.view, self.size, effort), np.arange(len(counts))
+            self.levels = peeler.levels(question.float_limits()[self.order], every, every, effort)
+            self.pools = np.zeros((len(counts), len(counts)), dtype=np.bool_)
+            _fill_pools(self.levels, self.pools)
 
     def lane_arrays(self) -> list[Any]:
         n = len(self.order)
@@ -86,9 +119,10 @@ class _SelfSupportingSearch(AnchorSearch):
         if lane.cursor[DEPTH] == len(lane.arrays[0]):  # the kernel paused for a deeper stack
             lane.arrays[:2] = [np.concatenate([stack, stack]) for stack in lane.arrays[:2]]
         asked = *self.view, limits, *self.rules, self.tie
-        status = search(*asked, self.pools, lane.cursor, *lane.arrays)
+        status = search(*asked, self.pools, lane.cursor, lane.log, *lane.arrays)
         if status == TIED:
-            if self._is_refuted_exactly(lane):
+            if (refutation := self._exact_refutation(lane)) is not None:
+                self.exact_step = refutation
                 lane.cursor[DEPTH], lane.cursor[OFFERED] = lane.cursor[DEPTH] - 1, 0
             lane.cursor[WORK] += 300_000
             return PAUSED, None
@@ -97,13 +131,29 @@ class _SelfSupportingSearch(AnchorSearch):
         taken = np.flatnonzero(counts := lane.arrays[-1])
         return status, self.group_of(zip(self.classes[taken], counts[taken], strict=True))
 
-    def _is_refuted_exactly(self, lane: Lane) -> bool:
+    def _exact_refutation(self, lane: Lane) -> tuple[Agents, list[Fraction]] | None:
+        """The rows that refute the top node, with multipliers for them and then for the size."""
         question, anchor, top = self.question, lane.cursor[ANCHOR], lane.cursor[DEPTH] - 1
         (low, high), places = lane.arrays[0][top, :, : anchor + 1], self.order[: anchor + 1]
         tight, basic = tight_part(lane.arrays[1][top])
         limits = question.limits[places[tight]]
         limits = np.minimum(limits, question.limits[places[anchor]]) if self.shared else limits
         if not len(tight) or not low[tight].all() or math.inf in limits:
-            return False
+            return None
         block = question.instance.block(question.agents[places[tight]], question.agents[places])
-        return tie_refutes(as_integers(block) - limits[:, None], basic, low, high, self.size)
+        rows = (as_integers(block) - limits[:, None]) / limits[:, None]
+        multipliers = tie_refutation(rows, basic, low, high, self.size)
+        return None if multipliers is None else (tight.copy(), multipliers)
+
+    def remarks(self, lane: Lane, rejected: Group | None, names: Agents) -> str:
+        if rejected is not None and not lane.cursor[OFFERED]:  # the kernel has closed its node
+            members = np.flatnonzero(lane.arrays[-1])
+            rows = self.question.agents[self.order[members]]
+            self.exact_step = members, self.question.refutation(rows, rejected)
+        if self.exact_step is None:
+            return ""
+        (members, multipliers), self.exact_step = self.exact_step, None
+        common = math.lcm(*(x.denominator for x in multipliers))
+        *weights, level = (int(x * common) for x in multipliers)
+        terms = (x for pair in zip(names[members], weights, strict=True) if pair[1] for x in pair)
+        return step("refute", [level, *terms])

@@ -31,10 +31,24 @@ from .lanes import (
     WORK,
     Integers,
 )
+from .log import (
+    BRANCH,
+    FEW,
+    NARROW,
+    ON_ANCHOR,
+    REFUTE,
+    Log,
+    has_room,
+    note,
+    note_agent,
+    note_rule,
+    note_step,
+)
 from .relaxation import Relaxation, new_relaxation
 
 Ranges: TypeAlias = NDArray[np.int64]
 _LOW, _HIGH = 0, 1
+_MULTIPLIER_SCALE = 1e13
 # A saved basis: the number of tight rows and of basic columns, an agent whose row is new (or -1),
 # then the agent of each row and of each column, in turns. It only warms the start of the simplex
 # method, but it always names at least one row. Its length sets how many rows a node may have.
@@ -73,6 +87,7 @@ def search(
     tie: float,
     pools: NDArray[np.bool_],
     cursor: Integers,
+    log: Log,
     ranges: Ranges,
     bases: Integers,
     group: Integers,
@@ -90,7 +105,7 @@ def search(
         grain, 0.0 if fixed else 1.0, size * grain if fixed else 0.0,
     )  # fmt: skip
     cursor[WORK], loaded = 0, -1
-    while cursor[WORK] < cursor[BUDGET] and cursor[DEPTH] < len(ranges):
+    while cursor[WORK] < cursor[BUDGET] and cursor[DEPTH] < len(ranges) and has_room(log):
         if cursor[DEPTH] == 0:
             anchor = cursor[ANCHOR] = cursor[NEXT_ANCHOR]
             if anchor >= n:
@@ -98,6 +113,7 @@ def search(
             cursor[NEXT_ANCHOR] += cursor[STRIDE]
             if len(pools) and not pools[anchor, anchor]:
                 continue
+            note_step(log, ON_ANCHOR, anchor)
             for v in range(anchor + 1):
                 ranges[0, _LOW, v] = v == anchor
                 ranges[0, _HIGH, v] = counts[v] if len(pools) == 0 or pools[anchor, v] else 0
@@ -110,7 +126,7 @@ def search(
             loaded = anchor
         low, high = ranges[top, _LOW, : anchor + 1], ranges[top, _HIGH, : anchor + 1]
         offered, cursor[OFFERED] = cursor[OFFERED], 0
-        if not _relax(lp, work, low, high, bases[top], size, cursor):
+        if not _relax(lp, work, low, high, bases[top], size, cursor, log):
             cursor[DEPTH] -= 1
             continue
         if tie > 0 and lp.values[0] > -tie and not offered:
@@ -127,6 +143,8 @@ def search(
             ranges[top + 1, _LOW, v], ranges[top + 1, _HIGH, v] = low[v], high[v]
         for place in range(bases.shape[1]):
             bases[top + 1, place] = bases[top, place]
+        note_step(log, BRANCH, branch)
+        note(log, at_least)
         if low[branch] == 0:
             bases[top + 1, _NEW] = branch
         ranges[top + 1, _LOW, branch], high[branch] = at_least, at_least - 1
@@ -148,12 +166,14 @@ def _relax(
     basis: Integers,
     size: int,
     cursor: Integers,
+    log: Log,
 ) -> bool:
     """Solve the node's relaxation and narrow its ranges. False proves that it has no answer."""
     m, inside, fewest, most = 0, 0, 0, 0
     for v in range(len(low)):
         if work.inverse[v] == np.inf:
             if low[v]:
+                note_rule(log, FEW)
                 return False
             high[v] = 0
         work.columns[np.uint64(m)], work.members[np.uint64(inside)] = v, v
@@ -161,6 +181,7 @@ def _relax(
         fewest, most = fewest + low[v], most + high[v]
     cursor[WORK] += 300 + 4 * len(low)
     if most < size:
+        note_rule(log, FEW)
         return False
     for place in range(basis[_BASIC]):
         work.columns[m] = v = basis[_COLUMNS + 2 * place]
@@ -182,6 +203,7 @@ def _relax(
             placed = True
         cursor[WORK] += simplex.optimise(lp, m, rows + 1) * (100 + m * (12 + rows) // 4)
         if lp.values[0] > 0 and simplex.certified_bound(lp, m, need, work.reduced) > 0:
+            _note_multipliers(log, REFUTE, lp, work, m)
             return False
         total, changes = _update_sums(lp, work, low, m, rows + 1)
         cursor[WORK] += (changes + 16) * len(low) // 6
@@ -195,16 +217,41 @@ def _relax(
             break
     bound = simplex.certified_bound(lp, m, need, work.reduced)
     if bound > 0:
+        _note_multipliers(log, REFUTE, lp, work, m)
         return False
+    narrowed = False
     for c in range(m):
         v, steps = work.columns[c], (-bound / abs(work.reduced[c]) + 1e-9) / work.grain
         if steps < high[v] - low[v]:
+            narrowed = True
             if work.reduced[c] > 0:
                 high[v] = low[v] + int(steps)
             else:
                 low[v] = high[v] - int(steps)
+    if narrowed:
+        _note_multipliers(log, NARROW, lp, work, m)
     _save_basis(lp, work, m, rows, basis)
     return True
+
+
+@lean_step
+def _note_multipliers(log: Log, rule: int, lp: Relaxation, work: _Scratch, m: int) -> None:
+    """Those of `certified_bound`, in whole numbers. The widened limits cover that rounding."""
+    if len(log) == 0:
+        return
+    level, largest = 0.0, 0.0
+    for column in range(m + 1):
+        multiplier = simplex.multiplier_of(lp, m, column)
+        level = multiplier if lp.nonbasic[column] == m else level
+        largest = max(largest, multiplier)
+    scale = min(_MULTIPLIER_SCALE, 2.0**62 / largest)
+    note_rule(log, rule)
+    note(log, int(level * scale))
+    for column in range(m + 1):
+        multiplier = simplex.multiplier_of(lp, m, column)
+        if multiplier and lp.nonbasic[column] > m:
+            note_agent(log, work.row_agents[lp.nonbasic[column] - m - 1])
+            note(log, int(multiplier * scale) + 1)
 
 
 @lean_step

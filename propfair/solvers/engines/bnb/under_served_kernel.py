@@ -86,8 +86,8 @@ def _colours_refute(
 ) -> bool:
     words = conflicts.shape[1]
     if scales is not None:
-        return loses_more(conflicts, pool, spare, words, sets, scales)
-    return bound_refutes(conflicts, pool, size, words, sets, lists)
+        return loses_more(conflicts, pool, spare, words, sets, scales, lists[0, :0])
+    return bound_refutes(conflicts, pool, size, words, sets, lists, lists[0, :0])
 
 
 @lean_step
