@@ -35,6 +35,24 @@ def settings(points, labels, seed):
         for name, given in weights.items():
             audit = partial(pf.audit_core, points, labels, loss=loss, weights=given)
             yield f"{loss}, {name}", plain, audit
+    centers = [points[labels == label].mean(axis=0) for label in np.unique(labels)]
+    for lam in (0.1, 0.5, 0.9):
+        loss = pf.SemiCentroid(lam)
+        for name in ("", "weights in the thousands"):
+            given = {"loss": loss, "weights": weights.get(name)}
+            setting = f"{loss}, {name}".removesuffix(", ")
+            yield setting, "max", partial(pf.audit_core, points, labels, centers=centers, **given)
+            yield (
+                f"{setting}, FJR",
+                "max",
+                partial(pf.audit_fjr, points, labels, centers=centers, **given),
+            )
+            yield f"{setting}, cohesion", "max", partial(cohesion, points, **given)
+
+
+def cohesion(points, k, weights, **options):
+    total = len(points) if weights is None else weights.sum()
+    return pf.most_cohesive_cluster(points, -(-total // k), weights=weights, **options)
 
 
 def directed_audit(distances, labels, **options):

@@ -34,6 +34,7 @@ SMALL_MAX, SMALL_AVERAGE = "test_small_cases and max", "test_small_cases and ave
 WEIGHTS = "test_weights.py"
 MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
 WEIGHTED_CENTERS = "test_weighted_centers.py"
+SEMI_CENTROID = "test_semi_centroid.py"
 
 # fmt: off
 FAULTS = [
@@ -149,8 +150,14 @@ FAULTS = [
           WEIGHTED_CENTERS),
     Fault("flow: a group with every center ends it", "models/seat_flow.py",
           "for avoided in range(k):", "for avoided in range(0):", "looks_past", WEIGHTED_CENTERS),
-    Fault("centers: given distances tell nobody apart", "instances/merged_placement.py",
-          "Merged.of(instance, kinds)", "rows", "told_apart", WEIGHTED_CENTERS),
+    Fault("centers: given distances tell nobody apart", "instances/merged.py",
+          "[rows.homes, kinds]", "[rows.homes]", "told_apart", WEIGHTED_CENTERS),
+    Fault("semi-centroid: a bundle is as far as its farthest", "models/centered/offers.py",
+          ".everyone).min(axis=0)", ".everyone).max(axis=0)", "larger", SEMI_CENTROID),
+    Fault("semi-centroid: an agent cannot set the shared limit", "models/centered/bounds.py",
+          'searchsorted(limits, "right")', 'searchsorted(limits, "left")', "bnb", SEMI_CENTROID),
+    Fault("direction: a model takes the other's limit", "models/clique/question.py",
+          "self.float_limits(levels)[:, None]", "self.float_limits(levels)", "whoever", WEIGHTS),
     Fault("flow: a pause ends the search", "models/seat_flow.py",
           "while not stuck and count <= n:", "while not stuck and count == 0:", "scans and mpjr"),
     Fault("models: leftover conflicts count as mutual", "models/clique/conflicts.py",

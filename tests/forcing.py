@@ -42,6 +42,7 @@ PATHS = {
     "no local search": Path(
         {
             "audit.deviation:Deviation.guess": no_groups,
+            "audit.centered_deviation:CenteredDeviation.guess": no_groups,
             "audit.centers.prf:Representation.guess": no_groups,
             "audit.strong_prf:StrongRepresentation.guess": no_groups,
         },
@@ -225,7 +226,11 @@ PATHS = {
     "unmerged": Path({"instances.merged:_FEW": 10**9}, {}),
     "merged centers": Path(
         {"instances.merged:_FEW": 0},
-        {"merged": ("instances.merged_placement:_seen_by", called)},
+        {"merged": ("instances.sites:Sites.seen_by", called)},
+    ),
+    "bundles": Path(
+        {"models.centered.bundles:_FEWEST": 4},
+        {"bundled": ("models.centered.offers:Offers._peel", called)},
     ),
     "flow pauses": Path(
         {"models.seat_flow:_WORK": 1},

@@ -2,20 +2,22 @@
 
 from typing import Any, Unpack
 
+import numpy as np
+
 from propfair.algorithms.greedy import GuaranteeLost, greedy_clustering, servable_quota
 from propfair.audit.any_axiom import SolverOptions
-from propfair.audit.cohesion import exact_subroutine
+from propfair.audit.cohesion import agents_under, exact_subroutine
 from propfair.audit.labels.fjr import Fjr
 from propfair.effort import Effort
 from propfair.errors import Undecided
 from propfair.instances.arithmetic import Agents
+from propfair.instances.centers import Centers
 from propfair.instances.clustering import Clustering
 from propfair.instances.group import Group
 from propfair.instances.metrics import Metric
 from propfair.instances.quota import QuotaRule
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, find_loss
-from propfair.reading.inputs import as_instance
 from propfair.report.text import at_least
 
 
@@ -25,18 +27,19 @@ def greedy_cohesive(
     k: int,
     *,
     loss: str | Loss = "average",
+    candidates: Any = None,
     metric: Metric | None = None,
     weights: Any = None,
     quota: QuotaRule = "hare",
     **solving: Unpack[SolverOptions],
-) -> Agents:
+) -> Any:
     """Labels from taking the most cohesive cluster of the remaining agents, again and again.
 
     This is GreedyCohesiveClustering (Caragiannis, Micha and Shah 2024), and satisfies FJR under any
     loss. It may use fewer than k clusters, so pass `k` on to an audit.
 
-    With weights a cluster takes whole rows. That costs nothing under max loss. Under other losses
-    it can break FJR, so the labels are audited, and refused unless they pass.
+    With weights a cluster takes whole rows. That costs nothing under max or semi-centroid loss.
+    Under others it can break FJR, so the labels are audited, and refused unless they pass.
 
     Parameters
     ----------
@@ -46,6 +49,9 @@ def greedy_cohesive(
         The most clusters. A group of ⌈n/k⌉ agents is entitled to one.
     loss : str or Loss, default "average"
         Any loss of `audit_core`.
+    candidates : array-like, optional
+        Under a `SemiCentroid` loss, where the centers may stand. By default at any agent. An audit
+        must get the same.
     metric
         As for `audit_core`.
     weights, quota
@@ -55,8 +61,9 @@ def greedy_cohesive(
 
     Returns
     -------
-    ndarray of int
-        Each agent's cluster, numbered from 0 in the order in which they were taken.
+    ndarray of int or Centers
+        Each agent's cluster, numbered from 0 in the order in which they were taken. Under a
+        `SemiCentroid` loss, `Centers` with these labels, which an audit takes as its `labels`.
 
     Raises
     ------
@@ -71,28 +78,33 @@ def greedy_cohesive(
     >>> pf.greedy_cohesive([0, 1, 10, 13], 2).tolist()
     [0, 0, 1, 1]
     """
-    effort, instance = Effort.start(**solving), as_instance(X, metric, weights=weights)
-    served, measure = servable_quota(instance, k, quota), find_loss(loss, instance)
-    subroutine, groups = exact_subroutine(instance, served.size, measure, effort), []
+    effort = Effort.start(**solving)
+    instance, sites = agents_under(loss, X, candidates, metric, weights)
+    served, measure = servable_quota(instance, k, quota), find_loss(loss, instance, centers=True)
+    subroutine, groups = exact_subroutine(instance, served.size, measure, effort, sites), []
 
     def cohesive_group(remaining: Agents) -> Group:
         groups.append(subroutine(remaining))
         return groups[-1]
 
     labels = greedy_clustering(instance, served.k, cohesive_group, effort)
+    chosen = np.array([group.center for group in groups[: served.k]])
+    centers = sites and sites.take(chosen)
     if instance.weighting is not None:
-        clustering = Clustering(instance, labels, range(labels.max() + 1), served)
+        clustering = Clustering(instance, labels, range(len(chosen)), served, False, centers, sites)
         _require_fjr(clustering, groups, measure, effort)
-    return labels
+    if sites is None or centers is None:
+        return labels
+    return Centers(chosen, centers.coordinates, labels, served.k, sites.agents is None)
 
 
 def _require_fjr(clustering: Clustering, groups: list[Group], loss: Loss, effort: Effort) -> None:
     """The usual proof stands if no cluster's largest loss is above that of the group that it was
     made from. Otherwise an audit decides.
     """
-    instance = Fjr().arithmetic_for(clustering.instance, [loss])
-    now = loss.in_clusters(instance, clustering.labels, effort)
-    if all(now[x.agents].max() <= loss.in_group(instance, x, effort).max() for x in groups):
+    fjr = Fjr().objective(clustering, loss)
+    now = fjr.losses_now(effort)
+    if all(now[x.agents].max() <= fjr.measured(x, effort).max() for x in groups):
         return
     audit = Fjr().solve(clustering, loss, effort, 1)
     if audit.verdict == "undecided":

@@ -14,6 +14,7 @@ from propfair.algorithms.sear import sear
 from propfair.audit.any_axiom import SolverOptions
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.centers import Centers
 from propfair.instances.counts import checked_count
 from propfair.instances.gate import admitted
 from propfair.instances.instance import Instance
@@ -165,6 +166,8 @@ class GreedyCohesive(_FairClusterer):
     ----------
     labels_ : ndarray of int
         The cluster of each agent.
+    center_indices_, cluster_centers_ : ndarray
+        Under a `SemiCentroid` loss, the agent at the center of each cluster, and its coordinates.
     n_clusters_ : int
         The number of clusters in use. A warning says when that is below `n_clusters`.
     metric_ : str or callable
@@ -202,7 +205,15 @@ class GreedyCohesive(_FairClusterer):
         solving = SolverOptions(
             solver=self.solver, time_limit=self.time_limit, workers=self.workers
         )
-        return greedy_cohesive(instance, k, loss=self.loss, **solving)
+        outcome = greedy_cohesive(instance, k, loss=self.loss, **solving)
+        for name in ("center_indices_", "cluster_centers_"):  # of a fit under another loss
+            self.__dict__.pop(name, None)
+        if not isinstance(outcome, Centers):
+            return outcome
+        self.center_indices_ = outcome.indices
+        if outcome.points is not None:
+            self.cluster_centers_ = outcome.points
+        return outcome.labels
 
 
 class SEAR(_FairClusterer):

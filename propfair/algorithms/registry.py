@@ -82,13 +82,14 @@ class _BuiltIn:
                 return self._fairest(rule)
         return Clustered(rule())
 
-    def _cohesive(self, rule: Callable[..., Agents]) -> Clustered:
+    def _cohesive(self, rule: Callable[..., Any]) -> Clustered:
         from propfair.algorithms.greedy import GuaranteeLost
 
         try:
-            return Clustered(rule(loss=self.loss, **self.solving))
+            outcome = rule(loss=self.loss, candidates=self.candidates, **self.solving)
         except GuaranteeLost as lost:
             return Clustered(lost.labels, remark=f"{lost}.")
+        return self._placed(outcome) if isinstance(outcome, Centers) else Clustered(outcome)
 
     def _placed(self, chosen: Centers) -> Clustered:
         if not chosen.discrete:

@@ -46,7 +46,7 @@ def fairness_scorer(
     >>> pf.fairness_scorer(2)(pf.SEAR(2).fit(X), X)
     -1.0
     """
-    definition, measure = AXIOMS.find(axiom, AnyAxiom), find_loss(loss)
+    definition, measure = AXIOMS.find(axiom, AnyAxiom), find_loss(loss, centers=True)
     if isinstance(definition, Axiom):
         options["loss"] = measure
     return _Scorer(definition, {"k": checked_count(k, MAX_POINTS), **options})

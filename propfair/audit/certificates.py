@@ -80,7 +80,9 @@ def audit_certificate(
         return head | _placement(subject, axiom, None if steps else members) | _proof(steps)
     assert loss is not None
     labels = subject.labels
-    if _is_known(instance, loss):
+    if subject.candidates is not None:
+        name, data = loss.name, _centered(subject.centers, subject.candidates, group)
+    elif _is_known(instance, loss):
         name, data = loss.name, _geometry(instance, None if steps else members)
     else:
         clusters = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
@@ -89,7 +91,13 @@ def audit_certificate(
 
 
 def cohesion_certificate(
-    instance: Instance, size: float, loss: Loss, group: Group, bounds: Interval, steps: list[str]
+    instance: Instance,
+    size: float,
+    loss: Loss,
+    group: Group,
+    bounds: Interval,
+    steps: list[str],
+    candidates: Sites | None,
 ) -> Certificate:
     """The claim that the least largest loss in a weight of `size` or more is within bounds, and
     that a group attains the upper. `steps`, if there are any, prove the lower.
@@ -97,12 +105,14 @@ def cohesion_certificate(
     head: Certificate = {"format": FORMAT, "claim": "cohesion"}
     head |= {"size": _entry(size)} | _bounds(instance, bounds, group)
     members, space = group.agents.tolist(), instance.space
-    if not _is_known(instance, loss):
-        name, data = FunctionLoss.name, _loss_table(instance, loss, [sorted(members)])
-    elif space is not None and _is_rescaled(instance, space):  # which keeps ratios, but no losses
-        name, data = loss.name, _weights(instance) | _matrix(instance, None if steps else members)
+    # Rescaled points keep ratios, but no losses.
+    as_points = space is None or not _is_rescaled(instance, space)
+    if candidates is not None:
+        name, data = loss.name, _centered(None, candidates, group, as_points)
+    elif _is_known(instance, loss):
+        name, data = loss.name, _geometry(instance, None if steps else members, as_points=as_points)
     else:
-        name, data = loss.name, _geometry(instance, None if steps else members)
+        name, data = FunctionLoss.name, _loss_table(instance, loss, [sorted(members)])
     return head | {"losses": [name]} | data | _proof(steps)
 
 
@@ -136,9 +146,30 @@ def _placement(placement: Placement, axiom: AnyAxiom, members: list[int] | None)
     if candidates is not None:  # a weighted row is listed as often as the axiom can choose it
         most = placement.k if axiom.centers_are_candidates else 1
         candidates = candidates.take(candidates.every.repeat(candidates.supply_up_to(most)))
-    given = {"centers": placement.centers, "candidates": candidates}
+    return _with_sites(placement.instance, needed, placement.centers, candidates)
+
+
+def _centered(
+    centers: Sites | None, candidates: Sites, group: Group, as_points: bool = True
+) -> Certificate:
+    """The agents and the sites under a loss with centers, and the center that the group picks."""
+    offered, members = np.flatnonzero(candidates.supply_up_to(1)), group.agents.tolist()
+    fields = _with_sites(candidates.instance, members, centers, candidates.take(offered), as_points)
+    if group.center is None:
+        return fields
+    return {"coalition_center": int(offered.searchsorted(group.center))} | fields
+
+
+def _with_sites(
+    instance: Instance,
+    needed: Sequence[int] | None,
+    centers: Sites | None,
+    candidates: Sites | None,
+    as_points: bool = True,
+) -> Certificate:
+    given = {"centers": centers, "candidates": candidates}
     listed = {name: sites for name, sites in given.items() if sites is not None}
-    fields = _geometry(placement.instance, needed, *(sites.space for sites in listed.values()))
+    fields = _geometry(instance, needed, *(x.space for x in listed.values()), as_points=as_points)
     return {name: _sites(sites, "points" in fields) for name, sites in listed.items()} | fields
 
 
@@ -180,10 +211,12 @@ def _is_portable(space: Space | None) -> bool:
     return bool(np.isinf(gaps[:, 1]).all())
 
 
-def _geometry(instance: Instance, needed: Sequence[int] | None, *more: Space | None) -> Certificate:
+def _geometry(
+    instance: Instance, needed: Sequence[int] | None, *more: Space | None, as_points: bool = True
+) -> Certificate:
     """The agents: their weights, and their coordinates or else their distances."""
     points, space, fields = instance.points, instance.space, _weights(instance)
-    if points is not None and space is not None and all(map(_is_portable, (space, *more))):
+    if as_points and points is not None and space and all(map(_is_portable, (space, *more))):
         rows = _coordinates(instance, points, space).tolist()
         return fields | {"metric": space.metric, "points": [[*map(_entry, row)] for row in rows]}
     return fields | _matrix(instance, needed)

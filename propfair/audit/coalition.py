@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from propfair.audit.label_axiom import Axiom, find_axiom
+from propfair.audit.label_axiom import Axiom, clustering_under, find_axiom
 from propfair.effort import UNLIMITED
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, beyond, numeric_array
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
-from propfair.models.loss import Loss
-from propfair.reading.inputs import as_clustering
+from propfair.models.loss import Loss, find_loss
 
 
 def coalition_gain(
@@ -27,6 +26,9 @@ def coalition_gain(
     noise: str | None = None,
     weights: Any = None,
     member_weights: Iterable[float] | None = None,
+    centers: Any = None,
+    center_indices: Any = None,
+    candidates: Any = None,
 ) -> Number:
     """The factor that these agents gain as a cluster of their own, or 1 if they gain nothing.
 
@@ -42,6 +44,8 @@ def coalition_gain(
         "core", "fjr", or an `Axiom` of your own.
     loss : str or Loss, default "average"
         A name or a `Loss`, as for `audit_core`.
+    centers, center_indices, candidates
+        Under a `SemiCentroid` loss, as for `audit_core`. The group picks its best candidate.
 
     Returns
     -------
@@ -54,7 +58,11 @@ def coalition_gain(
     >>> pf.coalition_gain([0, 1, 10, 13], [0, 1, 0, 1], [2, 3], loss="max")
     Fraction(10, 3)
     """
-    clustering = as_clustering(X, labels, metric=metric, noise=noise, weights=weights)
+    loss = find_loss(loss, centers=True)
+    sites = {"centers": centers, "center_indices": center_indices, "candidates": candidates}
+    clustering = clustering_under(
+        loss, X, labels, metric=metric, noise=noise, weights=weights, **sites
+    )
     objective = find_axiom(axiom).objective(clustering, loss)
     group, n = np.array(list(members)), objective.instance.n
     if group.ndim != 1 or group.dtype.kind not in "iu" or not 0 <= group.min() <= group.max() < n:

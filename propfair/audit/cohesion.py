@@ -12,6 +12,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from propfair.audit.any_axiom import ProofOptions
+from propfair.audit.centered_deviation import deviation
 from propfair.audit.certificates import cohesion_certificate, write_certificate
 from propfair.audit.deviation import Deviation
 from propfair.audit.labels.core import Core
@@ -21,15 +22,18 @@ from propfair.effort import Effort, OutOfTime
 from propfair.errors import InputError, Undecided
 from propfair.instances.arithmetic import Agents, Number, beyond, float_below, gain
 from propfair.instances.counts import checked_count
-from propfair.instances.group import Group, first_agents
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
 from propfair.instances.merged import Merged
 from propfair.instances.metrics import Metric
+from propfair.instances.sites import Sites
 from propfair.interrupts import stoppable
-from propfair.models.loss import Loss, find_loss
+from propfair.models.loss import Loss, find_loss, refuse_centers
+from propfair.reading.centered_clustering import as_center_choices
 from propfair.reading.column_roles import listing
 from propfair.reading.inputs import as_instance
+from propfair.report.groups import site_name
 from propfair.report.text import bounds_text, count, number, paragraph, ratio_text
 from propfair.solvers.thresholds import maximise
 
@@ -50,6 +54,8 @@ class Cohesion(Bounded):
         The same in exact arithmetic, if it is proven and finite.
     optimal, interrupted : bool
         Whether the bounds have met, and whether Ctrl-C stopped the search.
+    center : int or None
+        Under a loss with centers, the candidate that it picks: by default an agent's position.
     size, loss
         What was asked for.
     confirmed_by : str or None
@@ -67,6 +73,7 @@ class Cohesion(Bounded):
     loss_definition: Loss
     group: Group
     confirmed_by: str | None
+    candidates: Sites | None = None
 
     @property
     def loss(self) -> str:
@@ -89,6 +96,11 @@ class Cohesion(Bounded):
         return [self.instance.ids[agent] for agent in self.members]
 
     @property
+    def center(self) -> int | None:
+        """The position of the group's center among the candidates, if the loss has centers."""
+        return self.group.center
+
+    @property
     def value(self) -> float:
         """The least largest loss. Raises Undecided unless the bounds have met."""
         return self._proven("value")
@@ -97,6 +109,7 @@ class Cohesion(Bounded):
         """The result in JSON's types."""
         fields = self._json("size", "loss", "members", "member_ids", "confirmed_by")
         fields |= self._json("member_weights") if self.instance.weighting else {}
+        fields |= self._json("center") if self.candidates else {}
         return {"n": self.instance.n} | self._bounds_dict("value") | fields
 
     @stoppable
@@ -114,7 +127,7 @@ class Cohesion(Bounded):
             bound, steps = proven(*task, most, effort, lambda x: _at_least(gain(unit, x)))
             lower = lower if bound == most else gain(unit, bound)
         return cohesion_certificate(
-            instance, self.size, loss, self.group, Interval(lower, upper), steps
+            instance, self.size, loss, self.group, Interval(lower, upper), steps, self.candidates
         )
 
     def save(self, path: str | PathLike[str], time_limit: float | None = 60) -> None:
@@ -133,6 +146,8 @@ class Cohesion(Bounded):
             proof = f"No {group} does better."
         else:
             proof = f"The search stopped early: no {group} is below the interval."
+        if self.candidates and self.center is not None:
+            proof = f"Its center is {site_name(self.candidates, self.center)}. {proof}"
         if self.confirmed_by:
             proof += f" The {self.confirmed_by} engine confirmed the bound."
         members, most = count(len(self.members), "row" if weighted else "agent"), number(self.upper)
@@ -158,6 +173,7 @@ def most_cohesive_cluster(
     size: float,
     *,
     loss: str | Loss = "average",
+    candidates: Any = None,
     metric: Metric | None = None,
     weights: Any = None,
     **solving: Unpack[ProofOptions],
@@ -174,6 +190,8 @@ def most_cohesive_cluster(
         The fewest members, or their least weight.
     loss : str or Loss, default "average"
         A name or a `Loss`, as for `audit_core`.
+    candidates : array-like, optional
+        Under a `SemiCentroid` loss, where the group's center may stand. By default at any agent.
     metric, weights, solver, time_limit, workers, cross_check, presolve
         As for `audit_core`.
 
@@ -190,8 +208,24 @@ def most_cohesive_cluster(
     ([0, 1], 1.0)
     """
     effort = Effort.for_proof(**solving)
-    instance = as_instance(X, metric, weights=weights)
-    return replace(most_cohesive(instance, size_in_copies(instance, size), loss, effort), size=size)
+    instance, sites = agents_under(loss, X, candidates, metric, weights)
+    found = most_cohesive(instance, size_in_copies(instance, size), loss, effort, sites)
+    return replace(found, size=size)
+
+
+def agents_under(
+    loss: str | Loss,
+    X: Any,
+    candidates: Any = None,
+    metric: Metric | None = None,
+    weights: Any = None,
+) -> tuple[Instance, Sites | None]:
+    """The agents, with candidates exactly if the loss has centers."""
+    if (measure := find_loss(loss, centers=True)).centered:
+        sites = as_center_choices(X, candidates, metric, weights)
+        return sites.instance, sites
+    refuse_centers(measure, candidates=candidates)
+    return as_instance(X, metric, weights=weights), None
 
 
 def size_in_copies(instance: Instance, size: Any) -> int:
@@ -206,50 +240,58 @@ def size_in_copies(instance: Instance, size: Any) -> int:
     return min(max(copies, 1), instance.population)
 
 
-def cohesion_objective(instance: Instance, size: int, loss: str | Loss) -> Deviation:
+def cohesion_objective(
+    instance: Instance, size: int, loss: str | Loss, candidates: Sites | None = None
+) -> Deviation:
     """If everyone now loses 1, a group's core gain is 1 over its largest loss (in units)."""
-    core, measure = Core(), find_loss(loss, instance)
+    core, measure = Core(), find_loss(loss, instance, centers=candidates is not None)
     instance = core.arithmetic_for(instance, [measure])
     ones, rule = np.full(instance.n, instance.number(1)), core.rule_for(instance)
-    return Deviation(instance, measure, size, lambda _: ones, rule, instance.number(0))
+    return deviation(instance, measure, candidates, size, lambda _: ones, rule, instance.number(0))
 
 
-def most_cohesive(instance: Instance, size: int, loss: str | Loss, effort: Effort) -> Cohesion:
+def most_cohesive(
+    instance: Instance, size: int, loss: str | Loss, effort: Effort, candidates: Sites | None = None
+) -> Cohesion:
     """`size` is in copies."""
-    instance = Core().arithmetic_for(instance, [measure := find_loss(loss, instance)])
-    merged = Merged.of(instance)
-    objective = cohesion_objective(merged.instance, size, measure)
+    measure = find_loss(loss, instance, centers=candidates is not None)
+    instance = Core().arithmetic_for(instance, [measure])
+    merged = Merged.among(instance, candidates)
+    sites = candidates and merged.moved(candidates)
+    objective = cohesion_objective(merged.instance, size, measure, sites)
     found = maximise(objective, effort)
-    if len(found.group):
-        group, worst = merged.spread(found.group), max(objective.losses_in(found.group).tolist())
+    if len(group := found.group):
+        group, worst = objective.with_center(group), max(objective.losses_in(group).tolist())
     else:  # there was no time to look, or every group has an infinite loss
-        group, worst = Group(first_agents(instance, instance.agents, size)), math.inf
+        group, worst = objective.some_group(), math.inf
         with suppress(OutOfTime):
-            worst = max(measure.in_group(instance, group, Effort.start(time_limit=0.2)).tolist())
+            worst = max(objective.measured(group, Effort.start(time_limit=0.2)).tolist())
     upper = lower = worst if worst == math.inf else worst * instance.unit
     if not found.interval.optimal:
         most = found.interval.upper
         lower = 0.0 if most == math.inf else Fraction(instance.unit) / Fraction(most)
     bounds = Interval(lower if lower < upper else upper, upper)
     asked = instance.in_user_weights(size), measure
-    return Cohesion(instance, bounds, *asked, group, found.confirmed_by)
+    return Cohesion(instance, bounds, *asked, merged.spread(group), found.confirmed_by, candidates)
 
 
 def exact_subroutine(
-    instance: Instance, size: int, loss: Loss, effort: Effort
+    instance: Instance, size: int, loss: Loss, effort: Effort, candidates: Sites | None = None
 ) -> Callable[[Agents], Group]:
     """From the agents who remain to their most cohesive group. Raises Undecided unless proven."""
 
     def cohesive_group(remaining: Agents) -> Group:
-        if instance.weight(remaining) <= size:
+        if (weight := instance.weight(remaining)) <= size and candidates is None:
             return Group(remaining)
-        found = most_cohesive(instance.subset(remaining), size, loss, effort)
+        rest = instance.subset(remaining)
+        sites = candidates and candidates.seen_by(rest, remaining)
+        found = most_cohesive(rest, min(size, weight), loss, effort, sites)
         if not found.optimal:
             raise Undecided(
                 f"the most cohesive cluster of {len(remaining)} agents is only known to have a "
                 f"value in {bounds_text(found.interval)}: allow more time, or use "
                 "SmallestAgentBall (greedy capture)"
             )
-        return Group(remaining[found.group.agents], found.group.copies)
+        return replace(found.group, agents=remaining[found.group.agents])
 
     return cohesive_group

@@ -9,7 +9,7 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
-from propfair.instances.group import Group
+from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.ceilings import anchor_ceilings
 from propfair.models.below_limits.guesses import GroupGuesser
@@ -71,11 +71,23 @@ class Deviation(Objective):
             asked = instance.agents, stakes, self.floor, self.size
             self._root = kind(loss, instance, *asked, shared=self.rule.shared)
 
+    def with_center(self, group: Group) -> Group:
+        """The group with the center that it picks, if the loss has centers."""
+        return group
+
     def losses_in(self, group: Group) -> Numbers:
         """Kept, so that reporting a large witness takes no time after the deadline."""
         if (key := group.key) not in self._losses:
-            self._losses[key] = self.loss.in_group(self.instance, group, self._effort)
+            self._losses[key] = self.measured(group, self._effort)
         return self._losses[key]
+
+    def measured(self, group: Group, effort: Effort) -> Numbers:
+        """The loss of each member in the group. It needs no `prepare`."""
+        return self.loss.in_group(self.instance, group, effort)
+
+    def some_group(self) -> Group:
+        """An entitled group that takes no search."""
+        return Group(first_agents(self.instance, self.instance.agents, self.size))
 
     def gain(self, group: Group) -> Number:
         return self._gain(group, self.losses_in(group))

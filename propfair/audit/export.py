@@ -14,18 +14,17 @@ from typing import Any
 from propfair.atomic import replacing
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.center_axiom import CenterAxiom
-from propfair.audit.cohesion import cohesion_objective, size_in_copies
+from propfair.audit.cohesion import agents_under, cohesion_objective, size_in_copies
 from propfair.audit.deviation import Deviation
-from propfair.audit.label_axiom import Axiom
+from propfair.audit.label_axiom import Axiom, clustering_under
 from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, as_threshold, beyond
 from propfair.instances.group import NOBODY
 from propfair.models.digits import Digits
 from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
-from propfair.models.loss import Loss
+from propfair.models.loss import Loss, find_loss
 from propfair.reading.centers import as_placement
-from propfair.reading.inputs import as_clustering, as_instance
 from propfair.registry import AXIOMS
 from propfair.report.escaping import printable
 from propfair.solvers.engines.milp import CAPACITY
@@ -101,7 +100,8 @@ def export_model(
         Write only the leading digits of heavy rows, which gives a smaller relaxation.
     **given
         `clusters`, `k`, `metric`, `noise`, `weights` and `quota` as for `audit_core`, or `centers`,
-        `center_indices` and `candidates` as for `audit_prf`.
+        `center_indices` and `candidates` as for `audit_prf`. A `SemiCentroid` loss takes one
+        candidate at a time.
 
     Returns
     -------
@@ -124,8 +124,8 @@ def export_model(
     if (axiom == "cohesion") != (below is not None):
         raise InputError("the axiom cohesion and `below` (--below LOSS) go together")
     if below is not None:
-        instance = as_instance(X, **given)
-        objective = cohesion_objective(instance, size_in_copies(instance, size), loss)
+        instance, sites = agents_under(loss, X, **given)
+        objective = cohesion_objective(instance, size_in_copies(instance, size), loss, sites)
         threshold = objective.instance.unit / _as_loss(below, objective.instance.exact)
         claim = f"some {size} or more agents all have {objective.loss} loss below {below}"
     elif as_threshold(alpha, exact=False) == math.inf:
@@ -135,7 +135,8 @@ def export_model(
         program = found.program(placement, as_threshold(alpha, placement.instance.exact))
         return _write(path, program, f"the {found.ratio_name()} is above {alpha}", [], rounded)
     else:
-        objective = found.objective(clustering := as_clustering(X, labels, **given), loss)
+        clustering = clustering_under(loss := find_loss(loss, centers=True), X, labels, **given)
+        objective = found.objective(clustering, loss)
         threshold = as_threshold(alpha, objective.instance.exact)
         ratio = found.ratio_name([objective.loss])
         claim = f"the {ratio} (quota {clustering.quota.in_user_units}) is above {alpha}"
@@ -146,6 +147,11 @@ def export_model(
 def _program(objective: Deviation, alpha: Number, presolve: bool) -> tuple[Program, list[str]]:
     """The model, and what its reader should know."""
     instance, effort = objective.instance, Effort(presolve=presolve)
+    if objective.parts > 1:
+        raise InputError(
+            f"{objective.loss} loss takes a model for each candidate, not one model: export them "
+            "one at a time, with a single row as the candidates"
+        )
     objective.prepare(effort)
     question = objective.question(0, beyond(alpha))
     smaller = question.presolved(effort) if presolve else question

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from propfair.audit.any_axiom import AnyAxiom, AuditOptions, started
+from propfair.audit.centered_deviation import deviation
 from propfair.audit.deviation import Deviation, GainRule
 from propfair.audit.result import Audit
 from propfair.effort import Effort
@@ -17,7 +18,8 @@ from propfair.instances.clustering import Clustering
 from propfair.instances.instance import Instance
 from propfair.instances.merged import Merged
 from propfair.interrupts import stoppable
-from propfair.models.loss import Loss, check_countable, find_loss
+from propfair.models.loss import Loss, check_countable, find_loss, refuse_centers
+from propfair.reading.centered_clustering import CENTER_OPTIONS, as_centered_clustering
 from propfair.reading.inputs import as_clustering
 from propfair.registry import LABEL_AXIOMS
 from propfair.solvers.thresholds import Objective, maximise
@@ -27,6 +29,9 @@ class LabelOptions(AuditOptions, total=False):
     clusters: Iterable[Iterable[Any]] | None
     loss: str | Loss
     noise: str | None
+    centers: Any
+    center_indices: Any
+    candidates: Any
 
 
 class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
@@ -84,21 +89,21 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
     def audit(self, X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> Audit:
         """Audit a clustering. The arguments are those of `audit_core`."""
         effort, alpha, given = started(options, LabelOptions.__annotations__)
-        loss = given.pop("loss", "average")
-        return self.solve(as_clustering(X, labels, **given), loss, effort, alpha)
+        loss = find_loss(given.pop("loss", "average"), centers=True)
+        return self.solve(clustering_under(loss, X, labels, **given), loss, effort, alpha)
 
     def solve(
         self, given: Clustering, loss: str | Loss, effort: Effort, alpha: Number | None
     ) -> Audit:
         """`audit`, for input that has been read."""
-        measure = find_loss(loss, given.instance)
-        instance = self.arithmetic_for(given.instance, [measure])
-        given = given if given.instance is instance else replace(given, instance=instance)
+        measure, given = self._set_up(given, loss)
+        instance = given.instance
         fewer, merged = given.merged()
         objective = self.objective(fewer, measure)
         found = maximise(objective, effort, as_target(alpha, instance.exact))
         before = after = np.empty(0)
-        if len(group := found.group):
+        if len(found.group):
+            group = objective.with_center(found.group)
             found = replace(found, group=merged.spread(group))
             homes = merged.homes[found.group.agents]
             before = objective.current[homes]
@@ -122,11 +127,18 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
 
     def objective(self, clustering: Clustering, loss: str | Loss) -> Deviation:
         """What the search over thresholds maximises."""
-        measure = find_loss(loss, clustering.instance)
-        instance = self.arithmetic_for(clustering.instance, [measure])
-        current = partial(measure.in_clusters, instance, clustering.labels)
-        rule, floor = self.rule_for(instance), instance.number(1)
-        return Deviation(instance, measure, clustering.quota.size, current, rule, floor)
+        measure, clustering = self._set_up(clustering, loss)
+        instance, size = clustering.instance, clustering.quota.size
+        current = partial(measure.in_clustering, clustering)
+        asked = size, current, self.rule_for(instance), instance.number(1)
+        return deviation(instance, measure, clustering.candidates, *asked)
+
+    def _set_up(self, clustering: Clustering, loss: str | Loss) -> tuple[Loss, Clustering]:
+        """The loss that applies, and the clustering in the arithmetic that it allows."""
+        measure = find_loss(loss, clustering.instance, centers=clustering.centers is not None)
+        return measure, clustering.in_arithmetic(
+            self.arithmetic_for(clustering.instance, [measure])
+        )
 
     def rule_for(self, instance: Instance) -> GainRule:
         """The gain and the stakes in the units of an instance."""
@@ -154,6 +166,14 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         if len(stakes) != instance.population:
             raise InputError(f"the axiom {self} must give one stake for each agent")
         return instance.all_taken(stakes, f"a stake of the axiom {self}")[copies.cumsum() - 1]
+
+
+def clustering_under(loss: Loss, X: Any, labels: Any, **given: Any) -> Clustering:
+    """A clustering with centers exactly if the loss has them."""
+    if loss.centered:
+        return as_centered_clustering(X, labels, **given)
+    refuse_centers(loss, **{name: given.pop(name, None) for name in CENTER_OPTIONS})
+    return as_clustering(X, labels, **given)
 
 
 def find_axiom(given: object) -> Axiom:

@@ -24,7 +24,7 @@ from propfair.models.loss import Loss
 from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
 from propfair.report.figure_files import save_figure
-from propfair.report.groups import entitled, headcount, nearest
+from propfair.report.groups import entitled, headcount, nearest, site_name
 from propfair.report.projection import Scene, flat_view
 from propfair.report.setting import Setting
 from propfair.report.summary import Member, Origin, Summary, audits_text
@@ -56,6 +56,8 @@ class Audit(Ratio):
         The positions and the ids of the group that gains. Empty if none was found.
     coalition_weights : list
         How much of each of those rows it takes.
+    coalition_center : int or None
+        Under a loss with centers, the candidate that it picks: by default an agent's position.
     loss_before, loss_after : list of float
         The loss of each member now and in the group, in the units of the data.
     axiom, loss, n, k, k_inferred, quota, metric, columns, instance
@@ -124,6 +126,11 @@ class Audit(Ratio):
         return self.found.group.weights_in(self.instance)
 
     @property
+    def coalition_center(self) -> int | None:
+        """The position of the coalition's center among the candidates, if the loss has centers."""
+        return self.found.group.center
+
+    @property
     def metric(self) -> str:
         """The name of the distance."""
         return self.instance.metric
@@ -142,7 +149,7 @@ class Audit(Ratio):
     def setting(self) -> Setting:
         """What reports say of the agents and the quota."""
         subject, instance, used = self.subject, self.instance, len(self.subject.names)
-        if isinstance(subject, Clustering) and instance.weighting is not None:
+        if subject.centers is None and instance.weighting is not None:
             used = subject.quota.k if self.k_inferred else len({*subject.labels[instance.agents]})
         return Setting(instance, subject.quota, self.k_inferred, used)
 
@@ -192,6 +199,8 @@ class Audit(Ratio):
         if self.verdict == "satisfied" or self.coalition:
             finding = getattr(self.definition, "satisfied" if self.decides(1) else "violated")
         sentences = [finding.format(**self.words())]
+        if (center := self.coalition_center) is not None and self.subject.candidates:
+            sentences.append(f"Its center would be {site_name(self.subject.candidates, center)}.")
         if not self.optimal:
             stop = "Ctrl-C stopped the search" if self.interrupted else "The search stopped early"
             sentences.append(f"{stop}; both ends of the interval are proven.")
@@ -208,6 +217,8 @@ class Audit(Ratio):
         if self.instance.weighting is not None:
             weights = self.coalition_weights
             witness |= {"coalition_weights": weights, "coalition_weight": sum(weights)}
+        if self.loss_definition and self.loss_definition.centered:
+            witness |= self._json("coalition_center")
         details = {
             "coalition_clusters": [member.cluster for member in self.summary.members],
             "leaves": [origin._asdict() for origin in self.summary.origins],
@@ -252,7 +263,7 @@ class Audit(Ratio):
     def scene(self) -> Scene:
         """The clustering in two dimensions, as the pictures show it."""
         subject, labels = self.subject, self.subject.labels
-        centers = subject.centers.coordinates if isinstance(subject, Placement) else None
+        centers = None if subject.centers is None else subject.centers.coordinates
         return Scene(
             flat_view(self.instance, labels, centers), labels, subject.names, self.instance.weights
         )

@@ -56,22 +56,29 @@ def audit(
     check_table_path(out)
     from propfair.audit.any_axiom import AnyAxiom
     from propfair.audit.schedule import audit_all
-    from propfair.cli.subject import Subject, default_axioms
+    from propfair.cli.subject import Subject, default_axioms, is_centered
     from propfair.models.loss import Loss, find_losses
 
-    axioms = listed(axiom) or default_axioms(given, bool(loss))
+    axioms = listed(axiom) or default_axioms(given, bool(loss), is_centered(*listed(loss)))
     definitions = {name: AXIOMS.find(name, AnyAxiom) for name in axioms}
     names = listed(loss) or ["both"] * any(name not in CENTER_AXIOMS for name in axioms)
-    losses = list({id(one): one for name in names for one in find_losses(name)}.values())
+    losses = list(
+        {id(one): one for name in names for one in find_losses(name, centers=True)}.values()
+    )
     keys = [(a, x) for a in axioms for x in ([None] if a in CENTER_AXIOMS else losses)]
     if save is not None and len(keys) > 1:
         raise InputError("--save writes one audit: choose it with --axiom and --loss")
     aim: dict[str, Any] = {"loss": losses[0]} if losses else {}  # of an algorithm that optimises
     aim |= {"axiom": axioms[0]} if len(axioms) == 1 and keys[0][1] else {}
-    subject = Subject(source, given, axioms, **aim, **budget.share(2))
+    subject = Subject(source, given, axioms, losses, **aim, **budget.share(2))
 
     def run(name: str, loss: Loss | None, **limits: Any) -> "Audit":
-        asked = subject.arguments(name) | ({"loss": loss} if loss else {}) | budget.share() | limits
+        asked = (
+            subject.arguments(name, loss)
+            | ({"loss": loss} if loss else {})
+            | budget.share()
+            | limits
+        )
         with working(f"Auditing {name}" + (f", {loss}" if loss else "")):
             return definitions[name].audit(**asked, cross_check=cross_check)
 

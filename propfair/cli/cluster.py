@@ -42,8 +42,9 @@ def cluster(
     from propfair.instances.quota import Quota
     from propfair.report.setting import Setting
 
-    if candidates is not None and plain_name(str(algorithm)) not in CHOOSE_AMONG_CANDIDATES:
-        raise InputError(f"--candidates is for {' and '.join(CHOOSE_AMONG_CANDIDATES)}")
+    choosers = *CHOOSE_AMONG_CANDIDATES, "greedy-cohesive"
+    if candidates is not None and plain_name(str(algorithm)) not in choosers:
+        raise InputError(f"--candidates is for {', '.join(choosers[:-1])} and {choosers[-1]}")
     dataset = load(source)
     listed = read_candidates(candidates, dataset)
     asked: dict[str, Any] = {

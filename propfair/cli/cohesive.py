@@ -13,6 +13,7 @@ def cohesive(
     k: options.K = None,
     quota: options.QuotaName = None,
     loss: options.LossName = "average",
+    candidates: options.Candidates = None,
     json: options.Json = False,
     out: options.TableOut = None,
     save: options.Save = None,
@@ -21,21 +22,22 @@ def cohesive(
     source: options.Source,
 ) -> None:
     """Find the most cohesive cluster: the group of a given size whose largest loss is least."""
-    check_outputs([out, save], source.files)
+    check_outputs([out, save], [*source.files, candidates])
     check_table_path(out)
     from propfair.audit.cohesion import most_cohesive_cluster
-    from propfair.cli.subject import group_size, load, rule_of
+    from propfair.cli.subject import candidates_of, group_size, load, rule_of
     from propfair.instances.quota import Quota
     from propfair.report.setting import Setting
 
     dataset = load(source)
     least = group_size(dataset, size, k, quota)
+    asked = {"loss": loss, "candidates": candidates_of(candidates, dataset)}
     budget.set_aside(0)
     with working("Searching"):
         found = most_cohesive_cluster(
             dataset.instance,
             least,
-            loss=loss,
+            **asked,
             cross_check=cross_check,
             **budget.share(1 + (save is not None)),
         )

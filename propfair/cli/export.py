@@ -40,15 +40,23 @@ def export(
     """Write the integer model of an audit as LP or MPS, for any solver."""
     check_outputs([out], [*source.files, *given.files])
     from propfair.audit.export import comment_mark, export_model
-    from propfair.cli.subject import Subject, default_axioms, group_size, load
+    from propfair.cli.subject import (
+        Subject,
+        candidates_of,
+        default_axioms,
+        group_size,
+        is_centered,
+        load,
+    )
     from propfair.report.text import count, paragraph
 
     comment_mark(out)
-    axiom = listed([axiom or default_axioms(given)[0]])[0]
+    axiom = listed([axiom or default_axioms(given, is_centered(loss))[0]])[0]
     asked: dict[str, Any] = {"alpha": factor(alpha, "--alpha"), "loss": loss, "axiom": axiom}
     if axiom == "cohesion" or below is not None:
         dataset = load(source)
         asked |= {"X": dataset.instance, "below": below and factor(below, "--below", least=0)}
+        asked["candidates"] = candidates_of(given.candidates, dataset)
         asked["size"] = (
             group_size(dataset, size, given.k, given.quota) if axiom == "cohesion" else None
         )

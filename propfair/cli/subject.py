@@ -3,6 +3,7 @@
 This imports NumPy, so a command imports it only when it runs.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,9 @@ from propfair.errors import InputError
 from propfair.instances.counts import checked_count
 from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota, QuotaRule
+from propfair.models.loss import find_losses
+from propfair.reading.cells import name_key
+from propfair.reading.centered_clustering import refuse_noise, with_centers
 from propfair.reading.centers import as_placement
 from propfair.reading.files.datasets import Dataset, load_dataset
 from propfair.reading.inputs import as_clustering
@@ -31,10 +35,16 @@ def load(source: Source, labels: str | None = None) -> Dataset:
     return load_dataset(labels=labels, **vars(source))
 
 
-def default_axioms(given: Given, has_loss: bool = False) -> list[str]:
+def is_centered(*losses: Any) -> bool:
+    """Whether any of these losses needs centers."""
+    return any(x.centered for loss in losses for x in find_losses(loss, centers=True))
+
+
+def default_axioms(given: Given, has_loss: bool = False, centered: bool = False) -> list[str]:
+    """Under a `centered` loss, the centers are there for the loss."""
     about_centers = given.centers or plain_name(given.algorithm or "") in CHOOSE_AMONG_CANDIDATES
     axioms = ["core", "fjr"] if given.labels or has_loss or not about_centers else []
-    return axioms + (["prf", "pf", "up"] if about_centers else [])
+    return axioms + (["prf", "pf", "up"] if about_centers and not centered else [])
 
 
 def rule_of(dataset: Dataset, typed: str | None) -> QuotaRule | None:
@@ -69,6 +79,11 @@ def read_candidates(name: str | None, dataset: Dataset) -> "ListedSites | None":
     return read_sites(Path(name), dataset)
 
 
+def candidates_of(name: str | None, dataset: Dataset) -> Any:
+    """What --candidates says, as the library takes it."""
+    return listed.values if (listed := read_candidates(name, dataset)) else name
+
+
 def run(
     dataset: Dataset, name: str, k: int | None, centers: bool, strict: bool, **settings: Any
 ) -> Clustered:
@@ -86,35 +101,52 @@ def run(
 
 
 class Subject:
-    """The data, and what is given with it for these axioms. `settings` go to the algorithm."""
+    """The data, and what is given with it for these axioms and losses. `settings` go to the
+    algorithm, and their loss is the one by default.
+    """
 
-    def __init__(self, source: Source, given: Given, axioms: list[str], **settings: Any) -> None:
+    def __init__(
+        self,
+        source: Source,
+        given: Given,
+        axioms: list[str],
+        losses: Sequence[Any] = (),
+        **settings: Any,
+    ) -> None:
         if given.algorithm is not None and (given.labels, given.centers) != (None, None):
             other = "--centers" if given.labels is None else "--labels"
             raise InputError(f"give either {other} or --with, not both")
         about_centers = [axiom for axiom in axioms if axiom in CENTER_AXIOMS]
-        if about_centers and given.centers is None and given.algorithm is None:
-            raise InputError(f"{about_centers[0]} is about centers: give --centers or --with")
-        if given.candidates is not None and not about_centers:
-            raise InputError("--candidates is for axioms about centers, such as --axiom prf")
+        self.loss = settings.get("loss", "average")
+        centered = [f"{loss} loss" for loss in losses or [self.loss] if is_centered(loss)]
+        if (
+            (needy := about_centers + centered)
+            and given.centers is None
+            and given.algorithm is None
+        ):
+            raise InputError(f"{needy[0]} is about centers: give --centers or --with")
+        if given.candidates is not None and not needy:
+            raise InputError(
+                "--candidates is for axioms about centers, such as --axiom prf, and for the "
+                "semi-centroid loss"
+            )
         self.dataset = dataset = load(source, given.labels)
         labels, k = dataset.labels, dataset.k if given.k is None else given.k
         rule = rule_of(dataset, given.quota)
         self.placed: dict[str, Any] = {"X": dataset.instance, "k": k, "quota": rule}
-        listed = read_candidates(given.candidates, dataset)
+        listed, titles = read_candidates(given.candidates, dataset), {}
         if given.candidates is not None:
             self.placed["candidates"] = listed.values if listed else given.candidates
         if given.algorithm is not None:
             settings |= {"seed": given.seed, "quota": rule, "candidates": listed and listed.values}
-            outcome = run(
-                dataset, given.algorithm, k, bool(about_centers), strict=False, **settings
-            )
+            outcome = run(dataset, given.algorithm, k, bool(needy), strict=False, **settings)
             labels = outcome.labels
             self.placed |= _centers_of(outcome, dataset, by_index=not listed)
         elif given.centers is not None:
             from propfair.reading.files.site_files import read_sites
 
             sites = read_sites(given.centers, dataset, listed)
+            titles = dict(sites.ids)
             if sites.agents is None or listed:
                 self.placed["centers"] = sites.values
             else:
@@ -129,11 +161,18 @@ class Subject:
         self.clustering = as_clustering(
             dataset.instance, labels, k=k, noise=given.noise, quota=rule
         )
+        if centered:
+            refuse_noise(given.noise)
+            names = titles.get(name_key(given.labels or "cluster")) or titles.get("cluster")
+            labelled = self.clustering if given.labels or given.algorithm else None
+            self.centered = with_centers(
+                labelled, as_placement(**self.placed), names, [*titles.values()]
+            )
 
-    def arguments(self, axiom: str) -> dict[str, Any]:
+    def arguments(self, axiom: str, loss: Any = None) -> dict[str, Any]:
         """What an audit of this axiom takes."""
         if axiom not in CENTER_AXIOMS:
-            return {"X": self.clustering}
+            return {"X": self.centered if is_centered(loss or self.loss) else self.clustering}
         found = CENTER_AXIOMS.module(axiom).AXIOM
         if found.candidates and found.centers_are_candidates and "centers" in self.placed:
             return {"candidates": "agents+centers"} | self.placed

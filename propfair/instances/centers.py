@@ -20,7 +20,7 @@ class Centers:
     points : ndarray or None
         Their coordinates. None when the agents have none.
     labels : ndarray of int
-        Each agent's nearest center, the first on ties.
+        Each agent's nearest center, the first on ties. From `greedy_cohesive`, that of its cluster.
     k : int
         As asked for. Greedy Capture may open fewer.
     discrete : bool

@@ -1,12 +1,13 @@
-"""Agents with a label each."""
+"""Agents with a label each, and for a loss with centers a center for each label."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from propfair.instances.arithmetic import Agents
 from propfair.instances.instance import Instance
 from propfair.instances.merged import Merged
 from propfair.instances.quota import Quota
+from propfair.instances.sites import Sites
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,10 +17,23 @@ class Clustering:
     names: Sequence[Hashable]
     quota: Quota
     k_inferred: bool = False
+    centers: Sites | None = None  # one for each of `names`
+    candidates: Sites | None = None  # from which a group that leaves picks its center
 
     def merged(self) -> tuple["Clustering", Merged]:
         """The same clustering with one row for all copies of an agent, and the way back."""
-        merged = Merged.of(self.instance, self.labels)
+        merged = Merged.among(self.instance, self.centers, self.candidates, labels=self.labels)
         if merged.instance is self.instance:
             return self, merged
-        return replace(self, instance=merged.instance, labels=self.labels[merged.leaders]), merged
+        fewer = self._in(merged.instance, merged.moved)
+        return replace(fewer, labels=self.labels[merged.leaders]), merged
+
+    def in_arithmetic(self, instance: Instance) -> "Clustering":
+        """The same clustering of `instance`, which is its own or that in floats."""
+        if instance is self.instance:
+            return self
+        return self._in(instance, lambda sites: sites.in_floats(instance))
+
+    def _in(self, instance: Instance, move: Callable[[Sites], Sites]) -> "Clustering":
+        centers, candidates = (x and move(x) for x in (self.centers, self.candidates))
+        return replace(self, instance=instance, centers=centers, candidates=candidates)

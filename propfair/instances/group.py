@@ -13,6 +13,7 @@ from propfair.instances.weights import Copies
 class Group:
     agents: Agents  # distinct rows
     copies: Copies | None = None  # how many it takes of each, from 1 up; by default all
+    center: int | None = None  # the candidate that it picks, under a loss with centers
 
     def __len__(self) -> int:
         return len(self.agents)
@@ -34,14 +35,14 @@ class Group:
 
     def sorted(self) -> "Group":
         order = self.agents.argsort()
-        return Group(self.agents[order], None if self.copies is None else self.copies[order])
+        copies = None if self.copies is None else self.copies[order]
+        return Group(self.agents[order], copies, self.center)
 
     @property
     def key(self) -> bytes:
         """The same for equal groups."""
-        return self.agents.tobytes() + (
-            b"" if self.copies is None else b"x" + self.copies.tobytes()
-        )
+        copies = b"" if self.copies is None else b"x" + self.copies.tobytes()
+        return b"%a@" % self.center + self.agents.tobytes() + copies
 
 
 NOBODY = Group(np.empty(0, dtype=np.intp))

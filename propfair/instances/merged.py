@@ -7,6 +7,7 @@ import numpy as np
 from propfair.instances.arithmetic import Agents
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
+from propfair.instances.sites import Sites, first_equal, given_kinds
 from propfair.instances.weights import Weighting
 
 _FEW = 300  # rows; up to here the kernels for equal weights are quicker than a merge
@@ -39,6 +40,22 @@ class Merged:
         weighting = (original.weighting or Weighting(copies, copies)).with_copies(copies)
         return cls(original, replace(original.subset(leaders), weighting=weighting), leaders, homes)
 
+    @classmethod
+    def among(
+        cls, original: Instance, *sites: Sites | None, labels: Agents | None = None
+    ) -> "Merged":
+        """The same where there are sites, to which merged rows must be equally far."""
+        rows = cls.of(original, labels)
+        if rows.instance is original or (kinds := given_kinds(*sites)) is None:
+            return rows
+        return cls.of(original, first_equal(np.column_stack([rows.homes, kinds])))
+
+    def moved(self, sites: Sites) -> Sites:
+        """The same sites, with their distances to the merged rows."""
+        if self.instance is self.original:
+            return sites
+        return sites.seen_by(self.instance, self.leaders)
+
     def spread(self, group: Group) -> Group:
         """A group of `instance` in the original rows. Of each merged row it takes the first."""
         if self.instance is self.original:
@@ -51,4 +68,4 @@ class Merged:
         before = copies.cumsum() - copies
         taken = np.clip(wanted[homes] - (before - before[homes.searchsorted(homes)]), 0, copies)
         partial = None if self.original.weighting is None else taken[taken > 0]
-        return Group(rows[taken > 0], partial).sorted()
+        return Group(rows[taken > 0], partial, group.center).sorted()

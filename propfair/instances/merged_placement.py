@@ -24,11 +24,11 @@ class MergedPlacement:
         if rows.instance is original.instance:
             return cls(original, rows)
         if original.candidates is None:
-            centers = _seen_by(rows, original.centers)
+            centers = rows.moved(original.centers)
             return cls(replace(original, instance=rows.instance, centers=centers), rows)
         kept = _first_copies(original.candidates, original.k)
         offered = original.candidates.take(kept)
-        both = _seen_by(rows, offered.followed_by(original.centers))
+        both = rows.moved(offered.followed_by(original.centers))
         candidates, centers = map(both.take, np.split(both.every, [len(kept)]))
         merged = replace(original, instance=rows.instance, centers=centers, candidates=candidates)
         return cls(merged, rows, kept)
@@ -40,10 +40,7 @@ def _merged_rows(placement: Placement) -> Merged:
         distances = np.sort(placement.centers.block(everyone[:1], everyone)[0])
         if (distances[1:] != distances[:-1]).all():
             return Merged(instance, instance, everyone, everyone)
-    rows = Merged.of(instance)
-    if rows.instance is instance or (kinds := placement.given_distances()) is None:
-        return rows
-    return Merged.of(instance, kinds)
+    return Merged.among(instance, placement.centers, placement.candidates)
 
 
 def _first_copies(candidates: Sites, k: int) -> Agents:
@@ -53,20 +50,3 @@ def _first_copies(candidates: Sites, k: int) -> Agents:
     before = supply.cumsum() - supply
     earlier = before - before[locations.searchsorted(locations)]
     return np.sort(order[(supply > 0) & (earlier < k)])
-
-
-def _seen_by(rows: Merged, sites: Sites) -> Sites:
-    """The same sites, with their distances to the merged rows."""
-    further = np.setdiff1d(sites.places, rows.leaders)
-    old = np.concatenate([rows.leaders, further])
-    order = old.argsort()
-    places = order[old[order].searchsorted(sites.places)]
-    moved = replace(Sites.at_agents(rows.instance).at(places), supply=sites.supply)
-    if sites.space is not None:
-        space = replace(sites.space, coordinates=sites.space.coordinates[old])
-        points = None if sites.points is None else sites.points[old]
-        return replace(moved, points=points, space=space)
-    if not len(further):
-        return replace(moved, space=None)
-    extra = sites.at(further).block(np.arange(len(further)), rows.leaders)
-    return replace(moved, space=None, extra=extra)

@@ -12,7 +12,7 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota
-from propfair.instances.sites import Sites, first_equal
+from propfair.instances.sites import Sites
 from propfair.instances.weights import Copies
 
 
@@ -95,15 +95,6 @@ class Placement:
             if not left[chosen[-1]]:
                 copies[location].remove(chosen[-1])
         return np.array(chosen, dtype=np.intp)
-
-    def given_distances(self) -> Agents | None:
-        """For each row, the first with the same given distances to sites, if any were given.
-
-        They can tell apart agents who are alike to all other agents.
-        """
-        listed = [x for x in (self.centers, self.candidates) if x and x.extra is not None]
-        kinds = [first_equal(sites.table()) for sites in listed]
-        return first_equal(np.column_stack(kinds)) if kinds else None
 
     def in_floats(self) -> "Placement":
         """The same, with ties to a tolerance."""

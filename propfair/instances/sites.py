@@ -62,6 +62,22 @@ class Sites:
             return both
         return replace(both, supply=np.concatenate([self.supply, np.ones(len(more), np.int64)]))
 
+    def seen_by(self, fewer: Instance, rows: Agents) -> "Sites":
+        """The same sites for the instance of just these rows."""
+        further = np.setdiff1d(self.places, rows)
+        old = np.concatenate([rows, further])
+        order = old.argsort()
+        places = order[old[order].searchsorted(self.places)]
+        moved = replace(Sites.at_agents(fewer).at(places), supply=self.supply)
+        if self.space is not None:
+            space = replace(self.space, coordinates=self.space.coordinates[old])
+            points = None if self.points is None else self.points[old]
+            return replace(moved, points=points, space=space)
+        if not len(further):
+            return replace(moved, space=None)
+        extra = self.at(further).block(np.arange(len(further)), rows)
+        return replace(moved, space=None, extra=extra)
+
     def supply_up_to(self, most: int) -> Copies:
         """How often each site can be among `most` chosen ones."""
         return np.ones(len(self), np.int64) if self.supply is None else self.supply.clip(0, most)
@@ -121,6 +137,8 @@ class Sites:
     def block(self, sites: Agents, agents: Agents) -> Numbers:
         """The distances between `sites` and `agents`."""
         if self.rows is not None:
+            if 8 * len(agents) + 300 < self.instance.n:  # too few to copy whole rows for
+                return self.rows[sites[:, None], agents]
             rows = self.rows.take(sites, axis=0)
         elif self.space is not None:
             return self._one_way(self.space.block, self.places[sites], agents)
@@ -171,6 +189,15 @@ class Sites:
             extra = self.at(np.arange(instance.n, len(self.points))).table().T
         extra = None if extra is None else float_table(self.instance.as_given(extra))
         return Sites(instance, self.places, self.points, extra=extra, supply=self.supply)
+
+
+def given_kinds(*sites: Sites | None) -> Agents | None:
+    """For each row, the first with the same given distances to sites, if any were given.
+
+    They can tell apart agents who are alike to all other agents.
+    """
+    kinds = [first_equal(x.table()) for x in sites if x and x.extra is not None]
+    return first_equal(np.column_stack(kinds)) if kinds else None
 
 
 def float_table(numbers: Numbers) -> Floats:

@@ -12,6 +12,7 @@ from propfair.definition import Definition
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.clustering import Clustering
 from propfair.instances.group import Group, first_copies
 from propfair.instances.instance import Instance
 from propfair.instances.scaled_comparison import as_integers
@@ -22,7 +23,7 @@ _MOST_LISTED = 10**6
 _ONE_PASS = 300  # agents; up to here one pass over the matrix beats a call per cluster
 
 
-class Loss(Definition, own="meaning exact question values best_cases"):
+class Loss(Definition, own="meaning exact centered question values best_cases"):
     """How much an agent minds being in a group. Subclass it, and pass an object as `loss=`.
 
     Only `value` is needed. Groups are then enumerated, or searched locally if they are too many.
@@ -51,12 +52,13 @@ class Loss(Definition, own="meaning exact question values best_cases"):
 
     meaning = "loss"
     exact = False
+    centered = False  # whether it is a `CenteredLoss`, under which every group has a center
     question: Any = None  # a compiled question that asks for losses of just this kind
 
     @property
     def has_proofs(self) -> bool:
         """Whether the checker has rules by which to confirm an upper bound under this loss."""
-        return self.is_built_in and self.question is not None
+        return self.is_built_in and self.question is not None and not self.centered
 
     def value(self, distances: Numbers, /) -> Number:
         """A member's loss, from its distances to all members in rising order, its own 0 first."""
@@ -120,6 +122,10 @@ class Loss(Definition, own="meaning exact question values best_cases"):
         blocks = instance.blocks(group.agents, group.agents, effort)
         return np.concatenate([self.values(instance, block, copies) for _, block in blocks])
 
+    def in_clustering(self, clustering: Clustering, effort: Effort) -> Numbers:
+        """`in_clusters`, for any loss: one with centers finds them in the clustering."""
+        return self.in_clusters(clustering.instance, clustering.labels, effort)
+
     def in_clusters(self, instance: Instance, labels: Agents, effort: Effort) -> Numbers:
         """The loss of each agent in its own cluster, and 0 for a row with no weight."""
         agents = instance.agents
@@ -128,8 +134,7 @@ class Loss(Definition, own="meaning exact question values best_cases"):
             copies = inside if instance.weighting is None else inside * instance.copies
             return self.values(instance, instance.built_matrix(effort), copies)
         losses = np.full(instance.n, instance.number(0))
-        order = agents[np.argsort(labels[agents], kind="stable")]
-        for cluster in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
+        for cluster in clusters_of(instance, labels):
             effort.check()
             losses[cluster] = self.in_group(instance, Group(cluster), effort)
         return losses
@@ -150,9 +155,17 @@ class FunctionLoss(Loss):
         return instance.all_taken((function(agent, members) for agent in agents), "a loss")
 
 
-def find_loss(given: object, instance: Instance | None = None) -> Loss:
-    """The loss that applies. An instance with its own loss function always uses it."""
+def find_loss(given: object, instance: Instance | None = None, *, centers: bool = False) -> Loss:
+    """The loss that applies. An instance with its own loss function always uses it.
+
+    `centers` says whether the caller can give each group a center.
+    """
     loss = FunctionLoss() if given == FunctionLoss.name else LOSSES.find(given, Loss)
+    if loss.centered and not centers:
+        raise InputError(
+            f"the loss {loss} needs a center for each cluster, and this works on labels alone: "
+            "the audits, the most cohesive cluster and GreedyCohesive take it"
+        )
     if instance is None or instance.loss_function is None:
         return loss
     if not loss.is_built_in:
@@ -160,11 +173,31 @@ def find_loss(given: object, instance: Instance | None = None) -> Loss:
     return FunctionLoss()
 
 
-def find_losses(given: object, instance: Instance | None = None) -> list[Loss]:
+def find_losses(
+    given: object, instance: Instance | None = None, *, centers: bool = False
+) -> list[Loss]:
     """The same, where "both" stands for average and max loss."""
     is_both = isinstance(given, str) and plain_name(given) == "both"
-    found = [find_loss(one, instance) for one in (("average", "max") if is_both else [given])]
+    found = [
+        find_loss(x, instance, centers=centers)
+        for x in (("average", "max") if is_both else [given])
+    ]
     return list({loss.name: loss for loss in found}.values())
+
+
+def refuse_centers(loss: Loss, **options: Any) -> None:
+    """These options are for a centered loss, and no other may ignore them."""
+    for name in (name for name, value in options.items() if value is not None):
+        raise InputError(
+            f"{loss} loss has no centers, so it takes no {name}: leave that out, or choose a loss "
+            'such as "semi-centroid:0.5"'
+        )
+
+
+def clusters_of(instance: Instance, labels: Agents) -> list[Agents]:
+    """The members of each cluster that has any."""
+    order = instance.agents[np.argsort(labels[instance.agents], kind="stable")]
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
 def check_countable(instance: Instance, what: str) -> None:

@@ -2,6 +2,7 @@
 
 from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota
+from propfair.instances.sites import Sites
 from propfair.report.text import amount, count
 
 
@@ -26,3 +27,11 @@ def nearest(quota: Quota) -> str:
     """An agent's neighbours up to the quota, such as "5 nearest agents"."""
     least = amount(quota.in_user_units)
     return f"nearest agents up to a weight of {least}" if quota.slack else f"{least} nearest agents"
+
+
+def site_name(candidates: Sites, position: int) -> str:
+    """Where one of the candidates stands."""
+    instance, place = candidates.instance, int(candidates.places[position])
+    if place < instance.n:
+        return f"at {'row' if instance.weighting else 'agent'} {instance.ids[place]}"
+    return f"candidate {position} (counting from 0)"

@@ -9,7 +9,6 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.instance import Instance
-from propfair.models.loss import find_losses
 from propfair.reading.files.saved import read_certificate, read_fields
 from propfair.registry import LABEL_AXIOMS, LOSSES
 from propfair.search.draft import Draft
@@ -49,13 +48,15 @@ def saved_request(path: str | os.PathLike[str]) -> dict[str, Any]:
     points, fields = saved.instance.points, saved.fields
     dimension = 0 if points is None or saved.instance.metric != "euclidean" else points.shape[1]
     axiom = fields.get("axiom") if str(fields.get("axiom")) in LABEL_AXIOMS else None
-    written = {name: [loss.name for loss in find_losses(name)] for name in (*LOSSES, "both")}
+    losses = fields.get("losses")
+    loss = str(losses[0]) if isinstance(losses, list) and len(losses) == 1 else ""
+    loss = "both" if losses == ["average", "max"] else loss * (loss.partition(":")[0] in LOSSES)
     request = {
         "n": saved.instance.population,
         "k": saved.k,
         "quota": saved.quota,
         "axiom": MISREPORT if fields.get("claim") == MISREPORT else axiom,
-        "loss": next((name for name in written if written[name] == fields.get("losses")), None),
+        "loss": loss or None,
         "space": next((name for name in DIMENSIONS if DIMENSIONS[name] == dimension), None),
     }
     return {name: value for name, value in request.items() if value is not None}

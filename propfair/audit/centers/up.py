@@ -10,7 +10,7 @@ from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond, gain
 from propfair.instances.seats import entry_gain, padded
-from propfair.instances.sites import Sites, first_equal
+from propfair.instances.sites import Sites, first_equal, given_kinds
 
 _BY_COORDINATES = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski")
 
@@ -64,7 +64,7 @@ class UnanimousProportionality(ScannedAxiom):
         # Under other measures, such as Jaccard's, different coordinates can be one location.
         plain = agents.space is None or agents.space.metric in _BY_COORDINATES
         locations = placement.instance.locations if plain else self._alike_to_agents()
-        if (kinds := placement.given_distances()) is not None:
+        if (kinds := given_kinds(placement.centers, placement.candidates)) is not None:
             locations = first_equal(np.column_stack([locations, kinds]))
         self.locations, crowds = locations, np.bincount(locations, placement.instance.copies)
         return agents, np.flatnonzero(crowds >= placement.quota.size)

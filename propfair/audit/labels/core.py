@@ -40,7 +40,14 @@ def audit_core(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> A
         The members of each cluster, by position or id, in place of `labels`.
     loss : str or Loss, default "average"
         What an agent minds: its "average" distance to the members of its cluster, itself included,
-        its "max" or "median" distance to them, their "sum", a `Quantile`, or a `Loss` of your own.
+        its "max" or "median" distance to them, their "sum", a `Quantile`, a `SemiCentroid`, or a
+        `Loss` of your own.
+    centers, center_indices : array-like or dict, optional
+        Under a `SemiCentroid` loss, a center for each cluster, as for `audit_prf`. Label t has
+        center t, unless a dict gives the center of each label. A fitted model as `labels` brings
+        its own. Without labels, each agent joins its nearest center.
+    candidates : array-like or str, default "agents"
+        Under that loss, where the center of a group that leaves may stand, as for `audit_prf`.
     weights : array-like, dict or str, optional
         How many agents each row stands for, or the name of the column that says so. Whole numbers
         count identical agents. Any others are mass, of which a group may take any part.
@@ -48,7 +55,8 @@ def audit_core(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> A
         The weight that entitles a group: at least 1/k of all, more than 1/(k+1), or this number.
     k : int, optional
         The number of clusters asked for, which sets the quota ⌈n/k⌉. By default it is the k of an
-        estimator or a result given as `labels`, or else the number of clusters in use.
+        estimator or a result given as `labels`, or else the number of centers, or of clusters in
+        use.
     alpha : float or Fraction, optional
         Stop once it is decided whether the ratio is at most this. By default the ratio is found.
     metric : str or callable, optional

@@ -35,7 +35,7 @@ def audit_fjr(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> Au
 
     Parameters
     ----------
-    X, labels, clusters, k, metric, noise, weights, quota
+    X, labels, clusters, k, metric, noise, weights, quota, centers, center_indices, candidates
         The agents and their clustering, as for `audit_core`.
     loss : str or Loss, default "average"
         A name or a `Loss`, as for `audit_core`.

@@ -1,7 +1,7 @@
 """Centers or candidates in a file: coordinates in the data's units, ids, or distances."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ def read_sites(path: Path, dataset: Dataset, candidates: ListedSites | None = No
         candidates = None  # they go by the agents' ids
     if (named := _listed_ids(sheet, dataset, candidates)) is not None:
         with prefixed(f"{path.name}: "):
-            return _named_sites(*named, dataset, candidates)
+            return replace(_named_sites(*named[:2], dataset, candidates), ids=named[2])
     wanted = [name for name in instance.columns if not name.isdigit()]
     frame, sheet = as_table(sheet, None, wanted)
     names, whole = list(frame.columns), frame
@@ -82,8 +82,10 @@ def _checked(values: Numbers, dataset: Dataset, path: Path) -> Numbers:
 
 def _listed_ids(
     sheet: Sheet, dataset: Dataset, candidates: ListedSites | None
-) -> tuple[str, Any] | None:
-    """The heading and the ids, in a file that lists nothing else that could place a site."""
+) -> tuple[str, Any, dict[str, Sequence[Hashable]]] | None:
+    """The heading and the ids, in a file that lists nothing else that could place a site, and the
+    cluster of each site if it says that.
+    """
     cells, instance = sheet.cells, dataset.instance
     theirs = candidates.ids if candidates else {}
     features = set(map(name_key, instance.columns))
@@ -96,7 +98,8 @@ def _listed_ids(
         if _heads_ids(cells[top, column], theirs):
             others = (c for c, name in enumerate(headings) if name not in (heading, "cluster"))
             if len(body) and not any(holds_numbers(body[:, other]) for other in others):
-                return heading, body[:, column]
+                beside = {x: as_names(body[:, c]) for c, x in enumerate(headings) if x == "cluster"}
+                return heading, body[:, column], {**beside}
     if cells.shape[1] > 1 or (instance.points is not None and any(map(is_number, cells[:, 0]))):
         return None
     if headings[0] in features:
@@ -104,7 +107,7 @@ def _listed_ids(
     known = {name_key(name) for ids in (instance.ids, *theirs.values()) for name in ids}
     names = cells[int(headings[0] not in known and not is_number(cells[0, 0])) :, 0]
     distances = len(names) == instance.n and all(map(is_number, names))
-    return None if distances or len(names) == 0 else ("", names)
+    return None if distances or len(names) == 0 else ("", names, {})
 
 
 def _heads_ids(name: str, known: Mapping[str, Any]) -> bool:

@@ -86,7 +86,8 @@ def search(
                 count += distances[rows[anchor], rows[v]] < min(limits[anchor], limits[v])
             cursor[WORK] += 50 + 2 * anchor
             others = size - weight_of(scales, rows[anchor])
-            if limits[anchor] <= 0 or weigh(scales, candidates, count) < others:
+            alone = distances[rows[anchor], rows[anchor]]  # 0, unless the loss has a center
+            if limits[anchor] <= alone or weigh(scales, candidates, count) < others:
                 note_rule(log, FEW)
                 continue
             for v in range(count):
