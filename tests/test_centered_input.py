@@ -127,7 +127,7 @@ def test_results_name_the_center():
     people = pf.Instance.from_points(LINE, ids=["ann", "bob", "cy", "dee"])
     audit = pf.audit_core(people, LABELS, loss=HALF, centers=CENTERS)
     center = people.ids[audit.coalition_center]
-    assert f"Its center would be at agent {center}." in " ".join(str(audit).split())
+    assert f"Their center would be at agent {center}." in " ".join(str(audit).split())
     assert audit.to_dict()["coalition_center"] == audit.coalition_center
     found = pf.most_cohesive_cluster(people, 2, loss=HALF, candidates=[[99], [12]])
     assert (found.members, found.to_dict()["center"], found.value) == ([2, 3], 1, 2.5)

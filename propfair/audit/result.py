@@ -200,7 +200,7 @@ class Audit(Ratio):
             finding = getattr(self.definition, "satisfied" if self.decides(1) else "violated")
         sentences = [finding.format(**self.words())]
         if (center := self.coalition_center) is not None and self.subject.candidates:
-            sentences.append(f"Its center would be {site_name(self.subject.candidates, center)}.")
+            sentences.append(f"Their center would be {site_name(self.subject.candidates, center)}.")
         if not self.optimal:
             stop = "Ctrl-C stopped the search" if self.interrupted else "The search stopped early"
             sentences.append(f"{stop}; both ends of the interval are proven.")
