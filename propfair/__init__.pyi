@@ -50,6 +50,7 @@ from .gallery.gadgets import clique_gadget as clique_gadget
 from .gallery.generators import generate as generate
 from .instances.centers import Centers as Centers
 from .instances.instance import Instance as Instance
+from .losses.quantile import Quantile as Quantile
 from .losses.semi_centroid import SemiCentroid as SemiCentroid
 from .models.loss import Loss as Loss
 from .reading.files.datasets import Dataset as Dataset

@@ -32,6 +32,7 @@ class Fault(NamedTuple):
 
 SMALL_MAX, SMALL_AVERAGE = "test_small_cases and max", "test_small_cases and average"
 WEIGHTS = "test_weights.py"
+QUANTILE = "test_quantile.py"
 MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
 WEIGHTED_CENTERS = "test_weighted_centers.py"
 SEMI_CENTROID = "test_semi_centroid.py"
@@ -73,7 +74,7 @@ FAULTS = [
           "if self._goal == math.inf:", "if self._goal > 1:", "scans"),
     Fault("blocks: a shuffle draws with replacement", "audit/scan.py",
           ".permutation(order)", ".choice(order, len(order))", "scans"),
-    Fault("presolve: exact limits round down", "models/clique/question.py",
+    Fault("presolve: exact limits round down", "models/below_limits/ordinal.py",
           "math.ceil(limit)", "math.floor(limit)", SMALL_MAX),
     Fault("presolve: limits are not widened", "models/self_supporting/question.py",
           "limits * OUTWARD", "limits / OUTWARD", SMALL_AVERAGE),
@@ -107,6 +108,16 @@ FAULTS = [
           "if most < size:", "if most < size or (basis[_TIGHT] == 0 and inside > 1):", AVERAGE),
     Fault("average: the bound ignores copies", "solvers/engines/bnb/relaxation.py",
           "0.0) * lp.widths[c]", "0.0) * min(lp.widths[c], 1.0)", "average"),
+    Fault("quantile: an agent with just enough is dropped", "solvers/engines/bnb/near_counts.py",
+          "near.within[v] < need", "near.within[v] <= need", "enumeration and bnb", QUANTILE),
+    Fault("quantile: a member spares one copy too few", "solvers/engines/bnb/near_counts.py",
+          "spare = near.within[member] - need", "spare = max(near.within[member] - need - 1, 0)",
+          "counting", QUANTILE),
+    Fault("quantile: a pair must share as much as one needs", "solvers/engines/bnb/near_counts.py",
+          "2 * near.share - 1", "near.share", "counting", QUANTILE),
+    Fault("quantile: counts outlive their limit", "solvers/engines/bnb/near_counts.py",
+          "near.within[agent] = limit, within", "near.within[agent] = limit, near.within[agent]",
+          "counting", QUANTILE),
     Fault("weights: peeling loses the farthest row's spare", "models/below_limits/peeling.py",
           "= reach[i], spare[i], copies[gone], 0.0", "= reach[i], 0, copies[gone], 0.0",
           "enumeration and bnb", WEIGHTS),
@@ -156,8 +167,8 @@ FAULTS = [
           ".everyone).min(axis=0)", ".everyone).max(axis=0)", "larger", SEMI_CENTROID),
     Fault("semi-centroid: an agent cannot set the shared limit", "models/centered/bounds.py",
           'searchsorted(limits, "right")', 'searchsorted(limits, "left")', "bnb", SEMI_CENTROID),
-    Fault("direction: a model takes the other's limit", "models/clique/question.py",
-          "self.float_limits(levels)[:, None]", "self.float_limits(levels)", "whoever", WEIGHTS),
+    Fault("direction: a model takes the other's limit", "models/below_limits/ordinal.py",
+          "question.limits, levels)[:, None]", "question.limits, levels)", "whoever", WEIGHTS),
     Fault("flow: a pause ends the search", "models/seat_flow.py",
           "while not stuck and count <= n:", "while not stuck and count == 0:", "scans and mpjr"),
     Fault("models: leftover conflicts count as mutual", "models/clique/conflicts.py",

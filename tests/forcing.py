@@ -60,7 +60,7 @@ PATHS = {
         {"solvers.engines.bnb.self_supporting:_MAX_ROWS": 4},
         {
             "reset": (
-                "solvers.engines.bnb.self_supporting:_SelfSupportingSearch.advance",
+                "solvers.engines.bnb.self_supporting:SelfSupportingSearch.advance",
                 lost_its_rows,
             )
         },
@@ -69,7 +69,7 @@ PATHS = {
         {"solvers.engines.bnb.self_supporting:_FIRST_DEPTH": 2},
         {
             "grown twice": (
-                "solvers.engines.bnb.self_supporting:_SelfSupportingSearch.advance",
+                "solvers.engines.bnb.self_supporting:SelfSupportingSearch.advance",
                 lambda search, lane, *_: len(lane.arrays[0]) > 4,
             )
         },

@@ -175,7 +175,7 @@ def test_ctrl_c_returns_the_best_so_far(monkeypatch):
     assert found.interrupted and found.lower == 1 and 40 / 27 <= found.upper < math.inf
 
 
-@pytest.mark.parametrize("options", [{"axiom": "prf"}, {"loss": "median"}, {"k": 9}, {"seed": -1}])
+@pytest.mark.parametrize("options", [{"axiom": "prf"}, {"loss": "mode"}, {"k": 9}, {"seed": -1}])
 def test_bad_options_are_refused(options):
     with pytest.raises(pf.InputError):
         pf.fairest_clustering([0, 1, 5], **{"k": 2, **options})

@@ -35,8 +35,8 @@ def amounts(rows, taken, n):
     return [found.get(row, 0) for row in range(n)]
 
 
-def check(seed, loss, **options):
-    matrix, labels, k, weights, quota = oracle.weighted_case(seed)
+def check(seed, loss, extent=(), **options):
+    matrix, labels, k, weights, quota = oracle.weighted_case(seed, *extent)
     best, instance = oracle.optima(loss, matrix, labels, k, weights, quota), directed(matrix)
     old = oracle.current_losses(loss, matrix, labels, weights)
     for axiom, audit_of in AUDITS.items():
@@ -84,46 +84,52 @@ def divisible_case(seed):
     return matrix.tolist(), labels, k, weights, quota
 
 
+def check_divisible(seed, loss, solver):
+    matrix, labels, k, weights, quota = divisible_case(seed)
+    old = np.array(oracle.current_losses(loss, matrix, labels, weights), float)
+    given = {"k": k, "loss": loss, "weights": [*map(float, weights)], "quota": quota}
+    for axiom, audit_of in AUDITS.items():
+        audit = audit_of(directed(matrix), labels, solver=solver, **given)
+        assert audit.optimal, seed
+        if loss == "max":
+            assert same(audit, oracle.optima(loss, matrix, labels, k, weights, quota, True)[axiom])
+            continue
+        if audit.coalition:
+            taken = amounts(audit.coalition, audit.coalition_weights, len(labels))
+            assert all(x <= w * (1 + 1e-12) for x, w in zip(taken, weights, strict=True))
+            assert sum(taken) >= audit.quota * (1 - 1e-12)
+            assert same(audit, oracle.gains(loss, matrix, old, taken)[axiom]), seed
+        # The Droop quota is passed, and not just met.
+        size, limits = audit.quota * (1 + 1e-9 * (quota == "droop")), old / audit.ratio
+        limits *= 1 - 1e-6
+        assert not oracle.can_gain(loss, matrix, limits, weights, size, axiom == "fjr"), seed
+
+
 @losses
 @pytest.mark.parametrize("solver", CASES)
 def test_divisible_weights_equal_the_best_vertex(loss, solver):
     for seed in seeds(CASES[solver] // 3 + 1, start=10_000 * len(solver)):
-        matrix, labels, k, weights, quota = divisible_case(seed)
-        old = np.array(oracle.current_losses(loss, matrix, labels, weights), float)
-        given = {"k": k, "loss": loss, "weights": [*map(float, weights)], "quota": quota}
-        for axiom, audit_of in AUDITS.items():
-            audit = audit_of(directed(matrix), labels, solver=solver, **given)
-            assert audit.optimal, seed
-            if loss == "max":
-                assert same(
-                    audit, oracle.optima(loss, matrix, labels, k, weights, quota, True)[axiom]
-                )
-                continue
-            if audit.coalition:
-                taken = amounts(audit.coalition, audit.coalition_weights, len(labels))
-                assert all(x <= w * (1 + 1e-12) for x, w in zip(taken, weights, strict=True))
-                assert sum(taken) >= audit.quota * (1 - 1e-12)
-                assert same(audit, oracle.gains(loss, matrix, old, taken)[axiom]), seed
-            # The Droop quota is passed, and not just met.
-            size, limits = audit.quota * (1 + 1e-9 * (quota == "droop")), old / audit.ratio
-            limits *= 1 - 1e-6
-            assert not oracle.can_gain(loss, matrix, limits, weights, size, axiom == "fjr"), seed
+        check_divisible(seed, loss, solver)
+
+
+def check_repeated(seed, loss):
+    matrix, labels, k = tangled_case(seed, (12, 26))
+    rng = np.random.default_rng(seed)
+    matrix = matrix + matrix * (rng.random(matrix.shape) < 0.3) * (seed % 3 == 0)
+    weights = rng.integers(0, 5, len(labels))
+    rows = np.arange(len(labels)).repeat(weights)
+    for audit_of in AUDITS.values():
+        given = {"k": k, "loss": loss, "quota": ["hare", "droop"][seed % 2]}
+        repeated = audit_of(directed(matrix[np.ix_(rows, rows)]), labels[rows], **given)
+        with forced("no local search"):
+            audit = audit_of(directed(matrix), labels, weights=weights, **given)
+        assert audit.ratio == pytest.approx(repeated.ratio, rel=3e-9), seed
 
 
 @losses
 def test_whole_weights_equal_repeated_rows(loss):
     for seed in seeds(12):
-        matrix, labels, k = tangled_case(seed, (12, 26))
-        rng = np.random.default_rng(seed)
-        matrix = matrix + matrix * (rng.random(matrix.shape) < 0.3) * (seed % 3 == 0)
-        weights = rng.integers(0, 5, len(labels))
-        rows = np.arange(len(labels)).repeat(weights)
-        for audit_of in AUDITS.values():
-            given = {"k": k, "loss": loss, "quota": ["hare", "droop"][seed % 2]}
-            repeated = audit_of(directed(matrix[np.ix_(rows, rows)]), labels[rows], **given)
-            with forced("no local search"):
-                audit = audit_of(directed(matrix), labels, weights=weights, **given)
-            assert audit.ratio == pytest.approx(repeated.ratio, rel=3e-9), seed
+        check_repeated(seed, loss)
 
 
 def test_weighted_cliques_equal_cpsat_where_bounds_matter():

@@ -9,10 +9,19 @@ import numpy as np
 from oracle import factor, random_case
 
 
+def share_of(loss):
+    """The q of a quantile loss, or None."""
+    family, _, q = loss.replace("median", "quantile:1/2").partition(":")
+    return Fraction(q) if family == "quantile" else None
+
+
 def loss_of(loss, row, amounts):
     """The loss of the agent with this row of distances, in a group with so much of each agent."""
     pairs = sorted((Fraction(d), Fraction(x)) for d, x in zip(row, amounts, strict=True) if x)
     total, weight = sum(d * x for d, x in pairs), sum(x for _, x in pairs)
+    if q := share_of(loss):
+        q *= 1 if q == 1 or all(type(x) is int for x in amounts) else 1 - Fraction(1, 10**9)
+        return min(r for r, _ in pairs if sum(x for d, x in pairs if d <= r) >= q * weight)
     return {"max": pairs[-1][0], "sum": total, "average": total / weight}[loss]
 
 
@@ -57,6 +66,8 @@ def can_gain(loss, matrix, limits, weights, size, shared=False):
         for members in map(list, combinations(able, m)):
             own = np.full(m, limits[members].min()) if shared else limits[members]
             rows = matrix[np.ix_(members, members)] / own[:, None]
+            if q := share_of(loss):
+                rows = (rows > 1) + float(q)
             rows, bars = (rows * size, np.ones(m)) if loss == "sum" else (rows - 1, np.zeros(m))
             left = np.vstack([rows, -np.ones(m), np.eye(m), -np.eye(m)])
             right = np.concatenate([bars, [-1], weights[members] / size, np.zeros(m)])

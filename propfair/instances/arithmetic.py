@@ -6,6 +6,7 @@ The type of a number says how to compare it: integers and fractions exactly, flo
 
 import math
 import sys
+from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational, Real
 from typing import Any, TypeAlias
@@ -53,10 +54,19 @@ def as_threshold(alpha: object, exact: bool) -> Number:
     return typed_fraction(float(alpha))
 
 
-def typed_fraction(number: float) -> Fraction:
+def typed_fraction(number: Any) -> Fraction:
     """Whoever types 1.2 or 40/27 means that fraction, not the float next to it."""
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    number = float(str(number) if isinstance(number, np.floating) else number)
     simple = Fraction(number).limit_denominator(10**7)
     return simple if float(simple) == number else Fraction(repr(number))
+
+
+def as_typed(number: Fraction) -> str:
+    """The way back: a decimal if that is exact, and else a fraction. It has no exponent."""
+    decimal = Decimal(number.numerator) / number.denominator
+    return f"{decimal:f}" if decimal == number else str(number)
 
 
 def as_target(alpha: object, exact: bool) -> Number | None:

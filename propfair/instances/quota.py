@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from numbers import Rational, Real
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,6 +90,4 @@ def checked_rule(rule: object) -> QuotaRule:
         raise InputError(f'unknown quota {rule!r}: choose "hare", "droop" or a number from 1 up')
     if not 1 <= rule < math.inf:  # type: ignore[operator]
         raise InputError(f"a quota must be a finite number from 1 up, not {rule}")
-    if isinstance(rule, Rational):
-        return Fraction(int(rule.numerator), int(rule.denominator))
-    return typed_fraction(float(rule))
+    return typed_fraction(rule)

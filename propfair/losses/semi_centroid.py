@@ -2,12 +2,10 @@
 member, plus 1 − λ times its distance to the center.
 """
 
-from decimal import Decimal
-from fractions import Fraction
 from numbers import Real
 
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Number, Numbers, typed_fraction
+from propfair.instances.arithmetic import Number, Numbers, as_typed, typed_fraction
 from propfair.models.centered.loss import CenteredLoss
 from propfair.models.clique.question import Clique
 
@@ -40,8 +38,8 @@ class SemiCentroid(CenteredLoss):
     def __init__(self, lam: Number) -> None:
         if isinstance(lam, bool) or not (isinstance(lam, Real) and 0 <= lam <= 1):
             raise InputError(f"the semi-centroid loss needs a number from 0 to 1, not {lam}")
-        self.lam = lam if isinstance(lam, Fraction) else typed_fraction(float(lam))
-        self.name, self.denominator = f"semi-centroid:{_written(self.lam)}", self.lam.denominator
+        self.lam = typed_fraction(lam)
+        self.name, self.denominator = f"semi-centroid:{as_typed(self.lam)}", self.lam.denominator
         self.minds_members, self.minds_center = self.lam > 0, self.lam < 1
         self._floats = float(self.lam), float(1 - self.lam)
         self._wholes = self.lam.numerator, self.lam.denominator - self.lam.numerator
@@ -51,12 +49,7 @@ class SemiCentroid(CenteredLoss):
         return lam * farthest + rest * to_center
 
     def __repr__(self) -> str:
-        return f"SemiCentroid({_written(self.lam)})"
-
-
-def _written(share: Fraction) -> str:
-    decimal = Decimal(share.numerator) / share.denominator
-    return f"{decimal:f}" if decimal == share else str(share)
+        return f"SemiCentroid({as_typed(self.lam)})"
 
 
 LOSS = SemiCentroid

@@ -100,8 +100,7 @@ class GroupGuesser:
     def _gains_with(self, group: Agents) -> Floats:
         """About what each agent would gain with `group`, or with some of it if it is large."""
         block = self.instance.block(group[:: len(group) // 48 + 1], self.instance.everyone)
-        block = self.instance.floats_below(block)
-        losses = block.mean(axis=0) if self.root.averaged else block.max(axis=0)
+        losses = self.root.rough_losses(self.instance.floats_below(block))
         level = self.stakes[group].min()
         stakes = np.minimum(self.stakes, level)
         if self.root.shared:

@@ -18,15 +18,27 @@ from propfair.models.linear import LinearModel
 FLOAT_SCALE = 2**40  # what a float limit becomes; the rounding is 500 times less than a tie
 
 
-def share_max_limit(model: LinearModel, question: LossQuestion, allowed: NDArray[np.bool_]) -> None:
-    """u_t is 1 if some member's limit is level t or less. Then no pair may be that far apart."""
-    limits, distances = question.limits.tolist(), question.distances
-    levels = sorted(set(limits))
+def least_limit_levels(
+    model: LinearModel, question: LossQuestion, switches: dict[int, int]
+) -> tuple[list[Number], list[int]]:
+    """The limits in rising order, and their u_t, which is 1 if a member's limit is level t or less.
+
+    `switches` has the classes that may take part, with their y_c.
+    """
+    limits = question.limits.tolist()
+    levels = sorted({limits[c] for c in switches})
     reached = [model.variable(f"u{level}") for level in range(len(levels))]
     for lower, higher in pairwise(reached):
         model.at_most([lower, higher], 0, [1, -1])
-    for c, limit in enumerate(limits):
-        model.at_most([c, reached[bisect_right(levels, limit) - 1]], 0, [1, -1])
+    for c, switch in switches.items():
+        model.at_most([switch, reached[bisect_right(levels, limits[c]) - 1]], 0, [1, -1])
+    return levels, reached
+
+
+def share_max_limit(model: LinearModel, question: LossQuestion, allowed: NDArray[np.bool_]) -> None:
+    """If u_t is 1, no pair may be as far apart as level t."""
+    levels, reached = least_limit_levels(model, question, {c: c for c in range(len(allowed))})
+    distances = question.distances
     for c, other in np.argwhere(np.triu(allowed, 1)).tolist():
         if passed := bisect_right(levels, max(distances.item(c, other), distances.item(other, c))):
             model.at_most([c, other, reached[passed - 1]], 2)

@@ -30,8 +30,11 @@ class Level(NamedTuple):
 class Peeler:
     """Sorts each agent's neighbours once, to peel any number of subsets."""
 
-    def __init__(self, view: KernelView, size: int, averaged: bool, effort: Effort) -> None:
-        self.view, self.size, self.averaged = view, size, averaged
+    def __init__(
+        self, view: KernelView, size: int, nearest: int, averaged: bool, effort: Effort
+    ) -> None:
+        """In a group of `size` or more, a best case is made of a member's `nearest` copies."""
+        self.view, self.size, self.nearest, self.averaged = view, size, nearest, averaged
         patterns = view.distances.view(np.int64)
         self.keys = np.empty_like(patterns)
         for start in range(0, len(patterns), 256):
@@ -48,7 +51,7 @@ class Peeler:
         order, bounds = places.copy(), np.empty(len(places))
         _remove_weakest(
             self.view.columns.view(np.int64), self.keys, self.view.copies, stakes, self.size,
-            self.averaged, enough, order, bounds,
+            self.nearest, self.averaged, enough, order, bounds,
             np.zeros((5, len(stakes)), np.int64), np.empty((2, len(stakes))),
         )  # fmt: skip
         return order, bounds
@@ -80,6 +83,7 @@ def _remove_weakest(
     copies: Copies,
     stakes: Floats,
     size: int,
+    nearest: int,
     averaged: bool,
     enough: float,
     left: Agents,
@@ -87,24 +91,24 @@ def _remove_weakest(
     wholes: NDArray[np.int64],
     reals: Floats,
 ) -> None:
-    """Of the copies that are left, i's `size` nearest are those in keys[i, :reach[i] + 1], less
+    """Of the copies that are left, i's `nearest` are those in keys[i, :reach[i] + 1], less
     spare[i] of the farthest.
     """
     present, reach, farthest, spare, touched = wholes[0], wholes[1], wholes[2], wholes[3], wholes[4]
     totals, best, count, weight = reals[0], reals[1], len(left), 0
-    share = size * OUTWARD if averaged else OUTWARD
+    share = nearest * OUTWARD if averaged else OUTWARD
     for place in range(count):
         present[left[place]] = copies[left[place]]
         weight += copies[left[place]]
     for place in range(count if weight >= size else 0):
         i, seen, step, total = left[place], 0, 0, 0.0
         here = present[keys[i, 0] & _POSITION]
-        while seen + here < size:
+        while seen + here < nearest:
             seen, total, step = seen + here, total + here * _distance(keys[i, step]), step + 1
             here = present[keys[i, step] & _POSITION]
-        reach[i], farthest[i], spare[i] = step, keys[i, step], seen + here - size
+        reach[i], farthest[i], spare[i] = step, keys[i, step], seen + here - nearest
         last = _distance(farthest[i])
-        totals[i] = total + (size - seen) * last if averaged else last
+        totals[i] = total + (nearest - seen) * last if averaged else last
         best[place] = stakes[i] / totals[i] * share if stakes[i] > 0 else 0.0
     bound = 1e-300  # not 0, in case a quotient underflows
     while weight >= size:

@@ -125,13 +125,13 @@ class LossQuestion(Question):
 
     @classmethod
     def improve(
-        cls, view: KernelView, stakes: Floats, start: Agents, size: int, patience: int
+        cls, view: KernelView, stakes: Floats, start: Agents, size: int, patience: int, *more: float
     ) -> tuple[Agents, float]:
         """The best rows seen from `start` on, and their gain. Those with no stake stay out."""
         groups, scratch = np.empty((3, len(stakes)), np.intp), np.empty((4, len(stakes)))
         groups[:2, : len(start)] = start
         asked = stakes, len(start), size, cls.size_suffices, patience
-        count, gain = cls.moves(*view, *asked, groups, scratch)
+        count, gain = cls.moves(*view, *asked, groups, scratch, *more)
         return groups[1, :count], gain
 
     def float_stakes(self) -> Floats:
@@ -139,7 +139,11 @@ class LossQuestion(Question):
         return self.instance.floats_above(self.stakes)
 
     def peeler(self, view: KernelView, size: int, effort: Effort) -> Peeler:
-        return Peeler(view, size, self.averaged, effort)
+        return Peeler(view, size, size, self.averaged, effort)
+
+    def rough_losses(self, columns: Floats) -> Floats:
+        """For the local search: about the loss that the distances of each column make."""
+        return columns.mean(axis=0) if self.averaged else columns.max(axis=0)
 
     def among(self, places: Agents | slice, **changes: Any) -> Self:
         """The same question, of the agents at these positions in `agents`."""

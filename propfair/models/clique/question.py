@@ -1,7 +1,5 @@
 """Max loss: a group is an answer when every pair in it is close enough."""
 
-import heapq
-import math
 from collections.abc import Sequence
 from typing import Self, cast
 
@@ -9,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.effort import UNLIMITED, Effort
-from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.arithmetic import Floats, Numbers
 from propfair.instances.group import Group, first_agents
-from propfair.instances.instance import DENSE_LIMIT, Instance
+from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.count_model import CountModel
 from propfair.models.below_limits.least_limit import share_max_limit
+from propfair.models.below_limits.ordinal import ordinal_limits, within_limits
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.clique.conflicts import forbid_pairs
 from propfair.models.clique.tabu_moves import moves
@@ -27,18 +26,11 @@ class Clique(LossQuestion):
 
     def adjacency(self, effort: Effort) -> NDArray[np.bool_]:
         """Who may be in a group with whom. The diagonal says who may be in any."""
-        distances, levels = ordinal(self.instance, self.agents, effort)
-        below = distances < self.float_limits(levels)[:, None]
+        below = within_limits(self, effort)
         return below & below.T
 
     def float_limits(self, levels: Numbers | None) -> Floats:
-        """Floats that compare with `ordinal` distances exactly as the limits do with true ones."""
-        if not self.instance.exact:
-            return self.limits
-        whole = [limit if limit == math.inf else math.ceil(limit) for limit in self.limits]
-        if levels is None:
-            return np.array([min(limit, 2**53) for limit in whole], dtype=np.float64)
-        return np.searchsorted(levels, np.array(whole, dtype=object)).astype(np.float64)
+        return ordinal_limits(self.instance, self.limits, levels)
 
     def presolved(self, effort: Effort) -> Self | None:
         if self.required is None or self.bounds is not None:
@@ -68,19 +60,3 @@ class Clique(LossQuestion):
             return Group(np.sort(first_agents(self.instance, ranked, size)))
 
         return Program(model, group)
-
-
-def ordinal(instance: Instance, agents: Agents, effort: Effort) -> tuple[Floats, Numbers | None]:
-    """Floats in the same order as the distances: ranks among the levels returned, if need be."""
-    floats = instance.float_block(agents, effort)
-    if not instance.exact or (not instance.shift and floats.max(initial=0) < 2**53):
-        return floats, None
-    rank: dict[int, int] = {}
-    strips = [sorted(set(block.flat)) for _, block in instance.blocks(agents, agents, effort)]
-    for seen, level in enumerate(heapq.merge(*strips)):
-        rank.setdefault(level, len(rank))
-        if seen % 10_000 == 0:
-            effort.check()
-    for piece, block in instance.blocks(agents, agents, effort):
-        floats[piece] = np.frompyfunc(rank.get, 1, 1)(block)
-    return floats, np.array(list(rank), dtype=object)

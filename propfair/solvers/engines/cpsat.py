@@ -47,6 +47,7 @@ _LEAN = {"cp_model_presolve": False, "symmetry_level": 0, "cp_model_probing_leve
 _TUNING: dict[str, dict[str, Any]] = {
     "clique": _LEAN | {"linearization_level": 0},
     "self_supporting": _LEAN | {"cut_level": 0},
+    "quasi_clique": _LEAN | {"cut_level": 0},
 }
 
 

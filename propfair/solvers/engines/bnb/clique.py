@@ -9,7 +9,8 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT
-from propfair.models.clique.question import Clique, ordinal
+from propfair.models.below_limits.ordinal import ordinal
+from propfair.models.clique.question import Clique
 from propfair.models.question import UNKNOWN, Run
 from propfair.solvers.proof_steps import step
 

@@ -32,6 +32,7 @@ from .lanes import (
     Lane,
     anchor_order,
 )
+from .near_counts import NearCounts
 from .self_supporting_kernel import search, tight_part
 
 _MAX_ROWS = 40  # of a node's relaxation
@@ -40,16 +41,12 @@ _FEW = 16  # agents; up to here peeling for each anchor costs more than it saves
 
 
 def answer(question: SelfSupporting, effort: Effort) -> Run:
-    if "bnb" not in question.progress:
-        if len(question.classes) > DENSE_LIMIT:
-            return UNKNOWN
-        question.progress["bnb"] = _SelfSupportingSearch(question, effort)
-    return (yield from question.progress["bnb"].run(question, effort))
+    return SelfSupportingSearch.answer(question, effort)
 
 
 def proof(question: SelfSupporting, names: Agents, effort: Effort) -> str:
     """Each group has a last agent, so the anchors are refuted from the last to the first."""
-    search = _SelfSupportingSearch(question, effort)
+    search = SelfSupportingSearch(question, effort)
     copies = [names[question.agents[places]] for places in question.classes if len(places) > 1]
     names = names[question.agents[search.order]]
     steps = search.refutations(question, names, effort)
@@ -76,8 +73,16 @@ def _fill_pools(levels: list[Level], pools: NDArray[np.bool_]) -> None:
             pools[anchors] = survives
 
 
-class _SelfSupportingSearch(AnchorSearch):
+class SelfSupportingSearch(AnchorSearch):
     """The kernel sees one agent of each class, and chooses how many of the class to take."""
+
+    @classmethod
+    def answer(cls, question: SelfSupporting, effort: Effort) -> Run:
+        if "bnb" not in question.progress:
+            if len(question.classes) > DENSE_LIMIT:
+                return UNKNOWN
+            question.progress["bnb"] = cls(question, effort)
+        return (yield from question.progress["bnb"].run(question, effort))
 
     def __init__(self, question: SelfSupporting, effort: Effort) -> None:
         instance = question.instance
@@ -107,13 +112,19 @@ class _SelfSupportingSearch(AnchorSearch):
         n = len(self.order)
         ranges = np.empty((_FIRST_DEPTH, 2, n), np.int64)
         bases = np.empty((_FIRST_DEPTH, 3 + 2 * _MAX_ROWS), np.int64)
-        return [ranges, bases, np.empty(n, np.int64)]
+        return [ranges, bases, self.near_counts(), np.empty(n, np.int64)]
+
+    def near_counts(self) -> NearCounts | None:
+        return None
+
+    def kernel_limits(self, question: SelfSupporting) -> Floats:
+        return question.float_limits()
 
     def limits_of(self, question: SelfSupporting) -> Floats:
         for lane in self.lanes:
             lane.cursor[OFFERED] = 0
         self.question = question
-        return question.float_limits()
+        return self.kernel_limits(question)
 
     def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
         if lane.cursor[DEPTH] == len(lane.arrays[0]):  # the kernel paused for a deeper stack

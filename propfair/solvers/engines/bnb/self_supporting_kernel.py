@@ -5,7 +5,8 @@ below 0 over the group if i is in it. The rows of those who are certainly in mak
 relaxation, and the search branches on the agent whose row its solution breaks most.
 
 If the size is `fixed`, the row is distance / limit, and must sum below that size. If the counts are
-`fluid`, the search only decides who is in, and leaves the amounts to the question.
+`fluid`, the search only decides who is in, and leaves the amounts to the question. With `near`,
+the set is a quasi-clique.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -44,6 +45,7 @@ from .log import (
     note_rule,
     note_step,
 )
+from .near_counts import NearCounts, felt, hold, narrow, tightest
 from .relaxation import Relaxation, new_relaxation
 
 Ranges: TypeAlias = NDArray[np.int64]
@@ -71,6 +73,7 @@ class _Scratch(NamedTuple):
     grain: float  # what one copy counts for in the relaxation: a power of two
     slope: float  # a row sums below slope × the group's weight + allowance
     allowance: float
+    near: NearCounts | None
 
 
 @kernel
@@ -90,6 +93,7 @@ def search(
     log: Log,
     ranges: Ranges,
     bases: Integers,
+    near: NearCounts | None,
     group: Integers,
 ) -> int:
     """Fill `group` with the counts of a likely answer. The search can go on after one.
@@ -102,7 +106,7 @@ def search(
     work = _Scratch(
         distances, transposed, reals[0], wholes[0], wholes[1], wholes[2],
         reals[1], reals[2], reals[3], reals[4], wholes[3], max_rows,
-        grain, 0.0 if fixed else 1.0, size * grain if fixed else 0.0,
+        grain, 0.0 if fixed else 1.0, size * grain if fixed else 0.0, near,
     )  # fmt: skip
     cursor[WORK], loaded = 0, -1
     while cursor[WORK] < cursor[BUDGET] and cursor[DEPTH] < len(ranges) and has_room(log):
@@ -121,11 +125,17 @@ def search(
         anchor, top = cursor[ANCHOR], cursor[DEPTH] - 1
         if loaded != anchor:
             for v in range(anchor + 1):
-                work.inverse[v] = 1 / (min(limits[v], limits[anchor]) if shared else limits[v])
+                limit = min(limits[v], limits[anchor]) if shared else limits[v]
+                work.inverse[v] = 1 / hold(near, distances, v, limit, cursor)
                 work.summed[v], work.sums[v] = 0.0, 0.0
             loaded = anchor
         low, high = ranges[top, _LOW, : anchor + 1], ranges[top, _HIGH, : anchor + 1]
         offered, cursor[OFFERED] = cursor[OFFERED], 0
+        if near is not None and not narrow(
+            near, distances, transposed, low, high, bases[top, _NEW], size, cursor
+        ):
+            cursor[DEPTH] -= 1
+            continue
         if not _relax(lp, work, low, high, bases[top], size, cursor, log):
             cursor[DEPTH] -= 1
             continue
@@ -139,6 +149,10 @@ def search(
             # An open node stays whole: if its group is taken, it is solved again at lower limits.
             cursor[DEPTH], cursor[OFFERED] = cursor[DEPTH] - (branch < 0), branch >= 0
             return FOUND
+        if near is not None:
+            tight = tightest(near, work.taken, work.sums, low, high, size, grain)
+            if tight >= 0:
+                branch, at_least = tight, 1
         for v in range(anchor + 1):
             ranges[top + 1, _LOW, v], ranges[top + 1, _HIGH, v] = low[v], high[v]
         for place in range(bases.shape[1]):
@@ -269,10 +283,11 @@ def _add_row(
     """An entry above `most` outweighs all the others, so clipping there loses nothing."""
     distances, inverse, row, base = work.distances[agent], work.inverse[agent], lp.rows[k], 0.0
     for c in range(m):
-        row[c] = min(distances[np.uint64(work.columns[c])] * inverse - work.slope, most)
+        distance = felt(work.near, agent, distances[np.uint64(work.columns[c])])
+        row[c] = min(distance * inverse - work.slope, most)
     for place in range(inside):
         v = np.uint64(work.members[place])
-        base += low[v] * min(distances[v] * inverse - work.slope, most)
+        base += low[v] * min(felt(work.near, agent, distances[v]) * inverse - work.slope, most)
     lp.bases[k], work.row_agents[k] = base * work.grain - work.allowance, agent
     simplex.append_row(lp, m, k, need)
 
@@ -336,7 +351,7 @@ def _update_sums(
             taken[moved],
         )
         for v in range(n):
-            sums[v] += change * row[v]
+            sums[v] += change * felt(work.near, v, row[v])
     return total, changes
 
 

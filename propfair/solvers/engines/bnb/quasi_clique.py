@@ -1,0 +1,41 @@
+"""The `bnb` engine for quantile loss: that of average loss, with the steps of `near_counts.py`."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from propfair.effort import Effort
+from propfair.instances.arithmetic import OUTWARD, Floats, float_below
+from propfair.models.below_limits.kernel_view import KernelView
+from propfair.models.below_limits.ordinal import ordinal, ordinal_limits
+from propfair.models.quasi_clique.question import QuasiClique
+from propfair.models.question import Run
+from propfair.models.self_supporting.question import SelfSupporting
+
+from .near_counts import NearCounts
+from .self_supporting import SelfSupportingSearch
+
+
+def answer(question: QuasiClique, effort: Effort) -> Run:
+    return _QuasiCliqueSearch.answer(question, effort)
+
+
+class _QuasiCliqueSearch(SelfSupportingSearch):
+    def __init__(self, question: QuasiClique, effort: Effort) -> None:
+        instance, share = question.instance, question.share
+        # A limit must be positive, and a share of less than one copy allows no more than 0 does.
+        far_share = 1 - share or Fraction(1, 2 * instance.population)
+        self.shares = float_below(share), float(far_share) * OUTWARD
+        self.heaviest = int(question.class_copies.max())
+        super().__init__(question, effort)
+        self.tie, self.ranked = 0.0, None  # a group that ties with the share is an answer
+        if instance.exact:
+            ranks, self.ranked = ordinal(instance, question.agents[self.order], effort)
+            self.view = KernelView(ranks, np.ascontiguousarray(ranks.T), self.view.copies)
+
+    def near_counts(self) -> NearCounts:
+        n = len(self.order)
+        return NearCounts(*self.shares, self.heaviest, np.zeros(n), *np.zeros((3, n), np.int64))
+
+    def kernel_limits(self, question: SelfSupporting) -> Floats:
+        return ordinal_limits(question.instance, question.limits, self.ranked)
