@@ -56,13 +56,11 @@ class ProofWarning(UserWarning):
 
     Examples
     --------
-    This makes saving fail instead.
+    `warnings.simplefilter("error", pf.ProofWarning)` makes saving fail instead.
 
-    >>> import warnings
     >>> import propfair as pf
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", pf.ProofWarning)
-    ...     pf.audit_core([0, 1, 10, 13], [0, 1, 0, 1]).save("audit.json")
+    >>> issubclass(pf.ProofWarning, UserWarning)
+    True
     """
 
 

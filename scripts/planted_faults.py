@@ -81,7 +81,7 @@ FAULTS = [
     Fault("presolve: classes ignore stakes", "models/below_limits/question.py",
           "members.setdefault(key, [])", "members.setdefault(key[0], [])", SMALL_AVERAGE),
     Fault("presolve: pools use the least limit", "models/below_limits/peeling.py",
-          "np.full(n, limits[part[0]])", "np.full(n, limits[part[-1]])", "pools"),
+          "(limits), limits[part[0]])", "(limits), limits[part[-1]])", "pools"),
     Fault("presolve: peeling forgets earlier bounds", "models/below_limits/peeling.py",
           "= max(bound, least), left", "= least, left", SMALL_MAX),
     Fault("presolve: peeling keeps a removed distance", "models/below_limits/peeling.py",

@@ -391,7 +391,7 @@ def test_a_row_may_have_infinite_weights(in_fractions):
 
     for seed in range(60):
         matrix, labels, k = case(seed)
-        options = {"loss": Capped(), "k": k, "metric": "precomputed"}
+        options = {"loss": Capped(), "k": k, "metric": "precomputed", "workers": 1}
         plain = pf.audit_core(matrix, labels, solver="brute", **options)
         assert pf.audit_core(matrix, labels, **options).ratio == pytest.approx(plain.ratio), seed
 

@@ -63,7 +63,7 @@ def test_only_a_proof_reproduces_a_claim(above, bounds, status):
 def test_a_saved_construction_passes_the_referee(name, tmp_path):
     path = str(tmp_path / "saved.json")
     assert main(["gallery", name, "--out", path]) == 0
-    assert main(["verify", path]) == (4 if name == "theorem-6" else 0)  # too many groups to list
+    assert main(["verify", path]) == 0
 
 
 @pytest.mark.parametrize("name", GALLERY)

@@ -59,10 +59,11 @@ def test_a_result_is_confirmed_and_opens_as_its_data(claim, name, tmp_path):
         assert saved.get("weights", [1] * again.instance.n) == file["weights"]
         assert again.instance.directed == ("directed" in file)
         assert (again.k, again.quota) == (data.k, data.quota)
-        if not (Claim(file).divisible and name in NEED_PARTS):
+        is_endless = Claim(file).divisible and name in NEED_PARTS
+        if "proof" in saved or not is_endless:
             value = float(Fraction(text) if (text := verify(saved).value) != "inf" else text)
             assert value == pytest.approx(result.lower), saved
-            assert at_agents or value == pytest.approx(solved(file)[0]), file
+            assert at_agents or is_endless or value == pytest.approx(solved(file)[0]), file
         elif claim == "cohesion" or result.lower > 1:
             assert verify(saved).status == (0 if result.lower in (0, math.inf) else 4), saved
 
@@ -78,7 +79,7 @@ def test_weights_in_the_millions_are_confirmed_from_whole_rows():
         assert audit.ratio > 1 and verify(audit.certificate()).status == 0
     assert audit.certificate()["candidates"] == np.arange(10).repeat(3).tolist()
     average = pf.audit_core(points, np.arange(10) % 3, **options)
-    assert verify(average.certificate()).status == 4
+    assert verify(average.certificate()).status == 0
 
 
 def test_a_large_directed_audit_saves_the_rows_of_its_coalition():

@@ -264,3 +264,48 @@ def test_integer_models_reach_heavy_weights(loss):
     points, labels = [[0, 0], [1, 5], [4, 1], [9, 3]], [0, 1, 1, 0]
     ratio = pf.audit_core(points, labels, **given).ratio
     assert pf.audit_core(points, labels, solver="cpsat", **given).ratio == pytest.approx(ratio)
+
+
+@pytest.mark.parametrize("solver", CASES)
+def test_a_directed_distance_is_held_to_its_own_rows_limit(solver):
+    table = directed([[0, 3, 3, 2], [4, 0, 1, 3], [4, 3, 0, 4], [2, 1, 2, 0]])
+    audit = pf.audit_core(table, [1, 1, 0, 1], loss="max", solver=solver, presolve=False)
+    assert audit.fraction == Fraction(4, 3)
+
+
+def test_narrow_floats_keep_their_tie_with_the_quota():
+    weights = np.array([0.1, 0.7, 0.2, 0.3, 0.3], np.float32)
+    audit = pf.audit_core([0, 0, 10, 11, 12], [0, 0, 0, 1, 1], weights=weights, loss="max")
+    assert audit.ratio == math.inf
+
+
+def test_what_rounding_would_lose_is_refused():
+    with pytest.raises(pf.InputError, match="the quota is too small beside the total"):
+        pf.audit_core([0, 1, 10], [0, 0, 1], weights=[0.99999, 0.99999, 1e9], quota=1, loss="max")
+    with pytest.raises(pf.InputError, match="a weight is too small beside the total"):
+        pf.audit_core([0, 1, 10], [0, 0, 1], weights=[0.3, 0.3, 1e-12])
+
+
+def test_weights_left_whole_by_dropping_noise_are_whole():
+    given = {"weights": [2, 3, 4, 0.5], "noise": "drop"}
+    assert not pf.audit_core([0, 1, 5, 9], [0, 1, 1, -1], **given).instance.divisible
+
+
+def test_a_function_may_give_narrow_floats():
+    def loss(agent, group):
+        return np.float32(1000 if group == {0, 1} else 1501 if group in ({0, 2}, {1, 3}) else 2000)
+
+    audit = pf.audit_core(pf.Instance.from_losses(4, loss), [0, 1, 0, 1], alpha=1.50099999)
+    assert not audit.holds(1.50099999)
+
+
+def test_a_loss_of_your_own_needs_no_matrix(monkeypatch):
+    class Total(pf.Loss):
+        def value(self, distances):
+            return distances.sum()
+
+    for limit in ("MAX_MATRIX", "DENSE_LIMIT"):
+        monkeypatch.setattr(f"propfair.instances.instance.{limit}", 30)
+    monkeypatch.setattr("propfair.models.loss._ONE_PASS", 30)
+    points = np.random.default_rng(0).random((60, 2))
+    assert pf.audit_core(points, np.arange(60) % 30, loss=Total()).ratio > 1

@@ -237,7 +237,8 @@ def size_in_copies(instance: Instance, size: Any) -> int:
             f"size must be above 0 and at most the total weight {total:g}, not {size!r}"
         )
     copies = math.ceil(Fraction(float(size)) / weighting.grain) - weighting.slack
-    return min(max(copies, 1), instance.population)
+    weighting.check_resolves(copies // weighting.slack, "the size")
+    return min(copies, instance.population)
 
 
 def cohesion_objective(

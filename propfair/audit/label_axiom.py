@@ -153,8 +153,10 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         for definition in (self, *losses):
             definition.check_shortcuts()
         exact = self.exact and all(loss.exact for loss in losses)
-        if instance.divisible:  # the best amounts may be irrational
-            exact = exact and all(loss.question and loss.question.whole_rows for loss in losses)
+        takes_parts = not all(loss.question and loss.question.whole_rows for loss in losses)
+        if instance.weighting is not None and instance.divisible and takes_parts:
+            instance.weighting.check_resolves(instance.copies[instance.agents].min(), "a weight")
+            exact = False  # the best amounts may be irrational
         return instance if exact else instance.in_floats()
 
     def _gain(self, instance: Instance, before: Numbers, after: Numbers) -> Number:

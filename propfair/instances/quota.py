@@ -36,7 +36,9 @@ class Quota:
         head = instance.population, checked_count(k, instance.population), checked_rule(rule)
         if (weighting := instance.weighting) is None:
             return cls(*head)
-        return cls(*head, weighting.grain, weighting.slack)
+        quota = cls(*head, weighting.grain, weighting.slack)
+        weighting.check_resolves(quota.size // max(weighting.slack, 1), "the quota")
+        return quota
 
     @cached_property
     def price(self) -> Fraction:

@@ -19,6 +19,7 @@ from propfair.instances.arithmetic import Agents, Numbers, numeric_array
 Copies: TypeAlias = NDArray[np.int64]
 
 MAX_POPULATION = 2**52
+_LEAST_COPIES = 2**18  # of a divisible weight that matters; about 1e-10 of all
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,10 @@ class Weighting:
                     "whole weights may sum to 2**52 at most: divide them by a constant"
                 )
             return cls(copies := given.astype(np.int64), copies)
-        given = given.astype(np.float64)
+        # A narrow float stands for its shortest decimal, or 0.1 + 0.7 would miss a quota of 0.8.
+        given = (given.astype(str) if given.dtype in (np.float16, np.float32) else given).astype(
+            float
+        )
         if not 1e-290 < given.max() < 1e290:
             raise InputError("the weights are too large or too fine for floats: rescale them")
         bits = 51 - math.frexp(given.sum())[1]
@@ -47,6 +51,14 @@ class Weighting:
     @property
     def divisible(self) -> bool:
         return self.slack > 0
+
+    def check_resolves(self, copies: int, what: str) -> None:
+        """Rounding must be far below any weight that a result depends on."""
+        if self.divisible and copies < _LEAST_COPIES:
+            raise InputError(
+                f"{what} is too small beside the total weight, and would be lost in its rounding: "
+                "use whole weights, or round tiny ones to 0"
+            )
 
     def of_rows(self, rows: Agents) -> "Weighting":
         return Weighting(self.given[rows], self.copies[rows], self.grain, self.slack)

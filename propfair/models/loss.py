@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -113,8 +113,12 @@ class Loss(Definition, own="meaning exact centered question values best_cases"):
 
     def of_member(self, instance: Instance) -> Callable[[int, frozenset[int]], Any]:
         """`value` for one member of a group of equal agents, in the user's units, unchecked."""
-        rows = instance.shown(instance.unit_matrix)
-        return lambda agent, members: self.value(np.sort(rows[agent].take([*members])))
+
+        @lru_cache(maxsize=256)
+        def row(agent: int) -> Numbers:
+            return instance.shown(instance.block(np.array([agent]), instance.everyone)[0])
+
+        return lambda agent, members: self.value(np.sort(row(agent).take([*members])))
 
     def in_group(self, instance: Instance, group: Group, effort: Effort = UNLIMITED) -> Numbers:
         """The loss of each member of `group` in it. No solver code has a part in this."""

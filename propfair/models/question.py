@@ -44,11 +44,13 @@ class Question(ABC):
         """False if even a glance shows that there is no answer."""
         return True
 
-    def screen(self) -> tuple[list[int], Callable[[tuple[int, ...]], bool] | None]:
-        """For enumeration: who could be in an answer, and maybe a quick test that each answer
-        passes when its members are in that order.
-        """
-        return self.agents.tolist(), None
+    def eligible(self) -> list[int]:
+        """For enumeration: who could be in an answer."""
+        return self.agents.tolist()
+
+    def screen(self) -> Callable[[tuple[int, ...]], bool] | None:
+        """A quick test that every answer passes, with its members in the order of `eligible`."""
+        return None
 
     def presolved(self, effort: Effort) -> "Question | None":
         """A smaller question that has an answer if this one has; None proves that it has not."""

@@ -15,6 +15,7 @@ from propfair.instances.gate import admitted, is_frame, is_graph, is_pandas
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric, metric_name
 from propfair.instances.quota import Quota, QuotaRule
+from propfair.instances.weights import Weighting
 from propfair.reading.column_roles import Labels, find_column, names_a_column
 from propfair.reading.fitted import Fitted, is_model
 from propfair.reading.frames import frame_distances, frame_roles, point_values, table_instance
@@ -196,7 +197,10 @@ def _without_noise(
         if not instance.weight(rest := np.flatnonzero(~noisy)):
             raise InputError("every label marks noise, so no agent is left")
         note = f"Dropped {count:,} noise points. Positions count the rest; ids are unchanged."
-        return with_note(instance.subset(rest), note), codes[rest], names
+        kept_rows = instance.subset(rest)
+        if kept_rows.divisible:  # the weights that are left may be whole, or of another size
+            kept_rows = replace(kept_rows, weighting=Weighting.of(kept_rows.weights, len(rest)))
+        return with_note(kept_rows, note), codes[rest], names
     codes[noisy] = len(names) + np.arange(count)
     names += [f"noise {instance.ids[agent]}" for agent in np.flatnonzero(noisy).tolist()]
     return with_note(instance, f"Each of {count:,} noise points is a cluster."), codes, names

@@ -14,7 +14,7 @@ from propfair.models.linear import LinearModel, TooLarge
 from propfair.models.question import UNKNOWN, Answer, Question, Run, Status
 
 PAUSE = 0.02  # seconds between two yields
-_WIDEST_BOUND = 2**31
+WIDEST_BOUND = 2**31
 
 Item = TypeVar("Item")
 
@@ -57,7 +57,7 @@ def solve_exactly(solve: Solver, capacity: int, model: LinearModel, effort: Effo
     """Show `solve` only rows that total about `capacity`, and add digits where they fall short."""
     if any(variable.low > variable.high for variable in model.variables):
         return INFEASIBLE
-    if any(max(-variable.low, variable.high) > _WIDEST_BOUND for variable in model.variables):
+    if any(max(-variable.low, variable.high) > WIDEST_BOUND for variable in model.variables):
         return UNSOLVED
     rows: list[Digits] = []
     yield from paced(model.rows, lambda row: rows.append(Digits(row, model.variables, capacity)))

@@ -29,13 +29,13 @@ def check(file: File, watcher: Watcher) -> Evidence:
         raise Refuted(f"the largest loss in the coalition is {loss}, not {claimed}")
 
     subject = f"value of the most cohesive cluster {given.under}"
-    lower = given.bounds.proven[0]
-    if "proof" in file and 0 < lower < INF:
+    lower = given.bounds.proven[0] if "proof" in file and given.bounds.lower < INF else 0
+    if lower:
         with enumerated_on_failure(given, subject, lambda: least_value(given)):
             replay(given, file["proof"], lambda _: lower)
+    is_settled = attained == 0 or (lower and attained <= given.bounds.upper)
+    if is_settled or (value := least_value(given)) is None:
         return Evidence(given, subject, min(lower, attained), attained)
-    if (value := attained and least_value(given)) is None:  # no loss is below 0
-        return Evidence(given, subject, 0, attained)
     return Evidence(given, subject, min(value, attained), min(value, attained))
 
 

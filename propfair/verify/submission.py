@@ -158,7 +158,7 @@ def ratio_evidence(
     if replay and 1 <= upper < INF and lower <= given.bounds.upper:
         with enumerated_on_failure(given, subject, ratio):
             replay(upper)
-        if not given.show:
+        if lower >= given.bounds.lower and not given.show:
             return Evidence(given, subject, lower, max(lower, upper))
     else:
         upper = INF

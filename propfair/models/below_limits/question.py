@@ -24,7 +24,7 @@ from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.instances.weights import Copies
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.peeling import Peeler
-from propfair.models.below_limits.screen import strictest_first
+from propfair.models.below_limits.screen import first_failure
 from propfair.models.loss import Loss
 from propfair.models.question import Question
 
@@ -117,11 +117,16 @@ class LossQuestion(Question):
         limits = self.limits_in(group.agents) * (HALF_A_TIE if self.is_fluid else 1)
         return bool((self.loss.in_group(self.instance, group) < limits).all())
 
-    def screen(self) -> tuple[list[int], Callable[[tuple[int, ...]], bool] | None]:
+    def eligible(self) -> list[int]:
+        """By rising limit, so that a group's first member has the least."""
+        rising = np.argsort(self.stakes, kind="stable")
+        return self.agents[rising[self.stakes[rising] > 0]].tolist()
+
+    def screen(self) -> Callable[[tuple[int, ...]], bool] | None:
         if self.instance.weighting is not None or self.loss.question is not None:
-            return super().screen()
+            return None
         limits = self.instance.shown(self.limits)
-        return strictest_first(self.loss.of_member(self.instance), self.agents, limits, self.shared)
+        return first_failure(self.loss.of_member(self.instance), self.agents, limits, self.shared)
 
     @classmethod
     def improve(

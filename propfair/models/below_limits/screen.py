@@ -1,7 +1,7 @@
 """A quick test of a group under a loss that is plain Python, with as few calls as can be."""
 
-import math
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -9,17 +9,16 @@ import numpy as np
 from propfair.instances.arithmetic import OUTWARD, Agents, Number, Numbers, float_above
 
 
-def strictest_first(
+def first_failure(
     loss: Callable[[int, frozenset[int]], Any], agents: Agents, limits: Numbers, shared: bool
-) -> tuple[list[int], Callable[[tuple[int, ...]], bool]]:
-    """The agents by rising limit, and a test that stops at the first member who is not below its
-    own. Whatever is no proper loss passes, and is refused when the group is checked in full.
+) -> Callable[[tuple[int, ...]], bool]:
+    """A test that stops at the first member who is not below its limit. A shared limit is that of
+    the first. Whatever is no proper loss passes, and is refused when the group is checked in full.
     """
-    order = [place for place in np.argsort(limits, kind="stable").tolist() if limits[place] > 0]
     some = int(agents[0])
-    in_fractions = not isinstance(loss(some, frozenset(agents.tolist())), float | int | np.number)
+    kind = type(loss(some, frozenset(agents.tolist())))
     pairs = zip(agents.tolist(), limits.tolist(), strict=True)
-    bars = {agent: _bar(limit, in_fractions) for agent, limit in pairs}
+    bars = {agent: _bar(limit, kind) for agent, limit in pairs}
 
     suspect = some  # neighbouring groups are alike, so who failed last is likely to fail again
 
@@ -36,11 +35,12 @@ def strictest_first(
             pass
         return True
 
-    return agents[order].tolist(), passes
+    return passes
 
 
-def _bar(limit: Number, in_fractions: bool) -> Number:
-    """At least the limit, in the type that compares quickest with the losses."""
-    if isinstance(limit, float):
-        return limit if limit == math.inf else limit * OUTWARD
-    return limit if in_fractions or limit > 2**52 else float_above(limit)
+def _bar(limit: Number, kind: type) -> Number:
+    """At least the limit, in a type that compares quickly and exactly with losses of this kind."""
+    if not isinstance(limit, float) and (kind is Fraction or limit > 2**52):
+        return limit
+    bar = limit * OUTWARD if isinstance(limit, float) else float_above(limit)
+    return np.float64(bar)  # NumPy would round a plain float to the type of a float32 loss

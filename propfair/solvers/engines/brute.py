@@ -1,7 +1,7 @@
 """Enumeration: offer the question every group."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain, combinations, islice, product
 from math import comb
 from operator import mul
@@ -22,9 +22,8 @@ _PAUSE = 0.005  # seconds
 
 def answer(question: Question, effort: Effort) -> Run:
     progress = {} if question.progress is None else question.progress
-    agents, screen = question.screen()
     if "brute" not in progress:
-        progress["brute"] = _Enumeration(question, agents)
+        progress["brute"] = _Enumeration(question)
     listing = progress["brute"]
     if listing.too_many and effort.solver == "auto":
         return UNKNOWN
@@ -33,8 +32,8 @@ def answer(question: Question, effort: Effort) -> Run:
             f"{len(question.agents)} agents form too many groups to enumerate: the brute engine "
             f"tries at most {MAX_GROUPS:,}"
         )
-    batch, waiting = 4, listing.waiting
-    while waiting or (first := next(listing.choices, None)):
+    batch, waiting, screen = 4, listing.waiting, listing.is_entitled or question.screen()
+    while waiting or (first := next(listing.choices, None)) is not None:
         start = clock.now()
         if not waiting:
             some = chain[Any]([first], islice(listing.choices, batch))
@@ -54,26 +53,30 @@ def answer(question: Question, effort: Effort) -> Run:
 class _Enumeration:
     """The groups that are left to try. A choice is some rows or, if `counted`, a count for each."""
 
-    def __init__(self, question: Question, agents: list[int]) -> None:
-        instance, self.agents = question.instance, np.array(agents, dtype=np.intp)
+    def __init__(self, question: Question) -> None:
+        instance, agents = question.instance, question.eligible()
+        self.agents = np.array(agents, dtype=np.intp)
         copies, size = instance.copies[self.agents].tolist(), question.size
         self.counted = bool(instance.weighting and not (question.whole_rows or question.is_fluid))
         self.waiting, self.verdict = deque[Any](), NONE
         self.choices: Iterator[Any]
+        self.is_entitled: Callable[[tuple[int, ...]], bool] | None = None  # None if all are
         if self.counted:
             totals: Iterable[int] = accumulate((count + 1 for count in copies), mul)
             every = (range(min(count, MAX_GROUPS) + 1) for count in copies)
             self.too_many = any(total > MAX_GROUPS for total in totals)
-            self.choices = (x for x in product(*[] if self.too_many else every) if sum(x) >= size)
+            self.choices = product(*[] if self.too_many else every)
+            self.is_entitled = lambda choice: sum(choice) >= size
             return
         largest = size if question.size_suffices else len(agents)
-        heads = range(1 if instance.weighting else size, min(largest, len(agents)) + 1)
+        fewest = 1 + sum(total < size for total in accumulate(sorted(copies, reverse=True)))
+        heads = range(fewest, min(largest, len(agents)) + 1)
         totals = accumulate(comb(len(agents), count) for count in heads)
         self.too_many = any(total > MAX_GROUPS for total in totals)
         self.choices = chain.from_iterable(combinations(agents, count) for count in heads)
         if instance.weighting:
             weights = dict(zip(agents, copies, strict=True))
-            self.choices = (x for x in self.choices if sum(map(weights.__getitem__, x)) >= size)
+            self.is_entitled = lambda choice: sum(map(weights.__getitem__, choice)) >= size
 
     def group(self, choice: tuple[int, ...]) -> Group:
         chosen = np.array(choice, dtype=np.intp)

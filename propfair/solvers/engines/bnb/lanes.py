@@ -18,7 +18,8 @@ from propfair.errors import ProofError
 from propfair.instances.arithmetic import Agents, Floats, float_below
 from propfair.instances.group import Group
 from propfair.models.below_limits.question import LossQuestion
-from propfair.models.question import NONE, Run, Status, TooManyNearTies
+from propfair.models.question import NONE, UNKNOWN, Run, Status, TooManyNearTies
+from propfair.solvers.integer import WIDEST_BOUND
 from propfair.solvers.proof_steps import NoProof, check_length
 
 from .log import NO_LOG, drained, new_log
@@ -50,7 +51,8 @@ class AnchorSearch(ABC):
         first_anchor = 0 if question.required is None else len(order) - 1
         self.lanes = [Lane(first_anchor, 1, self.lane_arrays())]
         self.unchecked: list[Group] = []
-        self.rejected, self.verdict = 0, NONE
+        self.unsettled: list[Group] = []  # too near the limits to tell, so tried again at lower
+        self.rejected = 0
 
     @abstractmethod
     def lane_arrays(self) -> list[Any]: ...
@@ -68,7 +70,9 @@ class AnchorSearch(ABC):
         if question.bounds is not None:
             limits = np.where(question.bounds > float_below(question.alpha), limits, 0.0)
         limits = limits[self.order]
-        can_hand_over = question.instance.exact and effort.solver == "auto"
+        self.unchecked, self.unsettled = self.unchecked + self.unsettled, []
+        fits_a_model = question.whole_rows or question.instance.population <= WIDEST_BOUND
+        can_hand_over = question.instance.exact and effort.solver == "auto" and fits_a_model
         with ExitStack() as stack:
             pool = None
             while True:
@@ -79,13 +83,13 @@ class AnchorSearch(ABC):
                         self.unchecked = self.unchecked[0 if question.is_fluid else 1 :]
                         return answer
                     if answer.status is Status.UNKNOWN:
-                        self.verdict = answer
+                        self.unsettled.append(self.unchecked[0])
                     del self.unchecked[0]
                     self.rejected += 1
                 if can_hand_over and self.rejected > _MOST_REJECTED:
                     raise TooManyNearTies
                 if not self.lanes:
-                    return self.verdict
+                    return UNKNOWN if self.unsettled else NONE
                 if pool is None and min(effort.workers, len(self.lanes)) > 1:
                     pool = stack.enter_context(ThreadPoolExecutor(effort.workers))
                 lanes, each = self.lanes, pool.map if pool else map
