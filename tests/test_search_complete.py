@@ -121,7 +121,7 @@ def test_statements_name_each_assumption_and_drop_what_follows():
     goal, four = Goal("core", ("max",), 9, 3), 2 ** (1 / 3)
     families = [Family(3, 2**0.5, True, (4, 4)), Family(4, four, True, ())]
     families += [Family(5, 1.3, False, (3, 3, 3)), Family(5, 1.4, False, (3, 3, 3))]
-    assert statements(goal, families) == [
+    assert [*statements(goal, families)] == [
         "With n = 9, k = 3 the max-loss core is not empty if one agent is farther from everyone "
         "than any two others are, and the other distances take at most 4 values.",
         "With n = 9, k = 3 the max-loss core is not empty if the distances form a metric with "

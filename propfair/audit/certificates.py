@@ -273,9 +273,11 @@ def write_certificate(path: str | os.PathLike[str], certificate: Certificate) ->
     fields = []
     for name, value in certificate.items():
         text = json.dumps(value, allow_nan=False)
-        if name in ("distances", "points"):
+        if name in ("distances", "points", "clusterings"):
             text = text.replace("[[", "[\n    [").replace("], ", "],\n    ").replace("]]", "]\n  ]")
         elif name == "proof":
             text = text.replace('["', '[\n    "').replace('", "', '",\n    "')
+        elif name in ("variables", "reasons"):
+            text = json.dumps(value, indent=2).replace("\n", "\n  ")
         fields.append(f"  {json.dumps(name)}: {text}")
     write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")

@@ -111,7 +111,7 @@ def search(
             progress=progress,
         )
     if as_json:
-        names = ("found", "value", "certificate", "ruled_out", "tasks", "interrupted")
+        names = ("found", "value", "certificate", "ruled_out", "proofs", "tasks", "interrupted")
         print_json({name: getattr(result, name) for name in names})
     else:
         print(result)

@@ -31,7 +31,7 @@ def verify(
 
     try:
         certificate = referee.read(file)
-        result = referee.verify(certificate, _print_blocked if listing else None, notice)
+        result = referee.verify(certificate, _print_blocked if listing else None, notice, file)
     except referee.Refused as error:
         raise InputError(f"{file}: {error}") from None
     except referee.Refuted as error:

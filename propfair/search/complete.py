@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,8 @@ class Family:
 @dataclass(frozen=True)
 class Exhausted:
     family: Family
+    clusterings: list[list[int]]  # no instance blocks them all; each cluster is a bit mask
+    conflicts: int
 
 
 def decide(
@@ -73,7 +76,7 @@ def solve(
     draft = Draft((1,) * agents, np.zeros((agents, agents)), False, family.far)
     tables, orbits = Scorer(goal, draft).tables, Orbits(agents, family.cycles)
     _put_even_first(tables, random)
-    # On the main thread PySAT takes Ctrl-C for itself, and leaves the solver broken.
+    required: list[list[int]] = []
     with Cadical195() as solver, ThreadPoolExecutor(1) as aside:
         formula = Formula(solver.add_clause)
         order: Levels | AnyOrder
@@ -83,18 +86,25 @@ def solve(
             order = Levels(formula, orbits, family.levels, family.step)
         blocking = Blocking(formula, order, tables.deviations[:, 1].tolist())
         while effort.seconds_left and solver.accum_stats()["conflicts"] < budget:
-            solver.conf_budget(_SLICE)
-            satisfiable = aside.submit(solver.solve_limited).result()
+            satisfiable = solve_slice(solver, aside)
             if satisfiable is False:
-                return Exhausted(family)
+                return Exhausted(family, required, solver.accum_stats()["conflicts"])
             if satisfiable:
                 draft = draft.moved(order.distances(solver.get_model() or []))
                 stable = weakest(tables, draft.geometry, _BLOCKED, 2)
                 if not len(stable):
                     return draft
-                for clusters in tables.clusterings[stable, :-2]:
-                    blocking.require(clusters[family.far :].tolist())
+                for clusters in tables.clusterings[stable, :-2].tolist():
+                    required.append(clusters)
+                    blocking.require(clusters[family.far :])
     return None
+
+
+def solve_slice(solver: Any, aside: ThreadPoolExecutor) -> bool | None:
+    """Whether the clauses are satisfiable, or None if it is time to look at the clock."""
+    solver.conf_budget(_SLICE)
+    # On the main thread PySAT takes Ctrl-C for itself, and leaves the solver broken.
+    return aside.submit(solver.solve_limited).result()
 
 
 def _put_even_first(tables: Tables, random: np.random.Generator) -> None:
@@ -116,16 +126,18 @@ def shapes(goal: Goal, cycles: Sequence[int] | None) -> list[Family]:
     return sorted(found, key=lambda f: len(Orbits(goal.n - f.far, f.cycles).pairs) * (2 - f.far))
 
 
-def statements(goal: Goal, families: Sequence[Family]) -> list[str]:
-    """One sentence for each kind of instance that is ruled out, without those that follow."""
+def statements(goal: Goal, families: Sequence[Family]) -> dict[str, list[Family]]:
+    """One sentence for each kind of instance that is ruled out, without those that follow, and
+    the families that it speaks of.
+    """
     families = list(dict.fromkeys(families))
-    strongest: dict[tuple[Family, bool], list[str]] = {}
+    strongest: dict[tuple[Family, bool], dict[str, Family]] = {}
     for family in families:
         if not any(other.covers(family) for other in families if other != family):
             key = replace(family, cycles=()), bool(family.cycles)
             fixed = [1] * (goal.n - family.far - sum(family.cycles))
-            strongest.setdefault(key, []).append("+".join(map(str, [*family.cycles, *fixed])))
-    sentences = []
+            strongest.setdefault(key, {})["+".join(map(str, [*family.cycles, *fixed]))] = family
+    sentences = {}
     for (family, symmetric), cycles in sorted(strongest.items(), key=lambda item: item[0][1]):
         whose = "the other distances" if family.far else "the distances"
         conditions = ["one agent is farther from everyone than any two others are"] * family.far
@@ -138,5 +150,6 @@ def statements(goal: Goal, families: Sequence[Family]) -> list[str]:
             listed = " or ".join(sorted(cycles))
             conditions += [f"{whose} are kept by a permutation with cycle lengths {listed}"]
         when = f"if {', and '.join(conditions)}" if conditions else "whatever the distances"
-        sentences += [f"With n = {goal.n}, {goal.setting} the max-loss core is not empty {when}."]
+        sentence = f"With n = {goal.n}, {goal.setting} the max-loss core is not empty {when}."
+        sentences[sentence] = [cycles[lengths] for lengths in sorted(cycles)]
     return sentences

@@ -24,16 +24,18 @@ from propfair.instances.instance import Instance
 from propfair.instances.quota import QuotaRule, checked_rule
 from propfair.interrupts import at_once, stoppable
 from propfair.models.loss import find_losses
-from propfair.search.complete import statements
+from propfair.search.complete import Family, statements
 from propfair.search.distance_annealing import MAX_WORKLOAD
 from propfair.search.goal import DIMENSIONS, MISREPORT, Goal
 from propfair.search.plans import CompletePlan, Knowledge, annealing_plan, perform
+from propfair.search.proofs import proof_folder, save_proofs
 from propfair.search.result import Counterexample
 from propfair.search.scorer import workload
 from propfair.search.start import saved_value, starting_draft
 from propfair.workers import run_tasks
 
 MAX_AGENTS = 200
+_SEARCH_SHARE = 0.8  # of the time, where a search that may never end is followed by proofs
 
 
 @stoppable
@@ -100,7 +102,8 @@ def find_counterexample(
     cycles : sequence of int, optional
         For the complete search: the cycle lengths of a permutation that keeps all distances.
     out : path-like, optional
-        A certificate file, which each better find replaces at once.
+        A certificate file, which each better find replaces at once. With "find.json", the proofs
+        of what the complete search rules out go into the folder "find-proofs".
     progress : callable, optional
         It gets the result so far after every task.
 
@@ -126,6 +129,9 @@ def find_counterexample(
     complete = _is_complete(goal, method, start, levels, cycles)
     if out is not None and not Path(out).resolve().parent.is_dir():
         raise InputError(f"cannot write {out}: its folder does not exist")
+    folder = proof_folder(out) if complete and out is not None else None
+    if folder and folder.exists() and not folder.is_dir():
+        raise InputError(f"cannot write proofs into {folder}: it is not a folder")
     asked_for_sat = method == "complete" or levels is not None or cycles is not None
     if (reason := goal.impossibility()) and (goal.quota > goal.n or not asked_for_sat):
         return Counterexample(goal, None, [reason])
@@ -134,7 +140,8 @@ def find_counterexample(
     plan = CompletePlan(goal, known, levels, cycles) if complete else None
     draft = None if start is None else starting_draft(start)
     works = enumerate(plan.tasks(seed)) if plan else annealing_plan(goal, known, seed, draft)
-    deadline, on_file = time.time() + effort.seconds_left, saved_value(goal, out)
+    share = _SEARCH_SHARE if folder and plan and not plan.is_one_question else 1
+    deadline, on_file = time.time() + share * effort.seconds_left, saved_value(goal, out)
     in_time = takewhile(lambda _: time.time() < deadline, works)
     jobs = (partial(perform, number, work, deadline) for number, work in in_time)
     workers = 1 if plan and plan.is_one_question else effort.workers
@@ -142,9 +149,11 @@ def find_counterexample(
     apart = goal.is_ordinal and goal.n > 10  # CaDiCaL can then be deaf for seconds
     reports = run_tasks(jobs, workers=workers, scheduler=scheduler, apart=apart)
 
+    def told() -> dict[str, list[Family]]:
+        return statements(goal, [f for f in known.exhausted if not (f.cycles and known.best)])
+
     def so_far() -> Counterexample:
-        told = [family for family in known.exhausted if not (family.cycles and known.best)]
-        return Counterexample(goal, known.best, statements(goal, told), known.reports)
+        return Counterexample(goal, known.best, [*told()], known.reports)
 
     with until_stopped(), at_once(), closing(reports):
         for number, report in reports:
@@ -157,7 +166,12 @@ def find_counterexample(
             is_over = known.is_settled or (plan and plan.is_done and known.winner is None)
             if is_over or interrupts.state.pressed:
                 break
-    return so_far()
+    if folder is None:
+        return so_far()
+    lines = told()
+    wanted = [known.exhausted[family] for families in lines.values() for family in families]
+    saved = save_proofs(goal, wanted, folder, effort)
+    return replace(so_far(), proofs={line: [*map(saved.get, lines[line])] for line in lines})
 
 
 def _built_in_names(axiom: str, loss: str) -> tuple[str, tuple[str, ...]]:

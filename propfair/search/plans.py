@@ -27,7 +27,7 @@ class Knowledge:
 
     enough: float  # a value above this ends the search
     best: Find | None = None
-    exhausted: list[Family] = field(default_factory=list)
+    exhausted: dict[Family, Exhausted] = field(default_factory=dict)
     reports: int = 0
     finished: set[int] = field(default_factory=set)
     paused: list[tuple[int, Pause]] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Knowledge:
         else:
             self.finished.add(number)
         if isinstance(report, Exhausted):
-            self.exhausted.append(report.family)
+            self.exhausted[report.family] = report
         elif report is not None and report.value > self.enough:
             if self.winner is None or number < self.winner:
                 self.best, self.winner = report, number
@@ -58,7 +58,8 @@ class Knowledge:
         return self.best.value if self.best else 1.0
 
     def is_open(self, family: Family) -> bool:
-        return not any(known.covers(family) for known in self.exhausted)
+        # A copy, since tasks are handed out on another thread than the one that learns.
+        return not any(known.covers(family) for known in [*self.exhausted])
 
 
 def perform(number: int, work: Work, deadline: float) -> tuple[int, Report]:

@@ -1,7 +1,7 @@
 """What a search returns."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from propfair.audit.certificates import write_certificate
@@ -30,6 +30,9 @@ class Counterexample:
         What `save` writes.
     ruled_out : list of str
         Sentences that the search has proven.
+    proofs : dict
+        With `out`, for each sentence of the complete search, the path of a certificate for each
+        family in it, or None where no proof fitted in the time.
     tasks : int
         The number of reports from the workers.
     interrupted : bool
@@ -48,6 +51,7 @@ class Counterexample:
     ruled_out: list[str]
     tasks: int = 0
     interrupted: bool = False
+    proofs: dict[str, list[str | None]] = field(default_factory=dict)
 
     @property
     def value(self) -> float:
@@ -122,8 +126,19 @@ class Counterexample:
                 lines += [f"labels  {' '.join(map(str, self.labels))}"]
             if not self.found:
                 lines += [f"That is not above {self.goal.exceeds:g}."]
-        proven = [f"Ruled out: {sentence}" for sentence in self.ruled_out]
+        proven = []
+        for sentence in self.ruled_out:
+            proven += [f"Ruled out: {sentence}", *self._proof_lines(sentence)]
         return "\n".join(lines + (proven or ["Nothing is ruled out."] * (not self.found)))
+
+    def _proof_lines(self, sentence: str) -> list[str]:
+        paths = self.proofs.get(sentence, [])
+        lines = [f"  Proof: {path}, with its .cnf and .drat" for path in paths if path]
+        if missing := paths.count(None):
+            which = f" for {missing} of these {len(paths)} families" * (len(paths) > 1)
+            when = "before the interruption" if self.interrupted else "in the time limit"
+            lines += [f"  No proof{which} fitted {when}."]
+        return lines
 
     def __repr__(self) -> str:
         return f"<Counterexample: {self.headline}>"

@@ -1,9 +1,11 @@
 """Hands a file to the check for its kind of claim, and holds the result against its bounds."""
 
 import sys
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import centers_ratio, clustering_ratio, cohesion, instance_value, misreport
+from . import centers_ratio, clustering_ratio, cohesion, instance_value, misreport, ruled_out
 from .geometry import TOLERANCE
 from .keys import doubtful_keys, ignored_keys
 from .reading import INF, File, Refused, Refuted, read, require
@@ -12,13 +14,15 @@ from .submission import Evidence, Progress, Show, Submission, Watcher
 CONFIRMED, REFUTED, REFUSED, PARTLY_CONFIRMED, INTERRUPTED = 0, 1, 2, 4, 130
 MALFORMED = (ArithmeticError, AttributeError, IndexError, RecursionError, TypeError, ValueError)
 
-KINDS = {  # each kind's check, and the keys that it adds
+Check = Callable[[File, Watcher], Evidence | ruled_out.RuledOut]
+KINDS: dict[str, tuple[Check, list[str]]] = {  # each kind's check, and the keys that it adds
     "instance-value": (instance_value.check, instance_value.KEYS),
     "clustering-ratio": (clustering_ratio.check, clustering_ratio.KEYS),
     "algorithm-ratio": (clustering_ratio.check, [*clustering_ratio.KEYS, "algorithm"]),
     "centers-ratio": (centers_ratio.check, centers_ratio.KEYS),
     "cohesion": (cohesion.check, cohesion.KEYS),
     "misreport": (misreport.check, misreport.KEYS),
+    "ruled-out": (ruled_out.RuledOut, ruled_out.KEYS),
 }
 
 
@@ -30,10 +34,18 @@ class Confirmation(NamedTuple):
     status: int  # CONFIRMED, or PARTLY_CONFIRMED if the file claims more than was checked
 
 
-def verify(file: Any, show: Show | None = None, progress: Progress | None = None) -> Confirmation:
-    """Check a parsed certificate. Raises Refuted or Refused unless it confirms something."""
+def verify(
+    file: Any,
+    show: Show | None = None,
+    progress: Progress | None = None,
+    path: str | Path | None = None,
+) -> Confirmation:
+    """Check a parsed certificate. Raises Refuted or Refused unless it confirms something.
+
+    `path` is where it was read. Only a claim that has other files beside it needs that.
+    """
     try:
-        return check(file, Watcher(show, progress))
+        return check(file, Watcher(show, progress), path)
     except KeyError as missing:
         raise Refused(f"the certificate lacks {missing}") from None
     except Refused:
@@ -42,7 +54,7 @@ def verify(file: Any, show: Show | None = None, progress: Progress | None = None
         raise Refused(f"the certificate is malformed: {error}") from None
 
 
-def check(file: File, watcher: Watcher) -> Confirmation:
+def check(file: File, watcher: Watcher, path: str | Path | None) -> Confirmation:
     require(isinstance(file, dict), "the certificate is malformed: it must be a JSON object")
     require(file["format"] in (1, 2), f"format {file['format']!r} needs a later propfair")
     require(file["claim"] != "instance", "the file holds an instance but claims nothing about it")
@@ -50,16 +62,19 @@ def check(file: File, watcher: Watcher) -> Confirmation:
     check_kind, keys = KINDS[file["claim"]]
     ignored = ignored_keys(file, keys)
     file = {key: entry for key, entry in file.items() if key not in ignored}
+    doubts = [
+        f"The key {key!a} may change the claim. If it does not, put it in 'notes'."
+        for key in doubtful_keys(file, ignored)
+    ]
+    skipped = [f"Ignored keys: {', '.join(map(ascii, ignored))}."] * bool(ignored)
 
     evidence = check_kind(file, watcher)
+    if isinstance(evidence, ruled_out.RuledOut):  # it has no bounds, and a DRAT step remains
+        return Confirmation([*evidence.compared(path), *doubts, *skipped], None, PARTLY_CONFIRMED)
     refute_if_false(evidence)
     done, unchecked = confirmed_bounds(evidence)
     unchecked += ["The algorithm is not checked, only the labels."] * ("algorithm" in file)
-    for key in doubtful_keys(file, ignored):
-        unchecked.append(
-            f"The key {key!a} may change the claim. If it does not, put it in 'notes'."
-        )
-    skipped = [f"Ignored keys: {', '.join(map(ascii, ignored))}."] * bool(ignored)
+    unchecked += doubts
     given, value = evidence.given, evidence.value
     return Confirmation(
         [done, *unchecked, setting(given), *skipped],
@@ -113,7 +128,8 @@ def main(arguments: list[str]) -> int:
     """Check the file that the arguments name, print the result, and return the exit status."""
     try:
         require(len(arguments) == 1, "give one argument, the certificate's file")
-        result = verify(read(arguments[0]), progress=lambda line: print(line, file=sys.stderr))
+        path = arguments[0]
+        result = verify(read(path), None, lambda line: print(line, file=sys.stderr), path)
         print("\n".join(result.lines), flush=True)
     except Refuted as reason:
         print(f"Refuted: {reason}.")

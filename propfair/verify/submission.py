@@ -30,6 +30,15 @@ class Watcher(NamedTuple):
     show: Show | None
     progress: Progress | None
 
+    def counted(self, items: Iterable[T], noun: str, total: int = 0) -> Iterator[T]:
+        """The items, with a report now and then if the loop over them is slow."""
+        due = time.monotonic() + PATIENCE
+        for done, item in enumerate(items, 1):
+            yield item
+            if self.progress and time.monotonic() >= due:
+                self.progress(f"Checked {done:,} of {total or length_hint(items):,} {noun}.")
+                due = time.monotonic() + PATIENCE
+
 
 class ClaimedBounds:
     """`lower` and `upper` are squared if the distances are, and widened if anything is a float.
@@ -81,7 +90,7 @@ class Submission:
         self.centers, self.candidates = [*map(self.site, centers)], [*map(self.site, candidates)]
         require(len(centers) <= self.quota.k, "there must be from 1 to k centers")
         self.distance, self.distance_from = self.geometry.distance, self.geometry.distance_from
-        self.show, self.progress = watcher
+        self.show, self.counted = watcher.show, watcher.counted
 
     def site(self, entry: Any) -> Site:
         """From an entry's number, coordinates, or a distance for each row."""
@@ -108,15 +117,6 @@ class Submission:
                     f"the triangle inequality fails: d({a},{c}) = {d(a, c)} is more than "
                     f"d({a},{b}) + d({b},{c}) = {d(a, b)} + {d(b, c)}"
                 )
-
-    def counted(self, items: Iterable[T], noun: str, total: int = 0) -> Iterator[T]:
-        """The items, with a report now and then if the loop over them is slow."""
-        due = time.monotonic() + PATIENCE
-        for done, item in enumerate(items, 1):
-            yield item
-            if self.progress and time.monotonic() >= due:
-                self.progress(f"Checked {done:,} of {total or length_hint(items):,} {noun}.")
-                due = time.monotonic() + PATIENCE
 
 
 class Evidence(NamedTuple):
