@@ -308,4 +308,4 @@ def test_a_loss_of_your_own_needs_no_matrix(monkeypatch):
         monkeypatch.setattr(f"propfair.instances.instance.{limit}", 30)
     monkeypatch.setattr("propfair.models.loss._ONE_PASS", 30)
     points = np.random.default_rng(0).random((60, 2))
-    assert pf.audit_core(points, np.arange(60) % 30, loss=Total()).ratio > 1
+    assert pf.audit_core(points, np.arange(60) % 30, loss=Total()).lower > 1

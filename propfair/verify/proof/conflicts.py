@@ -4,11 +4,11 @@ A set of agents is an integer, with bit v for agent v.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from typing import Any, ClassVar, Self
 
-from ..reading import INF, Number, require
+from ..reading import INF, Number, Refused, require
 from .question import Question, Table
 from .steps import Case, natural
 
@@ -42,6 +42,7 @@ class Conflicts(Case):
         self.digits = [
             (b, bits(v for v, w in enumerate(self.weights) if w >> b & 1)) for b in digits
         ]
+        self.halves = [2 * weight for weight in self.weights]
         self.capped: Callable[[int], list[Number]] | None = None  # the reaches beside an anchor
 
     def weight(self, agents: int) -> int:
@@ -99,19 +100,19 @@ class Conflicts(Case):
         return [inside, self]
 
     def colours(self, words: list[str]) -> list[Self]:
-        """Each colour is a share, a count, and that many agents who all conflict. A group has one
-        of them at most, so the share pays for that part of their weights. Shares count in halves.
+        """A colour is a set of agents who all conflict, and a share. A group has one of them at
+        most, so it loses that share of each of the others' weights. Shares count in halves.
         """
-        unpaid, saved, place, graph = dict[int, int](), 0, 0, self.graph
-        while place < len(words):
-            share, count, seen = natural(words[place]), natural(words[place + 1]), 0
-            for v in map(self.index.__getitem__, words[place + 2 : place + 2 + count]):
-                require(self.open >> v & 1 and graph[v] & seen == seen, "a colour has no conflict")
-                before = unpaid.get(v, 2 * self.weights[v])
-                paid = min(share, before)
-                unpaid[v], saved, seen = before - paid, saved + paid, seen | 1 << v
-            saved, place = saved - share, place + 2 + count
-        require(2 * self.weight(self.open) - saved < 2 * self.need, "the colours leave enough")
+        graph, unpaid, lost = self.graph, self.halves.copy(), 0
+        for share, colour in listed_colours(words, self.index):
+            seen = 0
+            for v in colour:
+                if graph[v] & seen != seen or not self.open >> v & 1:
+                    raise Refused("a colour has agents who are not open, or do not conflict")
+                paid = share if share < unpaid[v] else unpaid[v]
+                unpaid[v], lost, seen = unpaid[v] - paid, lost + paid, seen | 1 << v
+            lost -= share
+        require(2 * self.weight(self.open) - lost < 2 * self.need, "the colours leave enough")
         return []
 
     rules: ClassVar[dict[str, Any]] = {
@@ -133,6 +134,17 @@ def first_case(question: Question, reach: Callable[[int, Number], Number]) -> Co
     case = Conflicts(question, reaches(INF), (1 << len(limits)) - 1, question.size())
     case.capped = (lambda anchor: reaches(limits[anchor])) if question.shared else None
     return case
+
+
+def listed_colours(words: list[str], index: dict[str, int]) -> Iterator[tuple[int, list[int]]]:
+    """Runs of colours. Each has a share, a size, a count, and then size × count agents."""
+    place = 0
+    while place < len(words):
+        share, size, count = map(natural, words[place : place + 3])
+        agents = [index[name] for name in words[place + 3 : place + 3 + size * count]]
+        require(len(agents) == size * count > 0, "a run of colours is cut short")
+        yield from ((share, agents[start : start + size]) for start in range(0, len(agents), size))
+        place += 3 + len(agents)
 
 
 def bits(agents: Iterable[int]) -> int:

@@ -11,7 +11,7 @@ from ..reading import Refused, require
 from ..submission import Submission
 
 MAX_STEP = 10_000_000  # characters
-MAX_OPEN = 20_000_000  # open cases times agents, which caps the memory
+MAX_OPEN = 5_000_000  # open cases times agents, which caps the memory
 
 
 class Case:

@@ -12,7 +12,7 @@ from propfair.bits import (
 from propfair.compiled import lean_step
 
 from .lanes import Integers
-from .log import Log, note, note_agent
+from .log import Log, begin_colour, note_agent
 
 REFUTED, COMPLETE = -1, -2  # a settled node, in place of a candidate to branch on
 _PARTNER_TRIES = 24
@@ -116,10 +116,22 @@ def _matching_refutes(
         else:
             failures += 1
             copy_bits(sets[2], unseen, words)  # what a failed search saw can never help again
-    for target in range(64 * words if len(log) and arrows >= wanted else 0):
-        if has_bit(open_, target) and not has_bit(free, target):
-            note_pair(log, 1, source[target], target)
+    if len(log) and arrows >= wanted:
+        for word in range(words):
+            free[word] = open_[word] & ~free[word]
+        _note_arrows(log, free, source, words)
     return arrows >= wanted
+
+
+@lean_step
+def _note_arrows(log: Log, targets: Bits, source: Integers, words: int) -> None:
+    """Each is half a colour, so two agents who point at each other make a whole one."""
+    for halves in (2, 1):
+        for v in range(64 * words):
+            if has_bit(targets, v):
+                is_mutual = has_bit(targets, source[v]) and source[source[v]] == v
+                if is_mutual and v < source[v] if halves == 2 else not is_mutual:
+                    note_pair(log, halves, source[v], v)
 
 
 @lean_step
@@ -156,15 +168,13 @@ def _augment(
 @lean_step
 def note_colour(log: Log, halves: int, members: Integers, size: int) -> None:
     if len(log):
-        note(log, halves)
-        note(log, size)
+        begin_colour(log, halves, size)
         for place in range(size):
             note_agent(log, members[place])
 
 
 @lean_step
 def note_pair(log: Log, halves: int, one: int, other: int) -> None:
-    note(log, halves)
-    note(log, 2)
+    begin_colour(log, halves, 2)
     note_agent(log, one)
     note_agent(log, other)

@@ -1,7 +1,8 @@
 """What a kernel writes down while it runs for a proof, and the same as steps for the checker.
 
-A log is an array of rules, agents and plain numbers. Its first entry is where the next one goes,
-and its second is the rule under way. An empty array is no log, and a kernel then writes nothing.
+A log is an array of rules, agents and plain numbers. Its first entries say where the next one goes,
+which rule is under way, and where the last run of colours began. An empty array is no log, and a
+kernel then writes nothing.
 """
 
 import numpy as np
@@ -16,7 +17,7 @@ Log = NDArray[np.int64]
 RULES = "anchor", "branch", "colours", "drop", "few", "narrow", "refute", "take"
 ON_ANCHOR, BRANCH, COLOURS, DROP, FEW, NARROW, REFUTE, TAKE = range(-1, -1 - len(RULES), -1)
 NO_LOG: Log = np.empty(0, np.int64)
-_END, _RULE, _FIRST = range(3)
+_END, _RULE, _RUN, _FIRST = range(4)
 _AGENT = -32  # agent v is written as this less v
 _SPELLINGS = np.array([list(f"\n{rule}".encode().ljust(9, b"\0")) for rule in RULES], np.uint8)
 
@@ -45,7 +46,7 @@ def note_rule(log: Log, rule: int) -> None:
     """Begin a step. Agents who are dropped in a row, or taken, share one."""
     if len(log) and (log[_RULE] != rule or rule not in (DROP, TAKE)):
         note(log, rule)
-        log[_RULE] = rule
+        log[_RULE], log[_RUN] = rule, 0
 
 
 @lean_step
@@ -53,6 +54,19 @@ def note_step(log: Log, rule: int, v: int) -> None:
     if len(log):
         note_rule(log, rule)
         note_agent(log, v)
+
+
+@lean_step
+def begin_colour(log: Log, halves: int, size: int) -> None:
+    """Its members follow. A run of colours with one share and size has one head."""
+    run = log[_RUN]
+    if 0 < run < len(log) - 2 and log[run] == halves and log[run + 1] == size:
+        log[run + 2] += 1
+    else:
+        log[_RUN] = log[_END]
+        note(log, halves)
+        note(log, size)
+        note(log, 1)
 
 
 @lean_step

@@ -1,0 +1,223 @@
+"""The checker confirms no false claim, whatever its proof says, and refuses a malformed one."""
+
+import json
+import random
+import resource
+import subprocess
+import sys
+from collections import Counter
+from copy import deepcopy
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+import weighted_oracle as oracle
+from seeds import seeds
+
+import propfair as pf
+from propfair.verify import Refused, Refuted, reading, verify
+
+LOSSES = ["max", "average", "sum"]
+AUDITS = {"core": pf.audit_core, "fjr": pf.audit_fjr}
+
+
+@pytest.fixture(autouse=True)
+def no_enumeration(monkeypatch):
+    """Or it would catch on small cases what a hole in the rules lets through on large ones."""
+    for module in ("clustering_ratio", "cohesion"):
+        monkeypatch.setattr(f"propfair.verify.{module}.enumerable", lambda *_, **__: False)
+
+
+def random_file(rng, loss):
+    """A case in small whole numbers, with few enough groups for the oracle."""
+    n, top = rng.randint(5, 8), rng.choice([3, 9, 40])
+    matrix = [[rng.randint(1, top) * (i != j) for j in range(n)] for i in range(n)]
+    if rng.random() < 0.7:
+        matrix = np.minimum(matrix, np.transpose(matrix)).tolist()
+    weights = [1] * n
+    for i in rng.sample(range(n), rng.choice([0, 2])):
+        weights[i] = rng.randint(0, 3)
+    k = rng.randint(2, 3)
+    file = {"distances": matrix, "weights": weights, "labels": [rng.randrange(k) for _ in matrix]}
+    quota, axiom = rng.choice(["hare", "droop"]), rng.choice([*AUDITS, "cohesion"])
+    return file | {"k": k, "quota": quota, "axiom": axiom, "losses": [loss]}
+
+
+def saved(case):
+    instance = pf.Instance.from_distances(case["distances"], directed=True)
+    given = {"loss": case["losses"][0], "weights": case["weights"]}
+    if case["axiom"] == "cohesion":
+        file = pf.most_cohesive_cluster(instance, case["k"] + 1, **given).certificate()
+        file["upper"] = "inf"
+    else:
+        given |= {"k": case["k"], "quota": case["quota"]}
+        file = AUDITS[case["axiom"]](instance, case["labels"], **given).certificate()
+        file["lower"] = 1
+    # Only the side that the proof is for is left, so that no coalition gives the lie away.
+    kept = {key: entry for key, entry in file.items() if not key.startswith("coalition")}
+    return kept | {"weights": case["weights"]}
+
+
+def is_true(file):
+    (loss,), matrix, weights = file["losses"], file["distances"], file["weights"]
+    if file["claim"] == "cohesion":
+        best = oracle.optima(loss, matrix, [0] * len(matrix), 1, weights, file["size"])
+        return best["cohesion"] >= Fraction(file["lower"])
+    best = oracle.optima(
+        loss, matrix, file["labels"], file["k"], weights, file.get("quota", "hare")
+    )
+    return best[file["axiom"]] <= Fraction(file["upper"])
+
+
+def altered(file, rng):
+    file, n = deepcopy(file), len(file["distances"])
+    i, j = rng.sample(range(n), 2)
+    change = rng.choice(["bound", "bound", "label", "distance", "distance", "weight", "quota"])
+    is_ratio, nudge = "labels" in file, rng.choice([Fraction(1, 10**12), Fraction(1, 20)])
+    if change == "bound" and is_ratio:
+        file["upper"] = str(max(1, Fraction(file["upper"]) * (1 - nudge)))
+    elif change == "bound":
+        file["lower"] = str(Fraction(file["lower"]) * (1 + nudge))
+    elif change == "label" and is_ratio:
+        file["labels"][i] = rng.randrange(file["k"])
+    elif change == "weight":
+        file["weights"][i] += rng.randint(1, 2)
+    elif change == "quota":
+        file["k" if is_ratio else "size"] += 1 if is_ratio else -1
+    else:
+        file["distances"][i][j] = rng.choice([0, 1, 2 * file["distances"][i][j]])
+        file["distances"][j][i] = file["distances"][rng.choice([i, j])][rng.choice([i, j])]
+    return file, change
+
+
+def garbled(proof, n, rng):
+    """A proof with some steps left out, repeated, moved or rewritten."""
+    steps = [step.split() for step in proof]
+    for _ in range(rng.randint(1, 3)):
+        place, step = rng.randrange(len(steps)), rng.choice(steps)
+        how = rng.randrange(5)
+        if how == 0 and len(steps) > 1:
+            del steps[place]
+        elif how == 1:
+            steps.insert(place, list(step))
+        elif how == 2:
+            step[0] = rng.choice(["few", "drop", "take", "branch", "anchor", "refute", "merge"])
+        else:
+            number = str(rng.choice([rng.randrange(n), rng.randrange(n), -1, 10**15]))
+            at = rng.randint(1, len(step))
+            step[at : at + (how == 3)] = [number]
+    return [" ".join(step) for step in steps]
+
+
+def is_confirmed(file):
+    try:
+        verify(file)
+    except (Refused, Refuted):
+        return False
+    return True
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_claim_that_was_made_false_is_never_confirmed(loss):
+    seen = Counter()
+    for seed in seeds(25):
+        rng = random.Random(seed)
+        if "proof" not in (file := saved(random_file(rng, loss))):
+            continue
+        assert is_confirmed(file), seed
+        for _ in range(4):
+            changed, change = altered(file, rng)
+            if is_true(changed):
+                continue
+            seen[change] += 1
+            assert not is_confirmed(changed), seed
+            for _ in range(15):
+                proof = garbled(file["proof"], len(file["distances"]), rng)
+                assert not is_confirmed(changed | {"proof": proof}), (seed, proof)
+    print(f"false claims: {dict(seen)}")
+    assert seen.total() >= 15 and len(seen) >= 3
+
+
+@pytest.fixture(scope="module", params=["max", "average"])
+def real(request):
+    points = np.random.default_rng(0).random((100, 6))
+    return pf.audit_core(points, pf.greedy_capture(points, 5), loss=request.param).certificate()
+
+
+def test_a_real_proof_proves_no_lower_bound_than_its_own(real):
+    assert real["upper"] > 1.001 and len(real["proof"]) > 100 and is_confirmed(real)
+    bare = real | {"lower": 1, "coalition": []}
+    assert is_confirmed(bare)
+    assert not is_confirmed(bare | {"upper": real["upper"] * (1 - 2e-8)})
+
+
+def test_a_truncated_or_padded_proof_is_refused(real):
+    proof = real["proof"]
+    for steps, cause in [
+        (proof[:-1], "ends before"),
+        ([], "ends before"),
+        ([*proof, "few"], "goes on"),
+    ]:
+        with pytest.raises(Refused, match=cause):
+            verify(real | {"proof": steps})
+
+
+@pytest.mark.parametrize(
+    "proof",
+    [
+        None,
+        "few",
+        [["few"]],
+        [""],
+        ["few"],
+        ["resign"],
+        ["drop -1"],
+        ["drop 100"],
+        ["anchor"],
+        ["branch"],
+        ["merge 0 1"],
+        ["merge 0 0"],
+        ["merge x"],
+        ["grain 0"],
+        ["colours 2 3"],
+        ["colours -2 1 1 0"],
+        ["colours 2 0 99999999999999"],
+        ["refute"],
+        ["refute -1"],
+        ["refute 1 0 1"],
+        ["refute " + "9" * 5000],
+        ["drop" + " 0" * 5_000_000],
+    ],
+    ids=lambda proof: str(proof)[:20],
+)
+def test_a_malformed_proof_is_refused(real, proof):
+    with pytest.raises(Refused):
+        verify(real | {"proof": proof})
+
+
+def test_a_format_1_file_takes_no_proof(real):
+    with pytest.raises(Refused, match="needs format 2"):
+        verify(real | {"format": 1})
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with open(tmp_path / "huge.json", "wb") as file:
+        file.truncate(reading.MAX_BYTES + 1)
+    with pytest.raises(Refused, match="is over"):
+        reading.read(tmp_path / "huge.json")
+
+
+def test_a_proof_that_only_opens_cases_is_refused_under_a_cap_on_memory(tmp_path):
+    points = np.random.default_rng(0).random((200, 2))
+    file = pf.audit_core(points, np.arange(200) % 5).certificate()
+    (path := tmp_path / "deep.json").write_text(
+        json.dumps(file | {"proof": ["branch 0 1"] * 10**6})
+    )
+    done = subprocess.run(
+        [sys.executable, "-I", Path(reading.__file__).parent, path],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)),
+    )
+    assert done.returncode == 2 and "too many open cases" in done.stderr
