@@ -5,10 +5,12 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
 import cases
+import prf
 import scale
 from timing import duration, header, row, timed
 
@@ -39,6 +41,13 @@ def cells(auditing, proving, checking, proof, file):
     return *map(duration, (auditing, proving, checking)), size(proof), size(file)
 
 
+def summary(runs):
+    auditing, proving, checking, _, files = zip(*runs, strict=True)
+    auditing, proving = geometric_mean(auditing), geometric_mean(proving)
+    means = duration(auditing), duration(proving), f"{proving / auditing:.1f}×"
+    return len(runs), *means, duration(max(checking)), size(max(files))
+
+
 def small_audits():
     for loss in ("max", "average"):
         for axiom, audit_of in AUDITS.items():
@@ -57,17 +66,7 @@ def small(folder):
     for title, audits in small_audits():
         runs = {case: measured(folder, audit) for case, audit in audits.items()}
         single = single or runs["diabetes", 200, 5]
-        auditing, proving, checking, _, files = zip(*runs.values(), strict=True)
-        auditing, proving = geometric_mean(auditing), geometric_mean(proving)
-        most = duration(max(checking)), size(max(files))
-        row(
-            title,
-            len(runs),
-            duration(auditing),
-            duration(proving),
-            f"{proving / auditing:.1f}×",
-            *most,
-        )
+        row(title, *summary(runs.values()))
     header("case", "audit", "proof", "check", "proof's size", "file")
     row("core, max loss, diabetes, n=200, k=5", *cells(*single))
 
@@ -83,7 +82,21 @@ def larger(folder):
                 row(axiom, loss, name, n, algorithm, *cells(*found))
 
 
-SECTIONS = {"small": small, "larger": larger}
+def centers(folder):
+    means = "audit", "proof", "proof over audit", "slowest check", "largest file"
+    header("PRF", "setting", "cases", *means)
+    large = [(name, 1000, 10) for name in prf.LARGE if cases.available(name)]
+    sizes = {"100 to 200 points": prf.SMALL, "1,000 points": large}
+    for (title, data), (setting, candidates) in product(sizes.items(), prf.SETTINGS.items()):
+        runs = []
+        for (name, n, k), kind in product(data, prf.OUTCOMES):
+            points = cases.points(name, n)
+            audit = partial(pf.audit_prf, points, prf.outcome(kind, points, k))
+            runs.append(measured(folder, partial(audit, candidates=candidates)))
+        row(title, setting, *summary(runs))
+
+
+SECTIONS = {"small": small, "larger": larger, "prf": centers}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

@@ -35,6 +35,7 @@ WEIGHTS = "test_weights.py"
 QUANTILE = "test_quantile.py"
 MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
 WEIGHTED_CENTERS = "test_weighted_centers.py"
+PRF_PROOFS = "test_prf_proofs.py"
 SEMI_CENTROID = "test_semi_centroid.py"
 
 # fmt: off
@@ -156,6 +157,12 @@ FAULTS = [
           "loads[item] //= supply[item]", "loads[item] //= 1", "larger", WEIGHTED_CENTERS),
     Fault("prf: a weight that ties is too light", "models/under_served/bitset_peeling.py",
           "if wanted <= 0:", "if wanted < 0:", "each_engine and bnb", WEIGHTED_CENTERS),
+    Fault("prf proof: a center more must suit", "verify/proof/windows.py",
+          "- seats + 1", "- seats + 2", "altered", PRF_PROOFS),
+    Fault("prf proof: an agent is loaded twice", "verify/proof/windows.py",
+          "free ^ (1 << v)", "free", "random_steps", PRF_PROOFS),
+    Fault("prf proof: a repeated candidate counts once", "verify/proof/sites.py",
+          "[*Counter(places).values()]", "[1] * len(sites)", "altered", PRF_PROOFS),
     Fault("centers: agents judge by the way back", "instances/sites.py",
           "measure(agents, places).T.copy()", "measure(places, agents)", "own_way or and_back",
           WEIGHTED_CENTERS),

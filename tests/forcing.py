@@ -178,7 +178,7 @@ PATHS = {
         {"models.under_served.bounds:_STEPS": 2},
         {
             "merged": (
-                "models.under_served.bounds:_steps",
+                "models.under_served.bounds:radius_steps",
                 lambda asked, steps: 1 < len(steps[0]) <= len(asked.reach) - asked.size,
             )
         },

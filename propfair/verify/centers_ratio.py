@@ -1,15 +1,19 @@
 """The claim "centers-ratio": the best gain of any entitled group against given centers."""
 
+from functools import partial
+
 from .center_axioms import CENTER_AXIOMS, CenterRule
 from .enumeration import MAX_GROUPS, MAX_STEPS, count_groups
 from .keys import SETTING
 from .lots import fewest_lots
 from .population import Group, size
+from .proof.windows import replay
 from .reading import File, Number, require
 from .siting import Siting
 from .submission import Evidence, Watcher, ratio_evidence
 
 KEYS = [*SETTING, "k", "quota", "axiom", "centers", "candidates", "coalition", "coalition_weights"]
+KEYS += ["proof"]
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
@@ -21,7 +25,11 @@ def check(file: File, watcher: Watcher) -> Evidence:
         given.draw_centers()
     coalition = given.agents.group(given.agents.coalition(file))
     attained = group_gain(given, axiom, coalition) if coalition else None
-    return ratio_evidence(given, f"{file['axiom']} ratio", attained, lambda: ratio(given, axiom))
+    subject, proof = f"{file['axiom']} ratio", None
+    if "proof" in file:
+        require(file["axiom"] == "prf", f"there are no rules for a proof of the {subject}")
+        proof = partial(replay, given, file)
+    return ratio_evidence(given, subject, attained, lambda: ratio(given, axiom), proof)
 
 
 def group_gain(given: Siting, axiom: CenterRule, group: Group) -> Number:

@@ -16,17 +16,24 @@ from propfair.audit.center_result import CenterAudit, Witness
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Number, beyond
 from propfair.instances.group import Group
+from propfair.instances.merged import Merged
+from propfair.instances.merged_placement import MergedPlacement
 from propfair.instances.placement import Placement
 from propfair.instances.seats import best_seats, group_served, padded, sorted_rows
 from propfair.instances.sites import Sites
 from propfair.models.linear import Program
+from propfair.models.loss import Loss
 from propfair.models.question import Question
 from propfair.models.under_served import bounds
+from propfair.models.under_served.cuts import Cuts
 from propfair.models.under_served.farthest import farthest, most_shared
 from propfair.models.under_served.guesses import UnderServedGuesser
 from propfair.models.under_served.question import UnderServed
 from propfair.models.under_served.window import Window
+from propfair.solvers.proof_steps import NoProof
 from propfair.solvers.thresholds import Objective, maximise
+
+MAX_PROOF_DISTANCES = 40_000_000  # from agents to sites, all of which the checker keeps
 
 
 def audit_prf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
@@ -122,8 +129,7 @@ class Representation(Objective):
         self.spots = self.spots.stored(effort)
 
     def ceilings(self, effort: Effort) -> Sequence[Number]:
-        self.widest = bounds.widest(self.placement.instance, self.reach, self.sizes, effort)
-        self.tightest, nearest = bounds.tightest(self.spots, self.sizes, effort)
+        nearest = self._measure_extremes(effort)
         questions = [self._informed(part, self.floor) for part in range(self.parts)]
         ceilings = []
         for question in questions:
@@ -143,10 +149,41 @@ class Representation(Objective):
         seats = self.witness(start.agents).seats
         return map(Group, self.guesser.improved(start.agents, seats, effort))
 
+    def _measure_extremes(self, effort: Effort) -> Agents:
+        """What `_informed` builds on. Gives the agent nearest to each spot."""
+        self.widest = bounds.widest(self.placement.instance, self.reach, self.sizes, effort)
+        self.tightest, nearest = bounds.tightest(self.spots, self.sizes, effort)
+        return nearest
+
     def _informed(self, part: int, alpha: Number) -> UnderServed:
         question = self.question(part, alpha)
         window = replace(question.windows[0], high=self.widest[part])
         return replace(question, windows=[window], tightest=self.tightest[part])
+
+
+class _ProvenRepresentation(Representation):
+    """The same, with the number by which the checker knows each spot."""
+
+    def __init__(self, original: Placement, merged: MergedPlacement) -> None:
+        super().__init__(merged.placement)
+        self.listed = merged.rows.leaders  # where a certificate first lists each spot
+        if original.candidates is not None:
+            copies = original.candidates.supply_up_to(original.k)
+            first = copies.cumsum() - copies
+            self.listed = first if merged.candidates is None else first[merged.candidates]
+
+    def proof(self, alpha: Number, names: Agents, effort: Effort) -> str:
+        from propfair.solvers.engines.bnb.under_served_proof import Prover
+
+        centers, instance = len(self.placement.centers), self.placement.instance
+        if (centers + self.discrete * len(self.spots)) * instance.n > MAX_PROOF_DISTANCES:
+            raise NoProof(f"a proof takes at most {MAX_PROOF_DISTANCES:,} distances to sites")
+        self._measure_extremes(effort)
+        prover = Prover(Cuts(self.reach, instance.exact), names, centers + self.listed, effort)
+        for part in range(self.parts):
+            effort.check()
+            prover.refute(self._informed(part, alpha))
+        return "".join(prover.steps)
 
 
 class Prf(CenterAxiom):
@@ -163,6 +200,12 @@ class Prf(CenterAxiom):
         group = found.group.agents
         witness = objective.witness(group) if len(group) else Witness(objective.floor)
         return found, witness
+
+    def proof_task(self, subject: Placement, loss: Loss | None) -> tuple[Objective, Merged] | None:
+        if not len(subject.sizes):  # nobody is entitled, as the checker sees for itself
+            return None
+        merged = MergedPlacement.of(subject)
+        return _ProvenRepresentation(subject, merged), merged.rows
 
     def program(self, placement: Placement, alpha: Number) -> Program:
         _ = placement.chosen

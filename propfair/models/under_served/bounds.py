@@ -51,7 +51,7 @@ def least_spreads(question: UnderServed, order: Agents, spreads: Numbers, ends: 
     return spreads[rising[(held >= size).argmax(axis=1)]]
 
 
-def _steps(question: UnderServed) -> tuple[Numbers, Numbers]:
+def radius_steps(question: UnderServed) -> tuple[Numbers, Numbers]:
     """Falling radii, each with a bound on the spread of groups whose radius is from the next one
     (exclusive) up to it. No group has a larger radius than the first.
     """
@@ -73,13 +73,13 @@ def _steps(question: UnderServed) -> tuple[Numbers, Numbers]:
 
 def ceiling(question: UnderServed) -> Number:
     """No group that claims this question's seats gains more."""
-    return best_seats(question.spots.instance, *_steps(question))[0]
+    return best_seats(question.spots.instance, *radius_steps(question))[0]
 
 
 def narrowed(question: UnderServed) -> UnderServed:
     """The question without the radii at either end that these bounds rule out."""
     assert question.tightest is not None
-    radii, spreads = (part.tolist() for part in _steps(question))
+    radii, spreads = (part.tolist() for part in radius_steps(question))
     possible = [
         place
         for place, (radius, spread) in enumerate(zip(radii, spreads, strict=True))

@@ -51,6 +51,7 @@ class UnderServed(Question):
     alpha: Number
     windows: list[Window]  # not yet refuted, at this alpha or any higher one: engines remove them
     tightest: Numbers | None = None  # for each spot, the distance to its `size`-th agent
+    anchored: bool = True  # whether to ask for a member at the radius, which no proof rule does
 
     @cached_property
     def agents(self) -> Agents:  # type: ignore[override]
@@ -133,7 +134,7 @@ class UnderServed(Question):
             packed(touching),
             of_spot,
             transposed(of_spot, count) if self.discrete else of_spot,
-            packed(critical.any(axis=1)),
+            packed(critical.any(axis=1) | (not self.anchored)),
             self.instance.copies[window.agents] if self.weighted else None,
             self.supply[window.spots] if self.weighted else None,
         )

@@ -1,6 +1,7 @@
 """A range of radii, with the agents, centers and spots that a group in it could use."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -43,8 +44,9 @@ class RelaxedWindow:
             effort.check()
         return None if status == peeling.REFUTED else self
 
-    @property
+    @cached_property
     def narrowed(self) -> Window:
+        """What peeling has left of the window."""
         window, node = self.window, self.node
         if self.rivals is None:
             return window

@@ -38,15 +38,9 @@ class Conflicts(Case):
         self.index, self.weights, self.need = table.index, table.weights, need
         self.open = bits(v for v in members(pool) if reaches[v] > 0)
         self.graph = Graph(table, reaches, self.open)
-        digits = range(max(self.weights).bit_length())
-        self.digits = [
-            (b, bits(v for v, w in enumerate(self.weights) if w >> b & 1)) for b in digits
-        ]
+        self.weight = weigher(self.weights)
         self.halves = [2 * weight for weight in self.weights]
         self.capped: Callable[[int], list[Number]] | None = None  # the reaches beside an anchor
-
-    def weight(self, agents: int) -> int:
-        return sum((agents & having).bit_count() << b for b, having in self.digits)
 
     def is_open(self, v: int) -> int:
         return self.open >> v & 1
@@ -145,6 +139,15 @@ def listed_colours(words: list[str], index: dict[str, int]) -> Iterator[tuple[in
         require(len(agents) == size * count > 0, "a run of colours is cut short")
         yield from ((share, agents[start : start + size]) for start in range(0, len(agents), size))
         place += 3 + len(agents)
+
+
+def weigher(weights: list[int]) -> Callable[[int], int]:
+    """Gives the weight of any set, from the sets that have each binary digit in their weights."""
+    if {*weights} <= {1}:
+        return int.bit_count
+    places = range(max(weights).bit_length())
+    digits = [(b, bits(v for v, w in enumerate(weights) if w >> b & 1)) for b in places]
+    return lambda agents: sum((agents & having).bit_count() << b for b, having in digits)
 
 
 def bits(agents: Iterable[int]) -> int:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from ..reading import INF, Number, require
-from ..submission import Submission
+from ..submission import Site, Submission
 from .steps import Steps
 
 MAX_AGENTS = 6000  # after merging; the table of their distances is kept
@@ -45,10 +45,12 @@ class Table:
             require(is_new and homes[entry] == homes[first], f"the proof cannot merge {entry}")
             self.merged[first] += self.merged.pop(entry)
 
-    def measured(self) -> list[Sequence[Number]]:
+    def origins(self) -> Sequence[Site]:
         """Row v has how much v minds each agent."""
-        given, homes = self.given, self.homes
-        rows = (map(given.distance_from(a), homes) for a in given.counted(homes, "rows"))
+        return [*map(self.given.distance_from, self.homes)]
+
+    def measured(self) -> list[Sequence[Number]]:
+        rows = (map(origin, self.homes) for origin in self.given.counted(self.origins(), "rows"))
         if not self.exact:
             return [array("d", row) for row in rows]
         table = [list(row) for row in rows]

@@ -14,8 +14,10 @@ from propfair.solvers.proof_steps import NoProof
 
 Log = NDArray[np.int64]
 
-RULES = "anchor", "branch", "colours", "drop", "few", "narrow", "refute", "take"
+RULES: tuple[str, ...] = "anchor", "branch", "colours", "drop", "few", "narrow", "refute", "take"
 ON_ANCHOR, BRANCH, COLOURS, DROP, FEW, NARROW, REFUTE, TAKE = range(-1, -1 - len(RULES), -1)
+RULES += "choose", "clique", "loads", "peel"  # for PRF
+CHOOSE, CLIQUE, LOADS, PEEL = range(3 - len(RULES), -1 - len(RULES), -1)
 NO_LOG: Log = np.empty(0, np.int64)
 _END, _RULE, _RUN, _FIRST = range(4)
 _AGENT = -32  # agent v is written as this less v

@@ -6,6 +6,7 @@ If that fails, the window is halved. With a single radius nothing is relaxed.
 
 import math
 from contextlib import closing
+from typing import Protocol
 
 import numpy as np
 
@@ -22,9 +23,22 @@ from propfair.models.under_served.window import RelaxedWindow, Window
 
 from . import clique
 from .clique_weights import new_scales
+from .log import NO_LOG, Log
 from .under_served_kernel import DONE, FOUND, SPARSE, search
 
 _PER_RADIUS, _PER_NARROWNESS = 3e-4, 5e-4  # rough seconds
+
+
+class Scribe(Protocol):
+    """Who writes a search down for a proof."""
+
+    log: Log
+
+    def note_search(self, relaxation: RelaxedWindow) -> None:
+        """Called whenever the kernel stops, to empty the log."""
+
+    def note_clique(self, question: Clique) -> None:
+        """Called when a pool that the kernel handed on has no clique."""
 
 
 def answer(question: UnderServed, effort: Effort) -> Run:
@@ -38,14 +52,25 @@ def answer(question: UnderServed, effort: Effort) -> Run:
             continue
         window = windows[-1] = relaxation.narrowed
         exact = window.low == window.high
-        budget = math.inf if exact else _worth_trying(question, window)
-        found = yield from _within(_relaxed_answer(question, relaxation, effort), budget)
+        found = yield from tried(question, relaxation, exact, effort)
         if found.group is not None and question.accepts(found.group, effort):
             return found
         if exact and found.status is not Status.NONE:
             return UNKNOWN
         windows[-1:] = [] if found.status is Status.NONE else question.split(window)
     return NONE
+
+
+def tried(
+    question: UnderServed,
+    relaxation: RelaxedWindow,
+    exact: bool,
+    effort: Effort,
+    scribe: Scribe | None = None,
+) -> Run:
+    """The answer to the relaxed question, if that is `exact` or soon settled."""
+    budget = math.inf if exact else _worth_trying(question, relaxation.narrowed)
+    return _within(_relaxed_answer(question, relaxation, effort, scribe), budget)
 
 
 def _worth_trying(question: UnderServed, window: Window) -> float:
@@ -65,7 +90,9 @@ def _within(run: Run, budget: float) -> Run:
     return UNKNOWN
 
 
-def _relaxed_answer(question: UnderServed, relaxation: RelaxedWindow, effort: Effort) -> Run:
+def _relaxed_answer(
+    question: UnderServed, relaxation: RelaxedWindow, effort: Effort, scribe: Scribe | None
+) -> Run:
     window, rivals = relaxation.window, relaxation.rivals
     if rivals is None:
         return UNKNOWN
@@ -75,8 +102,11 @@ def _relaxed_answer(question: UnderServed, relaxation: RelaxedWindow, effort: Ef
     if (copies := rivals.copies) is not None:
         scales = new_scales(copies, len(copies))._replace(weights=copies)
     stack[0], depth, quantum, verdict = relaxation.node, 1, QUANTUM // 10, NONE
+    log = scribe.log if scribe else NO_LOG
     while True:
-        status, depth, work = search(rivals, scales, stack, depth, quantum)
+        status, depth, work = search(rivals, scales, stack, depth, quantum, log)
+        if scribe:
+            scribe.note_search(relaxation)
         quantum = min(2 * quantum, QUANTUM)
         if status == DONE:
             return verdict
@@ -84,9 +114,11 @@ def _relaxed_answer(question: UnderServed, relaxation: RelaxedWindow, effort: Ef
             pool = np.sort(window.agents[members(stack[depth, POOL])])
             if status == FOUND:
                 return Answer(Status.FOUND, Group(pool))
-            found = yield from clique.answer(_clique(question, pool, window.high), effort)
+            found = yield from clique.answer(asked := _clique(question, pool, window.high), effort)
             if found.status is Status.FOUND:
                 return found
+            if scribe:
+                scribe.note_clique(asked)
             verdict = verdict if found.status is Status.NONE else UNKNOWN
         yield 1e-9 * work + 2e-4 * (status == SPARSE)
 

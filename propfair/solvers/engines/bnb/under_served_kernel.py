@@ -2,6 +2,9 @@
 
 To choose an item is to drop its rivals from the pool. So a node needs no list of choices: those
 made are the items with no rival left.
+
+In a log the window's agents come first, then its centers and then its spots, with as many numbers
+for each as a set of the node has bits.
 """
 
 import numpy as np
@@ -23,6 +26,22 @@ from propfair.models.under_served.bitset_peeling import CENTERS, POOL, SPOTS, Ri
 
 from .clique_bounds import bound_refutes
 from .clique_weights import Scales, loses_more
+from .log import (
+    CHOOSE,
+    CLIQUE,
+    COLOURS,
+    FEW,
+    LOADS,
+    PEEL,
+    Log,
+    has_room,
+    mark,
+    note,
+    note_agent,
+    note_rule,
+    note_step,
+    rewind,
+)
 
 PAUSED, FOUND, SPARSE, DONE = range(4)
 _ENOUGH, _HANDED_ON = -1, -2
@@ -31,7 +50,7 @@ _HEAVY = 1 << 62  # more than any load
 
 @kernel
 def search(
-    rivals: Rivals, scales: Scales | None, stack: Bits, depth: int, quantum: int
+    rivals: Rivals, scales: Scales | None, stack: Bits, depth: int, quantum: int, log: Log
 ) -> tuple[int, int, int]:
     """The status, the new depth and the work done.
 
@@ -40,20 +59,24 @@ def search(
     """
     words, work = stack.shape[2], 0
     sets, lists = np.empty((4, words), np.int64), np.empty((4, 64 * words + 1), np.int64)
-    while depth > 0 and work < quantum:
+    while depth > 0 and work < quantum and has_room(log):
         node = stack[depth - 1]
         work += peeling.pass_cost(rivals, node)
         status = peeling.peel_once(rivals, node)
         if status == peeling.CHANGING:
             continue
         work += (3 if rivals.spots_needed else 15) * peeling.pass_cost(rivals, node)
-        if status == peeling.REFUTED or _bounds_refute(rivals, scales, node, sets, lists):
+        note_rule(log, PEEL)
+        if status == peeling.REFUTED:
+            note_rule(log, FEW)
+        if status == peeling.REFUTED or _bounds_refute(rivals, scales, node, sets, lists, log):
             depth -= 1
             continue
         family, item = _branch(rivals, node)
         if item < 0:
             return FOUND if item == _ENOUGH else SPARSE, depth - 1, work
         table = rivals.of_center if family == CENTERS else rivals.of_spot
+        note_step(log, CHOOSE, item + 64 * words * (CENTERS if family == CENTERS else SPOTS))
         _split(table, node, stack[depth], family, item)
         depth += 1
     return PAUSED if depth else DONE, depth, work
@@ -61,17 +84,22 @@ def search(
 
 @lean_step
 def _bounds_refute(
-    rivals: Rivals, scales: Scales | None, node: Bits, sets: Bits, lists: Bits
+    rivals: Rivals, scales: Scales | None, node: Bits, sets: Bits, lists: Bits, log: Log
 ) -> bool:
     pool, copies = node[POOL], rivals.copies
     spare = weight_common(pool, pool, len(pool), copies) - rivals.size
-    centers, spots, need, loads = node[CENTERS], node[SPOTS], rivals.centers_needed, lists[0]
-    if _loads_refute(rivals.centers_of, centers, None, need, pool, copies, spare, loads):
+    need, loads, before = rivals.centers_needed, lists[0], mark(log)
+    if _loads_refute(rivals.centers_of, node, CENTERS, None, need, copies, spare, loads, log):
         return True
+    rewind(log, before)
     supply, need = rivals.supply, rivals.spots_needed
     if need:
-        return _loads_refute(rivals.spots_of, spots, supply, need, pool, copies, spare, loads)
-    return _colours_refute(rivals.of_spot, pool, rivals.size, spare, sets, lists, scales)
+        done = _loads_refute(rivals.spots_of, node, SPOTS, supply, need, copies, spare, loads, log)
+    else:
+        done = _colours_refute(rivals.of_spot, pool, rivals.size, spare, sets, lists, scales, log)
+    if not done:
+        rewind(log, before)
+    return done
 
 
 @lean_step
@@ -83,28 +111,34 @@ def _colours_refute(
     sets: Bits,
     lists: Bits,
     scales: Scales | None,
+    log: Log,
 ) -> bool:
     words = conflicts.shape[1]
+    note_rule(log, CLIQUE)
+    note_rule(log, COLOURS)
     if scales is not None:
-        return loses_more(conflicts, pool, spare, words, sets, scales, lists[0, :0])
-    return bound_refutes(conflicts, pool, size, words, sets, lists, lists[0, :0])
+        return loses_more(conflicts, pool, spare, words, sets, scales, log)
+    return bound_refutes(conflicts, pool, size, words, sets, lists, log)
 
 
 @lean_step
 def _loads_refute(
     items_of: Bits,
-    items: Bits,
+    node: Bits,
+    family: int,
     supply: Bits | None,
     need: int,
-    pool: Bits,
     copies: Bits | None,
     spare: int,
     loads: Bits,
+    log: Log,
 ) -> bool:
     """Charge each agent to one item that rules it out: chosen items cost their loads at least."""
+    pool, items = node[POOL], node[family]
     words, agents = items_of.shape[1], weight_common(pool, pool, len(pool), copies)
     if float(agents) * need <= float(spare) * weight_common(items, items, words, supply):
         return False  # even equal loads would be too light
+    note_rule(log, LOADS)
     count = 64 * words if supply is None else len(supply)
     for item in range(count):
         loads[item] = 0 if has_bit(items, item) else _HEAVY
@@ -115,15 +149,19 @@ def _loads_refute(
                 agent = 64 * word + lowest_bit(rest)
                 rest &= rest - 1
                 if (count_common(items_of[agent], items, words) > 2) == lap:
-                    _charge(items_of[agent], items, weight_at(copies, agent), loads)
+                    item = _charge(items_of[agent], items, weight_at(copies, agent), loads)
+                    if len(log) and item >= 0:
+                        note_agent(log, item + 64 * len(pool) * family)
+                        note_agent(log, agent)
     if supply is not None:  # an item that counts several times bears a share of its load each time
         for item in range(count):
             loads[item] //= supply[item]
-    return _least_sum(loads, supply, count, need) > spare
+    return _least_sum(loads, supply, count, log, need) > spare
 
 
 @lean_step
-def _charge(choices: Bits, items: Bits, weight: int, loads: Bits) -> None:
+def _charge(choices: Bits, items: Bits, weight: int, loads: Bits) -> int:
+    """Gives the item that takes the weight, or -1 if there is no choice."""
     lightest = -1
     for word in range(len(choices)):
         rest = choices[word] & items[word]
@@ -134,10 +172,11 @@ def _charge(choices: Bits, items: Bits, weight: int, loads: Bits) -> None:
                 lightest = item
     if lightest >= 0:
         loads[lightest] += weight
+    return lightest
 
 
 @lean_step
-def _least_sum(loads: Bits, supply: Bits | None, count: int, need: int) -> int:
+def _least_sum(loads: Bits, supply: Bits | None, count: int, log: Log, need: int) -> int:
     """The sum of the `need` least of the first `count` loads, one level at a time."""
     total, level = 0, 0
     while True:
@@ -146,6 +185,7 @@ def _least_sum(loads: Bits, supply: Bits | None, count: int, need: int) -> int:
             reached += (loads[item] <= level) * weight_at(supply, item)
             next_level = min(next_level, loads[item] if loads[item] > level else _HEAVY)
         if reached >= need:
+            note(log, level)
             return total
         total, level = total + (need - reached) * (next_level - level), next_level
 
