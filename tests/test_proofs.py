@@ -14,7 +14,7 @@ from seeds import seeds
 import propfair as pf
 from propfair.verify import verify
 
-LOSSES = ["max", "average", "sum"]
+LOSSES = ["max", "average", "sum", "median", "quantile:0.8"]
 losses = pytest.mark.parametrize("loss", LOSSES)
 pytestmark = pytest.mark.filterwarnings("error::propfair.ProofWarning")
 
@@ -129,3 +129,24 @@ def test_a_log_that_fills_up_is_drained_and_goes_on(monkeypatch):
     with warnings.catch_warnings(action="error"):
         for loss in ("max", "average"):
             assert len(confirm(pf.audit_core(*hard_case(), loss=loss))["proof"]) > 200
+
+
+@pytest.mark.parametrize("q", [0.05, 1 / 3, 0.3333334, 0.6666, 0.75, 0.999, 1])
+def test_any_quantile(q):
+    for seed in seeds(4):
+        matrix, labels, k = tangled_case(seed, (12, 24))
+        heavy = np.random.default_rng(seed).integers(1, 3000, len(labels))
+        weights = [None, heavy % 4, heavy, heavy % 5 / 10][seed % 4]
+        instance = pf.Instance.from_distances(matrix)
+        for result in results(instance, labels, k, pf.Quantile(q), weights):
+            confirm(result, seed)
+
+
+@pytest.mark.parametrize("short", [0, 4e-10, 9e-10, 1e-9, 1.1e-9, 1.9e-9, 2.1e-9])
+def test_a_share_that_is_within_rounding_of_the_quantile(short):
+    """The first row is that far short of half its cluster, and of half the quota."""
+    for labels in [0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]:
+        for others in [0.5 + short / 2, 0.5, 0.5], [0.5 + short / 2, 0.45, 0.55]:
+            weights = [0.5 - short / 2, *others]
+            for result in results([0, 1, 10, 13], labels, 2, "median", weights):
+                assert verify(result.certificate()).status == 0

@@ -43,7 +43,7 @@ class Quantile(Loss):
     """
 
     q: Fraction
-    exact, has_proofs = True, False
+    exact = True
 
     def __init__(self, q: Number) -> None:
         if isinstance(q, bool) or not (isinstance(q, Real) and 0 < q <= 1):

@@ -60,11 +60,13 @@ def coalition_gain(given: ClusterSubmission, file: File, clusters: Clusters) -> 
     group, gains = given.agents.group(members), []
     kinds = {(given.agents.homes[i], file["labels"][i]) for i, _ in members}
     for loss in given.losses.values():
-        pairs = [
-            (loss.value(given, a, *clusters[label]), loss.value(given, a, group, center))
+        ranges = [
+            (given.loss_range(loss, a, *clusters[label]), given.loss_range(loss, a, group, center))
             for a, label in given.counted(kinds, "members")
         ]
-        gains.append(given.gain(pairs))
+        least = given.gain([(min(old), max(new)) for old, new in ranges])
+        most = given.gain([(max(old), min(new)) for old, new in ranges])
+        gains.append(max(least, min(most, given.bounds.lower)))
     return max(gains)
 
 

@@ -23,7 +23,10 @@ def check(file: File, watcher: Watcher) -> Evidence:
     require(given.quota.seats(given.agents.total), "the size is more than all the agents")
     given.geometry.check_distances()
     members, center = given.coalition(file)
-    attained = largest_loss(given, given.agents.group(members), center) if members else INF
+    group = given.agents.group(members)
+    attained = largest_loss(given, group, center) if members else INF
+    if attained < given.bounds.lower and members:
+        attained = min(largest_loss(given, group, center, most=True), given.bounds.lower)
     if members and attained > given.bounds.upper:
         loss, claimed = given.bounds.text(attained), given.bounds.written[1]
         raise Refuted(f"the largest loss in the coalition is {loss}, not {claimed}")
@@ -47,5 +50,5 @@ def least_value(given: LossSubmission) -> Number | None:
     return min((largest_loss(given, g, x) for g in groups for x in given.choices), default=INF)
 
 
-def largest_loss(given: LossSubmission, group: Group, center: Any) -> Number:
-    return max(given.true_loss(a, group, center) for a in given.counted(group, "members"))
+def largest_loss(given: LossSubmission, group: Group, center: Any, most: bool = False) -> Number:
+    return max(given.true_loss(a, group, center, most) for a in given.counted(group, "members"))

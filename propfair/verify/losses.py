@@ -15,7 +15,9 @@ LOSS_KEYS = ["losses", "table", "candidates"]
 COALITION_KEYS = ["coalition", "coalition_weights", "coalition_center"]
 
 SCALE = math.lcm(*range(1, 65))  # cancels in every gain, and makes most averages fast integers
-SHARE_TOLERANCE = Fraction(2, 10**9)  # relative, for a quantile of weights that are not whole
+# Of weights that are not whole, a share of q times 1 − 1e-9 counts as q. Rounding blurs that line,
+# so a share between these two multiples of q counts or not, whichever favours the file.
+LENIENT_SHARE, STRICT_SHARE = 1 - Fraction(2, 10**9), 1 - Fraction(5, 10**10)
 
 
 def gain(old: Number, new: Number) -> Number:
@@ -48,10 +50,12 @@ def average_loss(given: Submission, a: int, group: Group, _: Any) -> Number:
     return summed * (SCALE // m) if SCALE % m == 0 else Fraction(summed * SCALE, m)
 
 
-def quantile_loss(q: Fraction, given: Submission, a: int, group: Group, _: Any) -> Number:
+def quantile_loss(
+    q: Fraction, given: Submission, a: int, group: Group, _: Any, part: Fraction = LENIENT_SHARE
+) -> Number:
     """The least distance within which a share q of the group is."""
     share = q * size(group)
-    share = share * (1 - SHARE_TOLERANCE) if given.agents.divisible else math.ceil(share)
+    share = share * part if given.agents.divisible else math.ceil(share)
     return ranked(zip(map(given.distance_from(a), group), group.values(), strict=True), share)
 
 
@@ -72,13 +76,19 @@ class LossRule(NamedTuple):
     whole_rows: bool = False  # it depends on where the members are, not on how many are there
     centered: bool = False  # a group needs a center
     scaled: bool = False  # in exact arithmetic it gives the loss times SCALE
+    strictly: Callable[[Submission, int, Group, Any], Number] | None = None  # `value`, read higher
+
+
+def quantile_rule(q: Fraction) -> LossRule:
+    value = partial(quantile_loss, q)
+    return LossRule(value, squares=True, strictly=partial(value, part=STRICT_SHARE))
 
 
 LOSSES = {
     "max": LossRule(max_loss, squares=True, whole_rows=True),
     "average": LossRule(average_loss, scaled=True),
     "sum": LossRule(sum_loss),
-    "median": LossRule(partial(quantile_loss, Fraction(1, 2)), squares=True),
+    "median": quantile_rule(Fraction(1, 2)),
     "arbitrary": LossRule(arbitrary_loss),
 }
 
@@ -92,7 +102,7 @@ def loss_rule(name: str) -> LossRule:
     if family == "semi-centroid":
         return LossRule(partial(semi_centroid_loss, x), whole_rows=True, centered=True)
     require(x > 0, "a quantile must be above 0")
-    return LossRule(partial(quantile_loss, x), squares=True) if x < 1 else LOSSES["max"]
+    return quantile_rule(x) if x < 1 else LOSSES["max"]
 
 
 class LossSubmission(Submission):
@@ -116,10 +126,16 @@ class LossSubmission(Submission):
         require(self.candidates or not self.centered, "candidates are missing")
         self.choices: list[Any] = [*dict.fromkeys(self.candidates)] or [None]
 
-    def true_loss(self, a: int, group: Group, center: Any) -> Number:
+    def loss_range(self, loss: LossRule, a: int, group: Group, center: Any) -> list[Number]:
+        """The least and the most that a member's loss may be read as. They seldom differ."""
+        least = loss.value(self, a, group, center)
+        strictly = self.agents.divisible and loss.strictly
+        return [least, strictly(self, a, group, center) if strictly else least]
+
+    def true_loss(self, a: int, group: Group, center: Any, most: bool = False) -> Number:
         """The first loss of the certificate, in the units of its distances."""
         loss = next(iter(self.losses.values()))
-        value = loss.value(self, a, group, center)
+        value = ((most and loss.strictly) or loss.value)(self, a, group, center)
         return Fraction(value, SCALE) if loss.scaled and not self.geometry.floats else value
 
     def coalition(self, file: File) -> tuple[list[tuple[int, Number]], Any]:

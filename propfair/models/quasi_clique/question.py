@@ -9,6 +9,7 @@ import numpy as np
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Floats, float_below
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.peeling import Peeler
@@ -50,6 +51,11 @@ class QuasiClique(SelfSupporting):
     def excess(self, members: Agents, columns: Agents, limits: Floats) -> Floats:
         is_near = self.instance.block(members, columns) < self.limits_in(members)[:, None]
         return np.where(is_near, float_below(self.share - 1), float_below(self.share))
+
+    def refutation(self, members: Agents, group: Group) -> list[Fraction]:
+        """The checker's rows are those of `excess`, over 1 − `share`."""
+        *multipliers, level = super().refutation(members, group)
+        return [*multipliers, level and level / (1 - self.share)]
 
     def program(self, effort: Effort = UNLIMITED) -> Program:
         return support_program(self) if self.is_fluid else near_program(self, self.share, effort)

@@ -1,6 +1,6 @@
 """The proof for a claim about losses: which rules each loss has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -8,10 +8,17 @@ from ..losses import LossSubmission
 from ..reading import Number, require
 from .conflicts import max_loss_cases
 from .counts import average_loss_cases, sum_loss_cases
+from .quantile import quantile_loss_cases
 from .question import Question
-from .steps import Steps
+from .steps import Case, Steps
 
-FIRST_CASES = {"max": max_loss_cases, "average": average_loss_cases, "sum": sum_loss_cases}
+FIRST_CASES: dict[str, Callable[..., Iterable[Case]]] = {
+    "max": max_loss_cases,
+    "average": average_loss_cases,
+    "sum": sum_loss_cases,
+    "median": quantile_loss_cases,
+    "quantile": quantile_loss_cases,
+}
 
 
 def replay(

@@ -6,6 +6,8 @@ Before the relaxation, counting narrows each node.
 
 Each bar is a whole number times a float that is rounded in a group's favour. It is compared with a
 whole number below 2**53, which the rounding of the product cannot pass.
+
+For a proof, the counting is written down as multiples of the relaxation's rows.
 """
 
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from propfair.compiled import lean_step
 from propfair.instances.arithmetic import Floats
 
 from .lanes import WORK, Integers
+from .log import BRANCH, DROP, NARROW, REFUTE, Log, note, note_agent, note_rule, note_step
 
 _EASY_SPARE = 8  # typical classes; a smaller spare weight draws the branching to an agent. Measured
 
@@ -25,6 +28,8 @@ class NearCounts(NamedTuple):
 
     share: float  # never too large
     far_share: float  # 1 − share, widened as the relaxation's limits are
+    top: int  # the share as a fraction, for a log
+    bottom: int
     heaviest: int  # the largest count of a class
     limits: Floats
     counted: Integers
@@ -65,32 +70,35 @@ def narrow(
     newcomer: int,
     size: int,
     cursor: Integers,
+    log: Log,
 ) -> bool:
     """Narrow a node's ranges. False proves that it has no answer. `newcomer` is a member, or -1."""
     paired, settled = newcomer >= 0 and near.share > 0.5, False
     while True:
         dropped = paired and _drop_strangers(
-            near, distances[newcomer], transposed, low, high, newcomer, size, cursor
+            near, distances[newcomer], transposed, low, high, newcomer, size, cursor, log
         )
         if settled and not dropped:
             return True
         changed = True
         while changed:
             _recount(near, transposed, high, cursor)
-            need = _need(near.share, low, size)
-            changed = _drop_lonely(near, high, need)
+            need = _need(near.share, low, size, log)
+            changed = _drop_lonely(near, high, need, log)
             for v in range(len(low)):
                 if low[v] > high[v]:
                     return False
-            changed = changed or _take_needed(near, distances, low, high, need)
+            changed = changed or _take_needed(near, distances, low, high, need, log)
         settled = True
 
 
 @lean_step
-def _need(share: float, low: Integers, size: int) -> int:
-    """This share of the least weight that an answer in the node has, rounded up."""
+def _need(share: float, low: Integers, size: int, log: Log) -> int:
+    """This share of the least weight that an answer in the node has, rounded up. The checker knows
+    only that it has `size`.
+    """
     fewest = 0
-    for v in range(len(low)):
+    for v in range(0 if len(log) else len(low)):
         fewest += low[v]
     return int(np.ceil(share * max(size, fewest)))
 
@@ -113,28 +121,33 @@ def _recount(near: NearCounts, transposed: Floats, high: Integers, cursor: Integ
 
 
 @lean_step
-def _drop_lonely(near: NearCounts, high: Integers, need: int) -> bool:
+def _drop_lonely(near: NearCounts, high: Integers, need: int, log: Log) -> bool:
     """Whoever has less than `need` near it, of all that is left, is no member."""
     dropped = False
     for v in range(len(high)):
         if high[v] and near.within[v] < need:
+            note_step(log, DROP, v)
             high[v], dropped = 0, True
     return dropped
 
 
 @lean_step
 def _take_needed(
-    near: NearCounts, distances: Floats, low: Integers, high: Integers, need: int
+    near: NearCounts, distances: Floats, low: Integers, high: Integers, need: int, log: Log
 ) -> bool:
     """A member can spare only so much of what is near it. Says whether anyone new has joined."""
     joined = False
     for member in range(len(low)):
         spare = near.within[member] - need
         if low[member] and spare < near.heaviest:
-            row, limit = distances[member], near.limits[member]
+            row, limit, narrowed = distances[member], near.limits[member], False
             for v in range(len(low)):
                 if row[v] < limit and low[v] < high[v] - spare:
-                    low[v], joined = high[v] - spare, joined or low[v] == 0
+                    low[v], joined, narrowed = high[v] - spare, joined or low[v] == 0, True
+            if narrowed:
+                note_rule(log, NARROW)
+                note(log, near.top)
+                _note_row(near, member, log)
     return joined
 
 
@@ -148,6 +161,7 @@ def _drop_strangers(
     member: int,
     size: int,
     cursor: Integers,
+    log: Log,
 ) -> bool:
     """The sum of two members' rows: what is near both, less what is far from both, is at least
     2·share − 1 of the group. Whoever cannot reach that with `member` is no member.
@@ -162,11 +176,24 @@ def _drop_strangers(
             _add_where_near(transposed[v], near.limits, weight, common, n)
             inside, added = inside + (0 if is_near else weight), added + 1
     cursor[WORK] += (added + 16) * n // 6
-    need, dropped = _need(2 * near.share - 1, low, size), False
+    need, dropped = _need(2 * near.share - 1, low, size, log), False
     for v in range(n):
         if high[v] and common[v] - inside < need:
+            note_step(log, BRANCH, v)
+            note(log, 1)
+            note_rule(log, REFUTE)
+            note(log, 2 * near.top - near.bottom)
+            _note_row(near, member, log)
+            _note_row(near, v, log)
             high[v], dropped = 0, True
     return dropped
+
+
+@lean_step
+def _note_row(near: NearCounts, member: int, log: Log) -> None:
+    """The multiple in which a far agent costs `top`, and a near one `bottom` less."""
+    note_agent(log, member)
+    note(log, near.bottom - near.top)
 
 
 @lean_step

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import OUTWARD, Floats, float_below
+from propfair.instances.arithmetic import OUTWARD, Agents, Floats, float_below
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.ordinal import ordinal, ordinal_limits
 from propfair.models.quasi_clique.question import QuasiClique
@@ -20,12 +20,17 @@ def answer(question: QuasiClique, effort: Effort) -> Run:
     return _QuasiCliqueSearch.answer(question, effort)
 
 
+def proof(question: QuasiClique, names: Agents, effort: Effort) -> str:
+    return _QuasiCliqueSearch(question, effort).proof(question, names, effort)
+
+
 class _QuasiCliqueSearch(SelfSupportingSearch):
     def __init__(self, question: QuasiClique, effort: Effort) -> None:
-        instance, share = question.instance, question.share
+        instance = question.instance
         # A limit must be positive, and a share of less than one copy allows no more than 0 does.
-        far_share = 1 - share or Fraction(1, 2 * instance.population)
-        self.shares = float_below(share), float(far_share) * OUTWARD
+        share = min(question.share, 1 - Fraction(1, 2 * instance.population))
+        top, bottom = share.limit_denominator(2**60).as_integer_ratio()
+        self.shares = float_below(share), float(1 - share) * OUTWARD, top, bottom
         self.heaviest = int(question.class_copies.max())
         super().__init__(question, effort)
         self.tie, self.ranked = 0.0, None  # a group that ties with the share is an answer

@@ -45,13 +45,7 @@ def answer(question: SelfSupporting, effort: Effort) -> Run:
 
 
 def proof(question: SelfSupporting, names: Agents, effort: Effort) -> str:
-    """Each group has a last agent, so the anchors are refuted from the last to the first."""
-    search = SelfSupportingSearch(question, effort)
-    copies = [names[question.agents[places]] for places in question.classes if len(places) > 1]
-    names = names[question.agents[search.order]]
-    steps = search.refutations(question, names, effort)
-    anchors = _by_level(search.levels, names, steps) if search.levels else reversed(steps.values())
-    return "".join([*(step("merge", x.tolist()) for x in copies), *anchors, step("few")])
+    return SelfSupportingSearch(question, effort).proof(question, names, effort)
 
 
 def _by_level(levels: list[Level], names: Agents, steps: dict[int, str]) -> Iterator[str]:
@@ -107,6 +101,14 @@ class SelfSupportingSearch(AnchorSearch):
             self.levels = peeler.levels(question.float_limits()[self.order], every, every, effort)
             self.pools = np.zeros((len(counts), len(counts)), dtype=np.bool_)
             _fill_pools(self.levels, self.pools)
+
+    def proof(self, question: SelfSupporting, names: Agents, effort: Effort) -> str:
+        """Each group has a last agent, so the anchors are refuted from the last to the first."""
+        copies = [names[question.agents[places]] for places in question.classes if len(places) > 1]
+        names = names[question.agents[self.order]]
+        steps = self.refutations(question, names, effort)
+        anchors = _by_level(self.levels, names, steps) if self.levels else reversed(steps.values())
+        return "".join([*(step("merge", x.tolist()) for x in copies), *anchors, step("few")])
 
     def lane_arrays(self) -> list[Any]:
         n = len(self.order)

@@ -132,8 +132,9 @@ def search(
         low, high = ranges[top, _LOW, : anchor + 1], ranges[top, _HIGH, : anchor + 1]
         offered, cursor[OFFERED] = cursor[OFFERED], 0
         if near is not None and not narrow(
-            near, distances, transposed, low, high, bases[top, _NEW], size, cursor
+            near, distances, transposed, low, high, bases[top, _NEW], size, cursor, log
         ):
+            note_rule(log, FEW)
             cursor[DEPTH] -= 1
             continue
         if not _relax(lp, work, low, high, bases[top], size, cursor, log):
