@@ -24,6 +24,7 @@ nav:
       - api.md
       - commands.md
       - limits.md
+      - cores.md
       - benchmarks.md
   - Inside:
       - architecture.md

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from numbers import Integral, Real
 from typing import Any
 
@@ -43,10 +44,15 @@ class Effort:
     workers: int = 1
     presolve: bool = True  # polynomial bounds, local search and peeling
     second_engine: str | None = None  # confirms the final proof, without the presolve
+    scheduler: str | None = None  # of the Dask cluster that takes over a long search
 
     @classmethod
     def start(
-        cls, solver: str = "auto", time_limit: float | None = 60, workers: int | None = None
+        cls,
+        solver: str = "auto",
+        time_limit: float | None = 60,
+        workers: int | None = None,
+        scheduler: str | None = None,
     ) -> "Effort":
         """Check the options that every solving function takes, and start the clock."""
         if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):
@@ -56,8 +62,10 @@ class Effort:
         if not isinstance(workers, Integral) or workers < 1:
             raise InputError(f"workers must be a whole number from 1 up, not {workers!r}")
         checked_choice("solver", solver, _SOLVERS)
+        if scheduler is not None:
+            check_scheduler(scheduler)
         deadline = math.inf if time_limit is None else clock.now() + time_limit
-        return cls(solver, deadline, int(workers), solver != "brute")
+        return cls(solver, deadline, int(workers), solver != "brute", None, scheduler)
 
     @classmethod
     def for_proof(
@@ -83,6 +91,16 @@ class Effort:
         """Raise OutOfTime after the deadline. Long loops call this every few milliseconds."""
         if not self.seconds_left:
             raise OutOfTime
+
+
+def check_scheduler(scheduler: object) -> None:
+    """What can be checked without loading Dask or touching the network."""
+    if not (isinstance(scheduler, str) and scheduler.strip()):
+        raise InputError(
+            f"the scheduler must be an address such as 'tcp://host:8786', not {scheduler!r}"
+        )
+    if find_spec("distributed") is None:
+        raise InputError("a scheduler needs Dask: pip install 'propfair[dask]'")
 
 
 def _cores() -> int:

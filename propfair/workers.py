@@ -7,8 +7,9 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
+from propfair.effort import check_scheduler
 from propfair.errors import InputError
 
 Result = TypeVar("Result")
@@ -81,17 +82,18 @@ def _on_cores(jobs: Jobs[Result], workers: int | None) -> Generator[Result]:
             results.close()
 
 
-def _on_dask(jobs: Jobs[Result], scheduler: str) -> Generator[Result]:
+def connected(scheduler: str) -> Any:
+    """A Dask client, which the caller closes."""
+    check_scheduler(scheduler)
     try:
-        distributed = importlib.import_module("distributed")
-    except ImportError as error:
-        raise InputError("a scheduler needs Dask: pip install 'propfair[dask]'") from error
-    try:
-        client = distributed.Client(scheduler, set_as_default=False)
+        return importlib.import_module("distributed").Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from error
 
-    with client:
+
+def _on_dask(jobs: Jobs[Result], scheduler: str) -> Generator[Result]:
+    with connected(scheduler) as client:
+        distributed = importlib.import_module("distributed")
         futures = (client.submit(job, pure=False) for job in jobs)
         slots = max(1, sum(client.nthreads().values()))
         running = distributed.as_completed(list(itertools.islice(futures, slots)), loop=client.loop)

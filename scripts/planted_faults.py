@@ -32,6 +32,7 @@ class Fault(NamedTuple):
 
 SMALL_MAX, SMALL_AVERAGE = "test_small_cases and max", "test_small_cases and average"
 WEIGHTS = "test_weights.py"
+LANES = "test_lanes.py"
 QUANTILE = "test_quantile.py"
 MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
 WEIGHTED_CENTERS = "test_weighted_centers.py"
@@ -40,22 +41,37 @@ SEMI_CENTROID = "test_semi_centroid.py"
 
 # fmt: off
 FAULTS = [
-    Fault("lanes: seven are never opened", "solvers/engines/bnb/lanes.py",
-          "self.lanes += [Lane(first + i, _LANES, self.lane_arrays()) for i in range(_LANES - 1)]",
-          "", SMALL_MAX),
-    Fault("lanes: the first skips an anchor", "solvers/engines/bnb/lanes.py",
-          "first + _LANES - 1, _LANES", "first + _LANES, _LANES", MAX),
-    Fault("lanes: one that finds a group is closed", "solvers/engines/bnb/lanes.py",
-          "if s[0] != DONE]", "if s[0] == PAUSED]", MAX),
-    Fault("lanes: one find per round is kept", "solvers/engines/bnb/lanes.py",
+    Fault("lanes: the giver skips an anchor", "solvers/engines/bnb/lanes.py",
+          "= first + stride, 2 * stride", "= first + 3 * stride, 2 * stride", MAX),
+    Fault("lanes: the taker skips anchors", "solvers/engines/bnb/lanes.py",
+          "= first, 2 * stride", "= first, 4 * stride", "splitting", LANES),
+    Fault("lanes: the bottom node is lost", "solvers/engines/bnb/lanes.py",
+          "taker.is_stuck = 1, 0, True", "taker.is_stuck = 0, 0, True", "shared_anchors", LANES),
+    Fault("lanes: the top node is lost", "solvers/engines/bnb/lanes.py",
+          "stack[1:] for", "stack[:-1] for", "shared_anchors", LANES),
+    Fault("lanes: a shared anchor is not restarted", "solvers/engines/bnb/lanes.py",
+          " == 1 and lane.cursor[NEXT_ANCHOR] in starts", " == 1", "splitting", LANES),
+    Fault("lanes: one that finds a group is closed", "solvers/engines/bnb/anchor_search.py",
+          "if status != DONE]", "if status == PAUSED]", MAX),
+    Fault("lanes: one find per round is kept", "solvers/engines/bnb/anchor_search.py",
           "if group is not None]", "if group is not None][:1]", SMALL_AVERAGE),
+    Fault("lanes: one without a turn is done", "solvers/engines/bnb/rounds.py",
+          "statuses.get(place, PAUSED)", "statuses.get(place, 2)", "without_a_turn", LANES),
+    Fault("cluster: a lost task is done", "solvers/engines/bnb/cluster.py",
+          "statuses = {}", "statuses = dict.fromkeys(range(len(lanes)), 2)",
+          "lost or failed", LANES),
+    Fault("cluster: a found group stays there", "solvers/engines/bnb/cluster.py",
+          "lanes[place], turn.saved), turn.status", "lanes[place], turn.saved), turn.status & 2",
+          "travel and average", LANES),
+    Fault("cluster: weights are left behind", "solvers/engines/bnb/clique.py",
+          "yield scales.weights[:count]", "scales.weights[:count] = 1", "weighted", LANES),
     Fault("lanes: an open anchor is not restarted", "solvers/engines/bnb/clique.py",
           "= 0, lane.cursor[ANCHOR]", "= 0, lane.cursor[NEXT_ANCHOR]", MAX),
     Fault("screen: a tied grade is a conflict", "solvers/engines/bnb/clique.py",
           "astype(np.float64) + 1 if", "astype(np.float64) if", "screen"),
     Fault("screen: high grades wrap round", "solvers/engines/bnb/clique.py",
           "self.low + 255 * self.step", "self.low + 400 * self.step", "screen"),
-    Fault("hand-over: near-ties count as none", "solvers/engines/bnb/lanes.py",
+    Fault("hand-over: near-ties count as none", "solvers/engines/bnb/anchor_search.py",
           "raise TooManyNearTies", "return NONE", "handed_over"),
     Fault("probes: a ceiling falls to the goal", "solvers/thresholds.py",
           "min(self.ceilings[part], alpha)", "min(self.ceilings[part], self.goal)", "probes"),

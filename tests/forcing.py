@@ -50,7 +50,17 @@ PATHS = {
     ),
     "lanes": Path(
         {"solvers.engines.bnb.lanes:QUANTUM": 1},
-        {"spread": ("solvers.engines.bnb.lanes:AnchorSearch._spread", called)},
+        {"spread": ("solvers.engines.bnb.lanes:LaneKernel._give_anchors", called)},
+    ),
+    "shared anchors": Path(
+        {}, {"shared": ("solvers.engines.bnb.lanes:LaneKernel._give_nodes", called)}
+    ),
+    "cluster": Path(
+        {
+            "solvers.engines.bnb.rounds:_WORTH_SENDING": 1,
+            "solvers.engines.bnb.rounds:_CLUSTER_ROUND": 3000,
+        },
+        {"came back": ("solvers.engines.bnb.cluster:Cluster.turns", lambda *call: bool(call[-1]))},
     ),
     "screen": Path(
         {"solvers.engines.bnb.clique:_CACHED": 0},
@@ -88,7 +98,7 @@ PATHS = {
         },
     ),
     "hand-over": Path(
-        {"solvers.engines.bnb.lanes:_MOST_REJECTED": 0},
+        {"solvers.engines.bnb.anchor_search:_MOST_REJECTED": 0},
         {"cpsat": ("solvers.engines.cpsat:answer", called)},
     ),
     "probes": Path(

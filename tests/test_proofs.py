@@ -123,9 +123,11 @@ def test_past_the_limit_on_agents_a_file_claims_no_upper_bound(monkeypatch):
 
 
 def test_a_log_that_fills_up_is_drained_and_goes_on(monkeypatch):
-    from propfair.solvers.engines.bnb import lanes, log
+    from propfair.solvers.engines.bnb import anchor_search, log
 
-    monkeypatch.setattr(lanes, "new_log", lambda agents: log.new_log(agents)[: 8 * agents + 200])
+    monkeypatch.setattr(
+        anchor_search, "new_log", lambda agents: log.new_log(agents)[: 8 * agents + 200]
+    )
     with warnings.catch_warnings(action="error"):
         for loss in ("max", "average"):
             assert len(confirm(pf.audit_core(*hard_case(), loss=loss))["proof"]) > 200

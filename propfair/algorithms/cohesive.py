@@ -56,7 +56,7 @@ def greedy_cohesive(
         As for `audit_core`.
     weights, quota
         As for `greedy_capture`.
-    solver, time_limit, workers
+    solver, time_limit, workers, scheduler
         The engine, the seconds (60 by default) and the cores, as for `audit_core`.
 
     Returns

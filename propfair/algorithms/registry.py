@@ -59,7 +59,7 @@ class _BuiltIn:
     axiom: Any
     candidates: Any
     quota: QuotaRule
-    solving: dict[str, Any]  # solver, time_limit and workers
+    solving: dict[str, Any]  # the `SolverOptions`
     time_limit: float | None  # for the polynomial algorithms
 
     def __call__(self, instance: Instance, k: int) -> Clustered:

@@ -44,6 +44,7 @@ class SolverOptions(TypedDict, total=False):
     solver: str
     time_limit: float | None
     workers: int | None
+    scheduler: str | None
 
 
 class ProofOptions(SolverOptions, total=False):

@@ -192,7 +192,7 @@ def most_cohesive_cluster(
         A name or a `Loss`, as for `audit_core`.
     candidates : array-like, optional
         Under a `SemiCentroid` loss, where the group's center may stand. By default at any agent.
-    metric, weights, solver, time_limit, workers, cross_check, presolve
+    metric, weights, solver, time_limit, workers, scheduler, cross_check, presolve
         As for `audit_core`.
 
     Returns

@@ -48,7 +48,7 @@ def approximate_fjr(
     subroutine : {"ball", "exact"}, default "ball"
         How cohesive groups are found. With "ball" on a metric, λ is 2 for max loss and 4 for
         average loss; for directed distances θ is only a lower bound. With "exact" λ is 1.
-    solver, time_limit, workers
+    solver, time_limit, workers, scheduler
         The engine, the seconds (60 by default) and the cores, as for `audit_core`.
 
     Returns

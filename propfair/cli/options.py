@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from fractions import Fraction
 from functools import wraps
 from pathlib import Path
@@ -74,14 +74,15 @@ Save = Annotated[
 
 @dataclass
 class Budget:
-    """The engine, the cores and one time limit for a whole command."""
+    """The engine, the cores, the cluster and one time limit for a whole command."""
 
     solver: Solver = "auto"
     time_limit: TimeLimit = 60
     workers: Workers = None
+    scheduler: Scheduler = None
 
     def __post_init__(self) -> None:
-        self.deadline = Effort.start(self.solver, self.time_limit, self.workers).deadline
+        self.deadline = Effort.start(**vars(self)).deadline
 
     def set_aside(self, seconds: float) -> None:
         """Keep time for writing the output. Call this once, when the input has been read."""
@@ -90,7 +91,7 @@ class Budget:
     def share(self, jobs: int = 1) -> dict[str, Any]:
         """The options for the next of this many jobs. Time that it leaves goes to the rest."""
         left = max(0.0, self.deadline - clock.now())
-        return {"solver": self.solver, "workers": self.workers, "time_limit": left / jobs}
+        return asdict(self) | {"time_limit": left / jobs}
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,7 @@ def check_gallery(
     solver: str = "auto",
     time_limit: float | None = 60,
     workers: int | None = None,
+    scheduler: str | None = None,
     **parameters: Any,
 ) -> list[ClaimCheck]:
     """Each claim of a construction, beside what the solvers make of it.
@@ -105,7 +106,7 @@ def check_gallery(
     ----------
     name : str
         Of a construction, as for `gallery_instance`.
-    solver, time_limit, workers
+    solver, time_limit, workers, scheduler
         As for `audit_core`. The time limit is for all claims together.
     **parameters
         Those of a family, such as `tau`.
@@ -122,11 +123,12 @@ def check_gallery(
     >>> pf.check_gallery("theorem-3", tau=4)[0]
     GreedyCapture's core ratio under average loss: claimed 5, computed 5 (reproduced)
     """
-    effort = Effort.start(solver, time_limit, workers)
+    effort = Effort.start(solver, time_limit, workers, scheduler)
     example, checks = gallery_instance(name, **parameters), []
     for claim in example.claims:
         engine = "auto" if claim.loss == "arbitrary" else solver  # only enumeration applies
-        solving = {"solver": engine, "time_limit": effort.seconds_left, "workers": workers}
+        solving = {"solver": engine, "time_limit": effort.seconds_left}
+        solving |= {"workers": workers, "scheduler": scheduler}
         checks.append(ClaimCheck(claim, _computed(example, claim, solving)))
     return checks
 

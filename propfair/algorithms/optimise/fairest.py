@@ -114,7 +114,7 @@ def fairest_clustering(
         As for `audit_core`. A row of weight 0 gets the label of its nearest agent.
     seed : int, default 0
         For the local search.
-    solver, time_limit, workers
+    solver, time_limit, workers, scheduler
         The engine, the seconds (60 by default) and the cores, as for `audit_core`.
 
     Returns

@@ -73,7 +73,7 @@ def repair(
         Limits on the number of members, or the weight, of every cluster.
     seed : int, default 0
         For the local search.
-    solver, time_limit, workers
+    solver, time_limit, workers, scheduler
         The engine, the seconds (60 by default) and the cores, as for `audit_core`.
 
     Returns

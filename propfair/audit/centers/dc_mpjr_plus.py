@@ -28,7 +28,7 @@ def audit_dc_mpjr_plus(X: Any, centers: Any = None, **options: Unpack[SiteOption
         When to stop, as for `audit_core`.
     cross_check : bool, default False
         Have the bound recounted by a second method.
-    solver, workers, presolve
+    solver, workers, scheduler, presolve
         Accepted as by `audit_core`. This check takes polynomial time, and needs no engine.
 
     Returns

@@ -64,7 +64,7 @@ def audit_prf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> Ce
     quota : {"hare", "droop"} or number, default "hare"
         What a group must weigh to be owed ℓ seats: ℓ/k of the population, more than ℓ/(k+1) of it,
         or ℓ times this number.
-    alpha, metric, solver, time_limit, workers, cross_check, presolve
+    alpha, metric, solver, time_limit, workers, scheduler, cross_check, presolve
         As for `audit_core`.
 
     Returns

@@ -49,7 +49,7 @@ def audit_prf_iii(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -
         The agents and their centers, as for `audit_prf`.
     candidates : array-like or str, default "agents"
         Where a center could stand, as for `audit_prf`. Each center must be one of them.
-    alpha, solver, time_limit, workers, cross_check, presolve
+    alpha, solver, time_limit, workers, scheduler, cross_check, presolve
         As for `audit_core`.
 
     Returns

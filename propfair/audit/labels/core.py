@@ -72,6 +72,8 @@ def audit_core(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> A
         Seconds. None waits for the end.
     workers : int, optional
         The cores to use. By default all.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers take over a search of `bnb` that lasts.
     cross_check : bool or str, default False
         Have a second engine, or the one named, confirm the final bound without the presolve.
     presolve : bool, default True

@@ -39,7 +39,7 @@ def audit_fjr(X: Any, labels: Any = None, **options: Unpack[LabelOptions]) -> Au
         The agents and their clustering, as for `audit_core`.
     loss : str or Loss, default "average"
         A name or a `Loss`, as for `audit_core`.
-    alpha, solver, time_limit, workers, cross_check, presolve
+    alpha, solver, time_limit, workers, scheduler, cross_check, presolve
         When to stop and how to search, as for `audit_core`.
 
     Returns

@@ -1,5 +1,6 @@
 """The `bnb` engine for max loss."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from propfair.models.clique.question import Clique
 from propfair.models.question import UNKNOWN, Run
 from propfair.solvers.proof_steps import step
 
+from .anchor_search import AnchorSearch, anchor_order
 from .clique_kernel import search
 from .clique_weights import new_scales
-from .lanes import ANCHOR, DEPTH, FOUND, NEXT_ANCHOR, AnchorSearch, Lane, anchor_order
+from .lanes import ANCHOR, DEPTH, FOUND, NEXT_ANCHOR, Lane
 
 _CACHED = 1200  # agents whose distances fit in a processor's cache
 
@@ -37,6 +39,8 @@ def proof(question: Clique, names: Agents, effort: Effort) -> str:
 
 
 class _CliqueSearch(AnchorSearch):
+    stays_here = *AnchorSearch.stays_here, "one_way", "levels"
+
     def __init__(self, question: Clique, effort: Effort, screens: bool = True) -> None:
         instance, order = question.instance, anchor_order(question)
         self.agents = question.agents[order]
@@ -77,6 +81,17 @@ class _CliqueSearch(AnchorSearch):
         scales = None if self.copies is None else new_scales(self.copies, n)
         return [*(np.empty(shape, np.int64) for shape in shapes), np.empty(2 * n), scales]
 
+    def tables(self, lane: Lane) -> Iterator[NDArray[Any]]:
+        candidates, conflicts, *_, scales = lane.arrays
+        yield candidates[-1:]
+        count = candidates[-1]
+        yield from (candidates[:count], conflicts[:count, : count // 64 + 1])
+        if scales is not None:
+            yield scales.weights[:count]
+
+    def stacks(self, lane: Lane) -> list[NDArray[Any]]:
+        return [lane.arrays[2][: lane.cursor[DEPTH], :, : lane.arrays[0][-1] // 64 + 1]]
+
     def limits_of(self, question: Clique) -> Floats:
         for lane in self.lanes:
             if lane.cursor[DEPTH]:  # its graph was built for the old limits
@@ -86,12 +101,17 @@ class _CliqueSearch(AnchorSearch):
             self.distances = _both_ways(self.one_way, limits[self.order], self.shared)
         return limits
 
-    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
+    def advance(self, lane: Lane, limits: Floats) -> int:
         coarse_limits = self._grades(limits).astype(np.float64) + 1 if len(self.coarse) else limits
         graph = self.distances, self.rows, limits, self.coarse, coarse_limits
-        status = search(*graph, self.size, self.shared, lane.cursor, lane.log, *lane.arrays)
-        found = lane.arrays[3]
-        return status, Group(self.agent_of[found[: found[-1]]]) if status == FOUND else None
+        return search(*graph, self.size, self.shared, lane.cursor, lane.log, *lane.arrays)
+
+    def group(self, lane: Lane) -> NDArray[Any]:
+        return lane.arrays[3]
+
+    def outcome(self, lane: Lane, status: int) -> Group | None:
+        found = self.group(lane)
+        return Group(self.agent_of[found[: found[-1]]]) if status == FOUND else None
 
 
 def _both_ways(distances: Floats, limits: Floats, shared: bool) -> Floats:

@@ -1,28 +1,20 @@
-"""Runs a resumable kernel over the anchors of a loss question, on any number of cores.
+"""A lane is a share of a search, which a kernel can pause and take up again.
 
-With the agents in a fixed order, every group has a last member: its anchor. The anchors are dealt
-to a fixed number of lanes, which all do the same amount of work in a round. So the groups that
-are found, and their order, do not depend on the number of workers.
+With the agents in a fixed order, every group has a last member: its anchor. A lane holds a stack of
+open nodes for one anchor, and then owes the anchors NEXT_ANCHOR, NEXT_ANCHOR + STRIDE, and so on.
+While it has a stack, NEXT_ANCHOR is ANCHOR + STRIDE.
 """
 
 from abc import ABC, abstractmethod
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from propfair.effort import Effort
-from propfair.errors import ProofError
-from propfair.instances.arithmetic import Agents, Floats, float_below
-from propfair.instances.group import Group
-from propfair.models.below_limits.question import LossQuestion
-from propfair.models.question import NONE, UNKNOWN, Run, Status, TooManyNearTies
-from propfair.solvers.integer import WIDEST_BOUND
-from propfair.solvers.proof_steps import NoProof, check_length
+from propfair.instances.arithmetic import Floats
 
-from .log import NO_LOG, drained, new_log
+from .log import NO_LOG
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -32,110 +24,128 @@ Integers: TypeAlias = NDArray[np.int64]
 DEPTH, ANCHOR, NEXT_ANCHOR, STRIDE, WORK, BUDGET, OFFERED = range(7)
 PAUSED, FOUND, DONE, TIED = range(4)
 QUANTUM = 2_000_000
-_LANES = 8
-_MOST_REJECTED = 2000
+_LONGEST_CALL = 16_000_000
 
 
 class Lane:
     def __init__(self, first_anchor: int, stride: int, arrays: list[Any]) -> None:
         self.cursor = np.array([0, 0, first_anchor, stride, 0, QUANTUM, 0], dtype=np.int64)
         self.arrays, self.log = arrays, NO_LOG
+        self.is_stuck = False  # its last turn began and ended within one anchor
 
 
-class AnchorSearch(ABC):
-    """What is left to search. It stays valid when the question's alpha rises."""
+class Saved(NamedTuple):
+    """All that is needed to go on with a lane. It is far smaller than the lane's arrays."""
 
-    def __init__(self, question: LossQuestion, order: Agents) -> None:
-        """`order` has the positions in `question.agents` that the kernel sees, as it sees them."""
-        self.order, self.size, self.shared = order, question.size, question.shared
-        first_anchor = 0 if question.required is None else len(order) - 1
-        self.lanes = [Lane(first_anchor, 1, self.lane_arrays())]
-        self.unchecked: list[Group] = []
-        self.unsettled: list[Group] = []  # too near the limits to tell, so tried again at lower
-        self.rejected = 0
+    cursor: Integers
+    tables: list[NDArray[Any]]
+    stacks: list[NDArray[Any]]
+
+
+class LaneKernel(ABC):
+    """How to run, save and split the lanes of one search."""
+
+    anchors: int
 
     @abstractmethod
     def lane_arrays(self) -> list[Any]: ...
 
     @abstractmethod
-    def limits_of(self, question: Any) -> Floats:
-        """The limits of `question.agents` as the kernel takes them, as the search (re)starts."""
+    def advance(self, lane: Lane, limits: Floats) -> int:
+        """Call the kernel once, and give its status. This may run on another machine."""
 
     @abstractmethod
-    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
-        """Work for one quantum. Gives the kernel's status, and the group if it found one."""
+    def stacks(self, lane: Lane) -> list[NDArray[Any]]:
+        """Views with a row for each open node. A node must not rely on those below it."""
 
-    def run(self, question: LossQuestion, effort: Effort) -> Run:
-        limits = self.limits_of(question)
-        if question.bounds is not None:
-            limits = np.where(question.bounds > float_below(question.alpha), limits, 0.0)
-        limits = limits[self.order]
-        self.unchecked, self.unsettled = self.unchecked + self.unsettled, []
-        fits_a_model = question.whole_rows or question.instance.population <= WIDEST_BOUND
-        can_hand_over = question.instance.exact and effort.solver == "auto" and fits_a_model
-        with ExitStack() as stack:
-            pool = None
-            while True:
-                while self.unchecked:
-                    answer = question.settled(self.unchecked[0].sorted())
-                    if answer.status is Status.FOUND:
-                        # The same rows in other amounts may gain more still.
-                        self.unchecked = self.unchecked[0 if question.is_fluid else 1 :]
-                        return answer
-                    if answer.status is Status.UNKNOWN:
-                        self.unsettled.append(self.unchecked[0])
-                    del self.unchecked[0]
-                    self.rejected += 1
-                if can_hand_over and self.rejected > _MOST_REJECTED:
-                    raise TooManyNearTies
-                if not self.lanes:
-                    return UNKNOWN if self.unsettled else NONE
-                if pool is None and min(effort.workers, len(self.lanes)) > 1:
-                    pool = stack.enter_context(ThreadPoolExecutor(effort.workers))
-                lanes, each = self.lanes, pool.map if pool else map
-                steps = list(each(self.advance, lanes, [limits] * len(lanes)))
-                self.unchecked = [group for _, group in steps if group is not None]
-                self.lanes = [lane for lane, s in zip(lanes, steps, strict=True) if s[0] != DONE]
-                if steps[0][0] == PAUSED and lanes[0].cursor[STRIDE] == 1:
-                    self._spread()
-                yield 1e-9 * sum(int(lane.cursor[WORK]) for lane in lanes)
+    @abstractmethod
+    def group(self, lane: Lane) -> NDArray[Any]:
+        """Where the kernel writes the group that it has found."""
 
-    def refutations(self, question: LossQuestion, names: Agents, effort: Effort) -> dict[int, str]:
-        """Run on one lane with a log. Gives the steps for each anchor, by its name.
+    def tables(self, lane: Lane) -> Iterator[NDArray[Any]]:
+        """Views of all else that the kernel keeps for an open anchor between two calls.
 
-        `names` has the name of each agent as the kernel numbers it.
+        `restore` fills each before it asks for the next, so one may give the size of a later one.
         """
-        limits, (lane,) = self.limits_of(question)[self.order], self.lanes
-        lane.log, pieces, status, length = new_log(len(limits)), [], PAUSED, 0
-        while status != DONE:
-            status, group = self.advance(lane, limits)
-            if group is not None and question.accepts(group := group.sorted()):
-                raise ProofError(f"the group {group.agents.tolist()} beats a proven bound")
-            pieces.append(drained(lane.log, names) + self.remarks(lane, group, names))
-            check_length(length := length + len(pieces[-1]))
-            if status != DONE:
-                effort.check()
-        sections = "".join(pieces).split("\nanchor ")[1:]
-        return {int(x[: x.index("\n")]): f"\nanchor {x}" for x in sections}
+        return iter(())
 
-    def remarks(self, lane: Lane, rejected: Group | None, names: Agents) -> str:
-        """The steps for a node that the kernel has just left to Python, if there is one."""
-        if rejected is not None:
-            raise NoProof("a group is within rounding of the bound")
-        return ""
+    def turn(self, lane: Lane, limits: Floats, budget: int, stopped: Callable[[], bool]) -> int:
+        """Work until the budget is spent, the kernel has news, or time is up."""
+        cursor, spent = lane.cursor, 0
+        began_in = cursor[ANCHOR] if cursor[DEPTH] else -1
+        while True:
+            cursor[BUDGET] = min(budget - spent, _LONGEST_CALL)
+            status = self.advance(lane, limits)
+            spent += int(cursor[WORK])
+            if status != PAUSED or spent >= budget or stopped():
+                cursor[WORK], lane.is_stuck = spent, cursor[ANCHOR] == began_in
+                return status
 
-    def _spread(self) -> None:
-        """Most questions are over before this, and never pay for lanes or threads."""
-        cursor = self.lanes[0].cursor
-        first = int(cursor[NEXT_ANCHOR])
-        self.lanes += [Lane(first + i, _LANES, self.lane_arrays()) for i in range(_LANES - 1)]
-        cursor[NEXT_ANCHOR], cursor[STRIDE] = first + _LANES - 1, _LANES
+    def saved(self, lane: Lane) -> Saved:
+        if not lane.cursor[DEPTH]:
+            return Saved(lane.cursor.copy(), [], [])
+        tables, stacks = [x.copy() for x in self.tables(lane)], self.stacks(lane)
+        return Saved(lane.cursor.copy(), tables, [x.copy() for x in stacks])
 
+    def restore(self, lane: Lane, saved: Saved) -> Lane:
+        lane.cursor[:] = saved.cursor
+        if lane.cursor[DEPTH]:
+            for view, table in zip(self.tables(lane), saved.tables, strict=True):
+                view[:] = table
+            for view, stack in zip(self.stacks(lane), saved.stacks, strict=True):
+                view[:] = stack
+        return lane
 
-def anchor_order(question: LossQuestion) -> Agents:
-    """Positions in `agents`, such that a required agent or a group's least stake comes last."""
-    if question.required is not None:
-        return np.argsort(question.agents == question.required, kind="stable")
-    if question.shared:
-        return np.argsort(-question.stakes, kind="stable")
-    return np.arange(len(question.agents))
+    def new_lane(self) -> Lane:
+        """A lane that owes nothing."""
+        return Lane(self.anchors, 1, self.lane_arrays())
+
+    def owed(self, lane: Lane) -> int:
+        """How many anchors the lane has yet to open."""
+        return len(range(lane.cursor[NEXT_ANCHOR], self.anchors, lane.cursor[STRIDE]))
+
+    def spread(self, lanes: list[Lane], wanted: int) -> None:
+        """Split lanes until there are as many as `wanted`, or none can be split.
+
+        A hard anchor is shared before more are opened: a better group may undo the open ones.
+        """
+        donors = lanes
+        while donors and len(lanes) < wanted:
+            donors, waiting = [], sorted(donors, key=self.owed, reverse=True)
+            for lane in waiting:
+                if len(lanes) == wanted:
+                    return
+                has_anchors = self.owed(lane) > (lane.cursor[DEPTH] == 0)
+                if lane.cursor[DEPTH] > 1 and (lane.is_stuck or not has_anchors):
+                    lanes.append(self._give_nodes(lane, self.new_lane()))
+                elif has_anchors:
+                    lanes.append(self._give_anchors(lane, self.new_lane()))
+                else:
+                    continue
+                donors += [lane, lanes[-1]]
+
+    def _give_anchors(self, lane: Lane, taker: Lane) -> Lane:
+        """Every other anchor, from the next one on."""
+        first, stride = lane.cursor[NEXT_ANCHOR], lane.cursor[STRIDE]
+        taker.cursor[NEXT_ANCHOR], taker.cursor[STRIDE] = first, 2 * stride
+        lane.cursor[NEXT_ANCHOR], lane.cursor[STRIDE] = first + stride, 2 * stride
+        return taker
+
+    def _give_nodes(self, lane: Lane, taker: Lane) -> Lane:
+        """All but the bottom node, which tends to be the largest. The taker owes no anchors."""
+        cursor, tables, stacks = self.saved(lane)
+        cursor[DEPTH] -= 1
+        cursor[NEXT_ANCHOR], cursor[STRIDE] = cursor[ANCHOR] + self.anchors, self.anchors
+        lane.cursor[DEPTH], lane.cursor[OFFERED], taker.is_stuck = 1, 0, True
+        return self.restore(taker, Saved(cursor, tables, [stack[1:] for stack in stacks]))
+
+    def without_repeats(self, lanes: list[Lane]) -> list[Lane]:
+        """The lanes that shared an anchor may all have gone back to its start. One is enough."""
+        kept, starts = [], set()
+        for lane in sorted(lanes, key=self.owed, reverse=True):
+            if not lane.cursor[DEPTH]:
+                if self.owed(lane) == 1 and lane.cursor[NEXT_ANCHOR] in starts:
+                    continue
+                starts.add(lane.cursor[NEXT_ANCHOR])
+            kept.append(lane)
+        return kept

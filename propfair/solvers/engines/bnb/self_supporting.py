@@ -20,18 +20,8 @@ from propfair.models.self_supporting.question import SelfSupporting
 from propfair.solvers.engines.bnb.exact_ties import tie_refutation
 from propfair.solvers.proof_steps import step
 
-from .lanes import (
-    ANCHOR,
-    DEPTH,
-    FOUND,
-    OFFERED,
-    PAUSED,
-    TIED,
-    WORK,
-    AnchorSearch,
-    Lane,
-    anchor_order,
-)
+from .anchor_search import AnchorSearch, anchor_order
+from .lanes import ANCHOR, DEPTH, FOUND, OFFERED, TIED, WORK, Lane
 from .near_counts import NearCounts
 from .self_supporting_kernel import search, tight_part
 
@@ -69,6 +59,8 @@ def _fill_pools(levels: list[Level], pools: NDArray[np.bool_]) -> None:
 
 class SelfSupportingSearch(AnchorSearch):
     """The kernel sees one agent of each class, and chooses how many of the class to take."""
+
+    stays_here = *AnchorSearch.stays_here, "question", "group_of", "levels", "ranked"
 
     @classmethod
     def answer(cls, question: SelfSupporting, effort: Effort) -> Run:
@@ -128,21 +120,34 @@ class SelfSupportingSearch(AnchorSearch):
         self.question = question
         return self.kernel_limits(question)
 
-    def advance(self, lane: Lane, limits: Floats) -> tuple[int, Group | None]:
-        if lane.cursor[DEPTH] == len(lane.arrays[0]):  # the kernel paused for a deeper stack
+    def stacks(self, lane: Lane) -> list[NDArray[Any]]:
+        self._make_room(lane)
+        depth, (ranges, bases) = lane.cursor[DEPTH], lane.arrays[:2]
+        return [ranges[:depth, :, : lane.cursor[ANCHOR] + 1], bases[:depth]]
+
+    def group(self, lane: Lane) -> NDArray[Any]:
+        return lane.arrays[-1]
+
+    def _make_room(self, lane: Lane) -> None:
+        """The kernel pauses when its stack is full."""
+        while lane.cursor[DEPTH] >= len(lane.arrays[0]):
             lane.arrays[:2] = [np.concatenate([stack, stack]) for stack in lane.arrays[:2]]
+
+    def advance(self, lane: Lane, limits: Floats) -> int:
+        self._make_room(lane)
         asked = *self.view, limits, *self.rules, self.tie
-        status = search(*asked, self.pools, lane.cursor, lane.log, *lane.arrays)
+        return search(*asked, self.pools, lane.cursor, lane.log, *lane.arrays)
+
+    def outcome(self, lane: Lane, status: int) -> Group | None:
         if status == TIED:
             if (refutation := self._exact_refutation(lane)) is not None:
                 self.exact_step = refutation
                 lane.cursor[DEPTH], lane.cursor[OFFERED] = lane.cursor[DEPTH] - 1, 0
             lane.cursor[WORK] += 300_000
-            return PAUSED, None
         if status != FOUND:
-            return status, None
-        taken = np.flatnonzero(counts := lane.arrays[-1])
-        return status, self.group_of(zip(self.classes[taken], counts[taken], strict=True))
+            return None
+        taken = np.flatnonzero(counts := self.group(lane))
+        return self.group_of(zip(self.classes[taken], counts[taken], strict=True))
 
     def _exact_refutation(self, lane: Lane) -> tuple[Agents, list[Fraction]] | None:
         """The rows that refute the top node, with multipliers for them and then for the size."""

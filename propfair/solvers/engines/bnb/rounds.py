@@ -1,0 +1,108 @@
+"""Gives the lanes of a search their turns: in this thread, on a pool of threads, or on a cluster.
+
+The number of lanes and the length of a turn follow from the work counted so far, and not from the
+clock or the cores. So the groups that are found, and their order, are the same on any machine,
+unless a cluster takes part or more lanes are opened for its cores than `_MEMORY` would allow.
+"""
+
+import math
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
+
+from propfair.effort import Effort
+from propfair.instances.arithmetic import Floats
+
+from .lanes import PAUSED, QUANTUM, WORK, Lane, LaneKernel
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
+
+_FEWEST_LANES, _MOST_LANES = 8, 256
+_MEMORY = 2**28  # bytes, for all the lanes of a search
+_PATIENCE = 8  # a round is at most this part of the work before it
+_LONGEST_TURN = 32  # quanta
+_WORTH_SENDING = 200_000_000  # the work of a round, in rough nanoseconds
+_CLUSTER_ROUND = 500_000_000  # for each of its threads
+_PAUSE = 0.02  # seconds between two looks at the clock
+
+
+class Rounds:
+    """The rounds at one set of limits. A better group ends them, so they start short again."""
+
+    def __init__(self, kernel: LaneKernel, limits: Floats, effort: Effort) -> None:
+        self.kernel, self.limits, self.effort = kernel, limits, effort
+        self.work = self.last_work = 0
+        self.is_late = False
+        self.pool: ThreadPoolExecutor | None = None
+        self.cluster: Cluster | None = None
+        self.opened = ExitStack()
+
+    def close(self) -> None:
+        self.is_late = True
+        self.opened.close()
+
+    def play(self, lanes: list[Lane]) -> list[int]:
+        """Add lanes as the work calls for them, and give the status of each after its turn.
+
+        A lane that time leaves without a turn is PAUSED.
+        """
+        # Lanes and turns grow alike: the first feeds more cores, the second hides Python's part.
+        growth = max(1, math.isqrt(self.work // (_PATIENCE * _FEWEST_LANES * QUANTUM)))
+        budget, remote = min(growth, _LONGEST_TURN) * QUANTUM, self._remote_threads()
+        if self.work:  # most questions are over in one round, and never pay for lanes or threads
+            wanted = max(_FEWEST_LANES * growth, 4 * remote)
+            most = self._most_lanes(lanes, remote or self.effort.workers)
+            self.kernel.spread(lanes, min(wanted, most))
+        for lane in lanes:
+            lane.cursor[WORK] = 0
+        statuses: dict[int, int] = {}
+        if remote and self.cluster:
+            longer = _CLUSTER_ROUND * min(remote, len(lanes)) // len(lanes)
+            statuses = self.cluster.turns(lanes, max(budget, longer))
+        self._here(lanes, statuses, budget)
+        self.last_work = sum(int(lane.cursor[WORK]) for lane in lanes)
+        self.work += self.last_work
+        return [statuses.get(place, PAUSED) for place in range(len(lanes))]
+
+    def _most_lanes(self, lanes: list[Lane], threads: int) -> int:
+        size = max(sum(getattr(x, "nbytes", 0) for x in lane.arrays) for lane in lanes)
+        return max(_FEWEST_LANES, min(_MOST_LANES, _MEMORY // size), 2 * threads)
+
+    def _remote_threads(self) -> int:
+        """0 for a round that stays here. Short ones do, since the way would take longer."""
+        if self.effort.scheduler is None or self.last_work < _WORTH_SENDING:
+            return 0
+        if self.cluster is None:
+            from .cluster import Cluster
+
+            cluster = Cluster(self.kernel, self.limits, self.effort)
+            self.cluster = self.opened.enter_context(closing(cluster))
+        return self.cluster.threads()
+
+    def _here(self, lanes: list[Lane], statuses: dict[int, int], budget: int) -> None:
+        """Give a turn to each lane that has no status yet."""
+        waiting = [place for place in range(len(lanes)) if place not in statuses]
+        queue, threads = iter(waiting), min(self.effort.workers, len(waiting))
+
+        def stopped() -> bool:
+            # Only the caller's thread sees Ctrl-C, and it tells the others.
+            if not self.effort.seconds_left:
+                self.is_late = True
+            return self.is_late
+
+        def work() -> None:
+            for place in queue:
+                statuses[place] = self.kernel.turn(lanes[place], self.limits, budget, stopped)
+                if stopped():
+                    return
+
+        if threads <= 1:
+            return work()
+        if self.pool is None:
+            self.pool = self.opened.enter_context(ThreadPoolExecutor(self.effort.workers))
+        running = [self.pool.submit(work) for _ in range(threads)]
+        while wait(running, _PAUSE).not_done:
+            stopped()
+        for thread in running:
+            thread.result()
