@@ -6,6 +6,7 @@ nav:
   - Using it:
       - quickstart.md
       - axioms.md
+      - weights.md
       - input.md
       - data.md
       - results.md
@@ -20,6 +21,7 @@ nav:
       - search.md
       - records.md
       - certificates.md
+      - proofs.md
   - Reference:
       - api.md
       - commands.md

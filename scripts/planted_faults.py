@@ -252,7 +252,7 @@ FAULTS = [
 
 def copied(source: Path, target: Path) -> Path:
     """Numba's cache comes along, and is keyed on the sources of each kernel."""
-    for folder in ("propfair", "tests"):
+    for folder in ("propfair", "tests", "scripts"):
         shutil.copytree(source / folder, target / folder)
     shutil.copy(source / "pyproject.toml", target)
     return target
@@ -262,11 +262,11 @@ def run_tests(tree: Path, faults: list[Fault]) -> tuple[str, str]:
     """How the tests ended, and in which test. A crash does not count as caught."""
     suites = sorted({f"tests/{fault.suite}" for fault in faults})
     selection = " or ".join(f"({fault.suite} and ({fault.tests}))" for fault in faults)
-    command = [sys.executable, "-m", "pytest", "-x", *suites, "-k", selection, "--junitxml=run.xml"]
-    settings = os.environ | {"PYTHONPATH": str(tree), "NUMBA_CACHE_DIR": ""}
+    command = [sys.executable, "-m", "pytest", "-x", *suites, "-k", selection]
+    command += ["--junitxml=run.xml", "-p", "scripts.last_audits"]
     try:
         run = subprocess.run(
-            command, cwd=tree, env=settings, capture_output=True, timeout=TIME_LIMIT
+            command, cwd=tree, env=_settings(tree), capture_output=True, timeout=TIME_LIMIT
         )
     except subprocess.TimeoutExpired:
         return "TIMED OUT", ""
@@ -288,8 +288,24 @@ def tried(fault: Fault, clean: Path) -> bool:
         before, after = file.read_text(encoding="utf-8").split(fault.old)
         file.write_text(before + fault.new + after, encoding="utf-8")
         verdict, test = run_tests(tree, [fault])
-    print(f"{fault.name:46} {verdict:9} {time.monotonic() - start:4.0f} s  {test}", flush=True)
-    return verdict == "caught"
+        false, confirmed = false_bounds(tree, clean)
+    seconds, proofs = time.monotonic() - start, f"{confirmed} of {false} false bounds confirmed"
+    print(f"{fault.name:52} {verdict:9} {seconds:4.0f} s  {proofs}  {test}", flush=True)
+    return verdict == "caught" and not confirmed
+
+
+def false_bounds(tree: Path, clean: Path) -> tuple[int, int]:
+    """Of the audits that the faulty tree has saved: those too low, and those confirmed anyway."""
+    if not (saved := tree / "last_audits.pickle").exists():
+        return 0, 0
+    command, settings = [sys.executable, "-m", "scripts.last_audits", saved], _settings(clean)
+    run = subprocess.run(command, cwd=clean, env=settings, capture_output=True, check=True)
+    false, confirmed = map(int, run.stdout.split())
+    return false, confirmed
+
+
+def _settings(tree: Path) -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": str(tree), "NUMBA_CACHE_DIR": ""}
 
 
 def main() -> int:
@@ -306,7 +322,7 @@ def main() -> int:
         if verdict != "SURVIVED":
             sys.exit(f"the tests do not pass without a fault: {test or verdict}")
         caught = sum(pool.map(tried, faults, [clean] * len(faults)))
-    print(f"{caught} of {len(faults)} faults were caught")
+    print(f"{caught} of {len(faults)} faults were caught, with no false bound confirmed")
     return caught < len(faults)
 
 
