@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import cases
+import numpy as np
 import prf
 import scale
 from timing import duration, header, row, timed
@@ -18,6 +19,8 @@ import propfair as pf
 
 SEED = 1
 AUDITS = {"core": pf.audit_core, "FJR": pf.audit_fjr}
+LOSSES = ["max", "average", "quantile:0.25", "median", "quantile:0.9"]
+LOSSES += [f"semi-centroid:{lam}" for lam in (0.1, 0.5, 0.9)]
 
 
 def measured(folder, audit):
@@ -49,13 +52,16 @@ def summary(runs):
 
 
 def small_audits():
-    for loss in ("max", "average"):
+    for loss in LOSSES:
         for axiom, audit_of in AUDITS.items():
             audits = {}
             for name, n, k in filter(lambda case: cases.available(case[0]), cases.SMALL):
                 points = cases.points(name, n, SEED)
                 labels = cases.labels("kmeans", points, k, SEED)
-                audits[name, n, k] = partial(audit_of, points, labels, k=k, loss=loss)
+                given = {"k": k, "loss": loss}
+                if loss.startswith("semi-centroid"):
+                    given["centers"] = [points[labels == x].mean(axis=0) for x in np.unique(labels)]
+                audits[name, n, k] = partial(audit_of, points, labels, **given)
             yield f"{axiom}, {loss} loss", audits
 
 

@@ -171,7 +171,7 @@ FAULTS = [
     Fault("centers: given distances tell nobody apart", "instances/merged.py",
           "[rows.homes, kinds]", "[rows.homes]", "told_apart", WEIGHTED_CENTERS),
     Fault("semi-centroid: a bundle is as far as its farthest", "models/centered/offers.py",
-          ".everyone).min(axis=0)", ".everyone).max(axis=0)", "larger", SEMI_CENTROID),
+          "block.min(axis=0)", "block.max(axis=0)", "larger", SEMI_CENTROID),
     Fault("semi-centroid: an agent cannot set the shared limit", "models/centered/bounds.py",
           'searchsorted(limits, "right")', 'searchsorted(limits, "left")', "bnb", SEMI_CENTROID),
     Fault("direction: a model takes the other's limit", "models/below_limits/ordinal.py",

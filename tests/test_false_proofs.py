@@ -14,11 +14,12 @@ import numpy as np
 import pytest
 import weighted_oracle as oracle
 from seeds import seeds
+from semi_centroid_oracle import Case
 
 import propfair as pf
 from propfair.verify import Refused, Refuted, reading, verify
 
-LOSSES = ["max", "average", "sum"]
+LOSSES = ["max", "average", "sum", "quantile:0.7", "semi-centroid:1/3"]
 AUDITS = {"core": pf.audit_core, "fjr": pf.audit_fjr}
 
 
@@ -40,6 +41,9 @@ def random_file(rng, loss):
         weights[i] = rng.randint(0, 3)
     k = rng.randint(2, 3)
     file = {"distances": matrix, "weights": weights, "labels": [rng.randrange(k) for _ in matrix]}
+    if loss.startswith("semi-centroid"):
+        sites = [[rng.randint(0, top) for _ in matrix] for _ in range(k + 3)]
+        file |= {"centers": sites[:k], "candidates": sites[k:]}
     quota, axiom = rng.choice(["hare", "droop"]), rng.choice([*AUDITS, "cohesion"])
     return file | {"k": k, "quota": quota, "axiom": axiom, "losses": [loss]}
 
@@ -47,7 +51,9 @@ def random_file(rng, loss):
 def saved(case):
     instance = pf.Instance.from_distances(case["distances"], directed=True)
     given = {"loss": case["losses"][0], "weights": case["weights"]}
+    given |= {key: np.transpose(case[key]) for key in ("centers", "candidates") if key in case}
     if case["axiom"] == "cohesion":
+        given.pop("centers", None)
         file = pf.most_cohesive_cluster(instance, case["k"] + 1, **given).certificate()
         file["upper"] = "inf"
     else:
@@ -60,13 +66,16 @@ def saved(case):
 
 
 def is_true(file):
-    (loss,), matrix, weights = file["losses"], file["distances"], file["weights"]
+    (loss,), matrix = file["losses"], file["distances"]
+    quota = file.get("size", file.get("quota", "hare"))
+    asked = matrix, file.get("labels", [0] * len(matrix)), file.get("k", 1), file["weights"], quota
+    if sites := file.get("candidates"):
+        lam, centers = Fraction(loss.partition(":")[2]), file.get("centers", sites)
+        best = Case(lam, *asked, centers, dict(enumerate(sites)), {}).optima()
+    else:
+        best = oracle.optima(loss, *asked)
     if file["claim"] == "cohesion":
-        best = oracle.optima(loss, matrix, [0] * len(matrix), 1, weights, file["size"])
         return best["cohesion"] >= Fraction(file["lower"])
-    best = oracle.optima(
-        loss, matrix, file["labels"], file["k"], weights, file.get("quota", "hare")
-    )
     return best[file["axiom"]] <= Fraction(file["upper"])
 
 
@@ -85,6 +94,10 @@ def altered(file, rng):
         file["weights"][i] += rng.randint(1, 2)
     elif change == "quota":
         file["k" if is_ratio else "size"] += 1 if is_ratio else -1
+    elif "candidates" in file and rng.random() < 0.7:
+        change, sites = "candidate", file["candidates"]
+        nearer = [d * (rng.random() < 0.5) for d in sites[0]]
+        sites[i % 4 : i % 4 + 1] = [nearer]  # in place of one of the three, or as a fourth
     else:
         file["distances"][i][j] = rng.choice([0, 1, 2 * file["distances"][i][j]])
         file["distances"][j][i] = file["distances"][rng.choice([i, j])][rng.choice([i, j])]

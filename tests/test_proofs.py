@@ -13,6 +13,7 @@ from seeds import seeds
 
 import propfair as pf
 from propfair.verify import verify
+from propfair.verify.proof.quantile import least_share
 
 LOSSES = ["max", "average", "sum", "median", "quantile:0.8"]
 losses = pytest.mark.parametrize("loss", LOSSES)
@@ -150,3 +151,11 @@ def test_a_share_that_is_within_rounding_of_the_quantile(short):
             weights = [0.5 - short / 2, *others]
             for result in results([0, 1, 10, 13], labels, 2, "median", weights):
                 assert verify(result.certificate()).status == 0
+
+
+def test_the_checker_raises_a_quantile_to_the_next_share_that_a_group_can_have():
+    for total in range(1, 14):
+        shares = {Fraction(a, b) for b in range(1, total + 1) for a in range(b)}
+        shares.add(1 - Fraction(1, 2 * total))
+        for q in (Fraction(a, b) for b in (12, 101) for a in range(1, b)):
+            assert least_share(q, total) == min((x for x in shares if x >= q), default=max(shares))

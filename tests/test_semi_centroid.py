@@ -1,6 +1,5 @@
 """Core, FJR and cohesion under the semi-centroid loss."""
 
-import json
 import math
 from fractions import Fraction
 
@@ -65,12 +64,6 @@ def test_each_path_equals_enumeration(paths):
     with forced(*paths, least=0):
         for seed in seeds(25, start=10**6):
             check(seed, cross_check=seed % 10 == 0)
-
-
-def test_certificates_are_confirmed():
-    for seed in seeds(40, start=2 * 10**6):
-        for result in check(seed):
-            assert verify(json.loads(json.dumps(result.certificate()))).status == 0, seed
 
 
 def larger_case(seed, sizes):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from propfair.audit.centered_proof import CenteredProver
 from propfair.audit.deviation import Deviation
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
@@ -20,6 +21,7 @@ from propfair.models.centered.pair_losses import Blender
 from propfair.models.clique.question import Clique
 from propfair.models.loss import Loss
 from propfair.models.question import Question
+from propfair.solvers.proof_steps import step
 
 
 @dataclass(eq=False)
@@ -110,6 +112,15 @@ class CenteredDeviation(Deviation):
     def _choice(self, group: Group) -> int:
         return int((self.choices == self.with_center(group).center).argmax())
 
+    def proof(self, alpha: Number, names: Agents, effort: Effort) -> str:
+        assert self._offers is not None
+        _, firsts = _alike(self.candidates, self.loss)
+        if self.instance.population < self.size:
+            return step("center", range(len(firsts))) + step("few")
+        order = np.argsort(firsts, kind="stable")
+        places = np.split(order, np.flatnonzero(np.diff(firsts[order])) + 1)
+        return CenteredProver(self._offers, places, alpha, names, effort).proof()
+
     def question(self, part: int, alpha: Number, plain: bool = False) -> Question:
         if self._offers is None or (plain and self.rule.claimed):
             question = super().question(part, alpha, plain)  # which tries every center
@@ -133,9 +144,16 @@ def deviation(instance: Instance, loss: Loss, candidates: Sites | None, *asked: 
 
 def distinct_choices(candidates: Sites, loss: CenteredLoss) -> Agents:
     """The candidates that may be chosen, less those that offer just what an earlier one does."""
+    offered, firsts = _alike(candidates, loss)
+    return offered[np.unique(firsts)]
+
+
+def _alike(candidates: Sites, loss: CenteredLoss) -> tuple[Agents, Agents]:
+    """The candidates that may be chosen, and for each the place of the first that is as good."""
     offered = np.flatnonzero(candidates.supply_up_to(1))
     if not loss.minds_center:
-        return offered[:1]
+        return offered, np.zeros_like(offered)
     agents = candidates.agents
     locations = candidates.locations if agents is None else candidates.instance.locations[agents]
-    return offered[np.sort(np.unique(locations[offered], return_index=True)[1])]
+    _, first, found = np.unique(locations[offered], return_index=True, return_inverse=True)
+    return offered, first[found]

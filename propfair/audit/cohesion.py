@@ -119,11 +119,7 @@ class Cohesion(Bounded):
         instance, loss, steps = self.instance, self.loss_definition, list[str]()
         size, unit = size_in_copies(instance, self.size), instance.unit
         if loss.has_proofs and lower > 0:
-            merged = Merged.of(instance)
-            task, most = (
-                (cohesion_objective(merged.instance, size, loss), merged),
-                gain(unit, lower),
-            )
+            task, most = _merged_objective(instance, size, loss, self.candidates), gain(unit, lower)
             bound, steps = proven(*task, most, effort, lambda x: _at_least(gain(unit, x)))
             lower = lower if bound == most else gain(unit, bound)
         return cohesion_certificate(
@@ -251,15 +247,21 @@ def cohesion_objective(
     return deviation(instance, measure, candidates, size, lambda _: ones, rule, instance.number(0))
 
 
+def _merged_objective(
+    instance: Instance, size: int, loss: Loss, candidates: Sites | None
+) -> tuple[Deviation, Merged]:
+    merged = Merged.among(instance, candidates)
+    sites = candidates and merged.moved(candidates)
+    return cohesion_objective(merged.instance, size, loss, sites), merged
+
+
 def most_cohesive(
     instance: Instance, size: int, loss: str | Loss, effort: Effort, candidates: Sites | None = None
 ) -> Cohesion:
     """`size` is in copies."""
     measure = find_loss(loss, instance, centers=candidates is not None)
     instance = Core().arithmetic_for(instance, [measure])
-    merged = Merged.among(instance, candidates)
-    sites = candidates and merged.moved(candidates)
-    objective = cohesion_objective(merged.instance, size, measure, sites)
+    objective, merged = _merged_objective(instance, size, measure, candidates)
     found = maximise(objective, effort)
     if len(group := found.group):
         group, worst = objective.with_center(group), max(objective.losses_in(group).tolist())

@@ -124,12 +124,8 @@ class Deviation(Objective):
         return swap_search(self.instance, self.size, self.current, self._judge, effort, start)
 
     def proof(self, alpha: Number, names: Agents, effort: Effort) -> str:
-        """Peeling drops whom it can, and the kernel refutes the rest."""
         assert self._root is not None
-        peeled = self._root.peeled(effort)
-        left = peeled.above(alpha)
-        dropped = step("drop", names[peeled.agents[len(left.agents) :]][::-1].tolist())
-        return dropped + (bnb.proof(left, names, effort) if left.is_possible() else step("few"))
+        return refutation(self._root.peeled(effort), alpha, names, effort)
 
     def question(self, part: int, alpha: Number, plain: bool = False) -> Question:
         if self._root is None or (plain and self.rule.claimed):
@@ -140,3 +136,10 @@ class Deviation(Objective):
 
     def presolved_question(self, part: int, alpha: Number, earlier: Question | None) -> Question:
         return self._peeled.above(alpha) if self._peeled else self.question(part, alpha)
+
+
+def refutation(peeled: LossQuestion, alpha: Number, names: Agents, effort: Effort) -> str:
+    """Peeling drops whom it can, and the kernel refutes the rest."""
+    left = peeled.above(alpha)
+    dropped = step("drop", names[peeled.agents[len(left.agents) :]][::-1].tolist())
+    return dropped + (bnb.proof(left, names, effort) if left.is_possible() else step("few"))

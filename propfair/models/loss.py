@@ -58,7 +58,7 @@ class Loss(Definition, own="meaning exact centered question values best_cases"):
     @property
     def has_proofs(self) -> bool:
         """Whether the checker has rules by which to confirm an upper bound under this loss."""
-        return self.is_built_in and self.question is not None and not self.centered
+        return self.is_built_in and self.question is not None
 
     def value(self, distances: Numbers, /) -> Number:
         """A member's loss, from its distances to all members in rising order, its own 0 first."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, ClassVar, TypeAlias
@@ -92,3 +93,15 @@ UNKNOWN = Answer(Status.UNKNOWN)
 # An engine at work. Every few milliseconds it pauses by yielding the work it has done since the
 # last pause, in rough seconds. The caller keeps the time limit, and stops an engine by closing it.
 Run: TypeAlias = Generator[float, None, Answer]
+
+
+def within(run: Run, budget: float) -> Run:
+    """The same run, which gives up after this much work."""
+    with closing(run):
+        try:
+            while budget > 0:
+                yield (work := next(run))
+                budget -= work
+        except StopIteration as end:
+            return end.value
+    return UNKNOWN

@@ -33,15 +33,15 @@ class Bundle:
 
     @cached_property
     def _quarters(self) -> list["Bundle"]:
-        halves = self._halves(self.centers)
-        return [Bundle(self.sites, x) for half in halves for x in self._halves(half)]
+        sites, both = self.sites, halves(self.sites, self.centers)
+        return [Bundle(sites, x) for half in both for x in halves(sites, half)]
 
-    def _halves(self, centers: Agents) -> list[Agents]:
-        """Split by which is nearer, of two agents at opposite ends."""
-        sites, everyone = self.sites, self.sites.instance.everyone
-        ends, end = [], centers[:1]
-        for _ in range(3):
-            agent = sites.block(end, everyone).argmin(axis=1)
-            ends.append(sites.block(centers, agent)[:, 0])
-            end = centers[ends[-1].argmax(0, keepdims=True)]
-        return np.array_split(centers[np.argsort(ends[1] - ends[2], kind="stable")], 2)
+
+def halves(sites: Sites, centers: Agents) -> list[Agents]:
+    """Split by which is nearer, of two agents at opposite ends."""
+    ends, end = [], centers[:1]
+    for _ in range(3):
+        agent = sites.block(end, sites.instance.everyone).argmin(axis=1)
+        ends.append(sites.block(centers, agent)[:, 0])
+        end = centers[ends[-1].argmax(0, keepdims=True)]
+    return np.array_split(centers[np.argsort(ends[1] - ends[2], kind="stable")], 2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -87,12 +87,27 @@ class Offers:
             pool = np.intersect1d(pool, left, assume_unique=True)
         return self._peeled(pool, to_center, alpha)
 
+    def together(self, centers: Agents, alpha: Number) -> tuple[Clique, Agents, bool]:
+        """The question for a bundle, of those whose best case is below their limit. Also the others
+        who would be below it alone, and whether the best cases already show that it has no answer.
+        """
+        nearest, limits = self._nearest(centers), self._limits(alpha)
+        is_able = self.blender(self.reach, nearest) < limits
+        unable = np.flatnonzero(~is_able & (self.blender(0 * self.reach, nearest) < limits))
+        able, around = np.flatnonzero(is_able), self.blender.around(nearest)
+        is_hopeless = self.instance.weight(self._hopeful(able, nearest, alpha)) < self.size
+        return self.root.among(able, instance=around, alpha=alpha), unable, is_hopeless
+
+    def _nearest(self, centers: Agents) -> Numbers:
+        blocks = self.sites.blocks(centers, self.instance.everyone, self.effort)
+        return self.blender.held(reduce(np.minimum, (block.min(axis=0) for _, block in blocks)))
+
     def _peel(self, bundle: Bundle, pool: Agents, alpha: Number) -> None:
         centers = bundle.centers[self.bounds[bundle.centers] > float_below(alpha)]
         if self.instance.weight(pool) < self.size or not len(centers):
             bundle.alpha, bundle.agents, bundle.bounds = alpha, pool[:0], np.empty(0)
             return
-        nearest = self.sites.block(centers, self.instance.everyone).min(axis=0)
+        nearest = self._nearest(centers)
         left = self._peeled(self._hopeful(pool, nearest, alpha), nearest, alpha)
         bundle.alpha, bundle.agents = alpha, left.agents
         bundle.bounds = np.full(len(left.agents), np.inf) if left.bounds is None else left.bounds

@@ -10,6 +10,7 @@ from .conflicts import max_loss_cases
 from .counts import average_loss_cases, sum_loss_cases
 from .quantile import quantile_loss_cases
 from .question import Question
+from .semi_centroid import semi_centroid_loss_cases
 from .steps import Case, Steps
 
 FIRST_CASES: dict[str, Callable[..., Iterable[Case]]] = {
@@ -18,6 +19,7 @@ FIRST_CASES: dict[str, Callable[..., Iterable[Case]]] = {
     "sum": sum_loss_cases,
     "median": quantile_loss_cases,
     "quantile": quantile_loss_cases,
+    "semi-centroid": semi_centroid_loss_cases,
 }
 
 

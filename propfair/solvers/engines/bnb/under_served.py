@@ -5,7 +5,6 @@ If that fails, the window is halved. With a single radius nothing is relaxed.
 """
 
 import math
-from contextlib import closing
 from typing import Protocol
 
 import numpy as np
@@ -15,7 +14,7 @@ from propfair.instances.arithmetic import Agents, Number, gain, nearest_float
 from propfair.instances.group import Group
 from propfair.losses.max import MaxLoss
 from propfair.models.clique.question import Clique
-from propfair.models.question import NONE, UNKNOWN, Answer, Run, Status
+from propfair.models.question import NONE, UNKNOWN, Answer, Run, Status, within
 from propfair.models.under_served.bitset_peeling import POOL, QUANTUM
 from propfair.models.under_served.bitset_tables import members
 from propfair.models.under_served.question import UnderServed
@@ -70,24 +69,13 @@ def tried(
 ) -> Run:
     """The answer to the relaxed question, if that is `exact` or soon settled."""
     budget = math.inf if exact else _worth_trying(question, relaxation.narrowed)
-    return _within(_relaxed_answer(question, relaxation, effort, scribe), budget)
+    return within(_relaxed_answer(question, relaxation, effort, scribe), budget)
 
 
 def _worth_trying(question: UnderServed, window: Window) -> float:
     """A try pays off with many radii to refute, and only if relaxing them gives little away."""
     width = min(nearest_float(gain(window.high, window.low)) - 1, 10)
     return min(_PER_RADIUS * len(question.radii(window)), _PER_NARROWNESS / max(width, 1e-9))
-
-
-def _within(run: Run, budget: float) -> Run:
-    with closing(run):
-        try:
-            while budget > 0:
-                yield (work := next(run))
-                budget -= work
-        except StopIteration as end:
-            return end.value
-    return UNKNOWN
 
 
 def _relaxed_answer(
