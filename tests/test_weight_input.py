@@ -226,3 +226,35 @@ def test_whatever_is_fitted_to_weighted_rows_is_fitted_to_the_repeated_rows(save
         ).instance
         assert scaled.points[rows] == pytest.approx(StandardScaler().fit_transform(points[rows]))
         assert scaled.weights.tolist() == weights.tolist()
+
+
+def test_with_weights_matches_a_series_by_id():
+    people = pf.Instance.from_points([0, 1, 10, 13], ids=list("abcd"))
+    weights = pd.Series([1, 1, 1, 5], list("abcd"))[::-1]
+    assert people.with_weights(weights).weights.tolist() == [1, 1, 1, 5]
+    with pytest.raises(pf.InputError, match="index is not the ids"):
+        people.with_weights(weights.rename({"a": "z"}))
+
+
+def test_a_plain_index_is_ambiguous_beside_shuffled_whole_ids():
+    people = pf.Instance.from_points([0, 1, 10, 13], ids=[3, 2, 1, 0])
+    plain = pd.Series([1, 1, 2, 2])
+    for given in ({"labels": plain}, {"labels": [0, 0, 1, 1], "weights": plain}):
+        with pytest.raises(pf.InputError, match="in another order"):
+            pf.audit_core(people, **given)
+
+
+def test_a_column_of_the_weights_is_no_candidate():
+    table = pd.DataFrame({"A": [0, 1, 10, 13], "B": [13, 12, 3, 2], "size": [1, 2, 1, 2]})
+    given = {"center_indices": [0, 1], "candidates": "precomputed"}
+    assert pf.audit_pf(table, weights=table["size"].to_numpy(), **given).ratio == 1
+
+
+def test_a_frame_of_ids_and_weights_may_call_its_ids_name():
+    data, weights = (pd.DataFrame({"name": ["a", "b"], x: [1, 2]}) for x in "xw")
+    assert pf.audit_pf(data, [[0.5]], weights=weights[::-1]).instance.weights.tolist() == [1, 2]
+
+
+def test_the_least_quota_of_heavy_divisible_weights():
+    found = pf.least_quota([0, 1, 10, 13], [0, 0, 1, 1], loss="max", weights=[1e8 + 0.5] * 4)
+    assert found.value == 100_000_001

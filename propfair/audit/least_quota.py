@@ -1,6 +1,7 @@
 """The least quota at which an outcome meets an axiom. A ratio never rises with the quota."""
 
 import math
+import sys
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -15,6 +16,7 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, as_threshold, nearest_float
 from propfair.instances.interval import Interval
 from propfair.instances.quota import Quota
+from propfair.instances.weights import LostInRounding
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss
 from propfair.registry import AXIOMS
@@ -157,8 +159,12 @@ def least_quota(
     elif loss != "average":
         raise InputError(f"{definition} is about centers, and takes no loss")
     as_threshold(alpha, exact=False)
-    options |= {"quota": 1, "alpha": alpha, "time_limit": _SHARE * effort.seconds_left}
-    search = _QuotaSearch(first := definition.audit(X, labels, **options), alpha)
+    options |= {"alpha": alpha, "time_limit": _SHARE * effort.seconds_left}
+    try:
+        first = definition.audit(X, labels, quota=1, **options)
+    except LostInRounding:  # the answer may still be far above that
+        first = definition.audit(X, labels, quota=sys.float_info.max, **options)
+    search = _QuotaSearch(first, alpha)
     search.run(effort)
     return LeastQuota(
         first.instance,
@@ -174,7 +180,7 @@ def least_quota(
 
 
 class _QuotaSearch:
-    """Bisection, from an audit at the quota 1. It goes round a quota that it cannot decide."""
+    """Bisection, from a first audit. It goes round a quota that it cannot decide."""
 
     def __init__(self, first: Audit, alpha: Number) -> None:
         self.first, self.alpha, self.audits = first, alpha, 0
@@ -182,7 +188,7 @@ class _QuotaSearch:
         self.lower, self.upper = 1, math.floor((quota.population + quota.slack) * quota.grain) + 1
         self.violation: Audit | None = None  # at the quota `lower` − 1
         self.undecided: set[int] = set()
-        self._learn(1, first)
+        self._learn(min(int(Fraction(quota.rule)), self.upper), first)
 
     def run(self, effort: Effort) -> None:
         while self.lower < self.upper and effort.seconds_left:
@@ -220,4 +226,4 @@ class _QuotaSearch:
 
 def _at(audit: Audit, quota: int) -> Any:
     """What was audited, under another quota."""
-    return replace(audit.subject, quota=replace(audit.subject.quota, rule=Fraction(quota)))
+    return replace(audit.subject, quota=Quota.of(audit.subject.instance, audit.k, quota))

@@ -19,7 +19,7 @@ from propfair.instances.great_circle import ANGLE_UNITS, default_metric, longitu
 from propfair.instances.matrices import condensed_size, distance_table, in_row_order
 from propfair.instances.metrics import Metric, Space, metric_name, prepare, takes_text
 from propfair.instances.units import Units
-from propfair.instances.weights import Copies, Weighting
+from propfair.instances.weights import Copies, Weighting, by_id
 
 LossFunction: TypeAlias = Callable[[int, frozenset[int]], Number]
 
@@ -273,7 +273,8 @@ class Instance(Units):
         ----------
         weights : array-like
             A number from 0 up for each row. Whole numbers count identical agents. Any others make
-            all the weights divisible, so that a group may take any part of a row. A metric that is
+            all the weights divisible, so that a group may take any part of a row. A pandas Series
+            is matched to the ids, if there are any. A metric that is
             fitted to the agents, such as "gower", is fitted again.
 
         Returns
@@ -288,7 +289,7 @@ class Instance(Units):
         """
         if self.loss_function is not None:
             raise InputError("a loss function is about sets of rows, so it cannot take weights")
-        weighting = Weighting.of(weights, self.n)
+        weighting = Weighting.of(by_id(weights, self.ids), self.n)
         weighted = replace(self, weighting=None if (weighting.given == 1).all() else weighting)
         if self.space and (space := self.space.fitted_to(weighting.copies)) is not self.space:
             return replace(weighted, space=space)

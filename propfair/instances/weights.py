@@ -6,6 +6,7 @@ in all, which is as fine as a float, and so that any sum of them is exact in a f
 """
 
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -15,11 +16,16 @@ from numpy.typing import NDArray
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers, numeric_array
+from propfair.instances.gate import is_pandas
 
 Copies: TypeAlias = NDArray[np.int64]
 
 MAX_POPULATION = 2**52
 _LEAST_COPIES = 2**18  # of a divisible weight that matters; about 1e-10 of all
+
+
+class LostInRounding(InputError):
+    """A weight or a quota that is no larger than the rounding of divisible weights."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +61,7 @@ class Weighting:
     def check_resolves(self, copies: int, what: str) -> None:
         """Rounding must be far below any weight that a result depends on."""
         if self.divisible and copies < _LEAST_COPIES:
-            raise InputError(
+            raise LostInRounding(
                 f"{what} is too small beside the total weight, and would be lost in its rounding: "
                 "use whole weights, or round tiny ones to 0"
             )
@@ -69,6 +75,19 @@ class Weighting:
 
     def in_user_units(self, copies: Any) -> Any:
         return copies * float(self.grain) if self.divisible else copies
+
+
+def by_id(weights: Any, ids: Sequence[Hashable]) -> Any:
+    """A pandas Series in the order of the ids. Without ids on both sides, it goes by position."""
+    if not is_pandas(weights) or isinstance(ids, range) or (index := list(weights.index)) == ids:
+        return weights
+    if len(index) == len(ids) == len({*index}) and {*index} == {*ids}:
+        return weights.loc[ids]
+    if index != list(range(len(index))):
+        raise InputError(
+            "the weights' index is not the ids: pass weights.to_numpy() to go by position"
+        )
+    return weights
 
 
 def _checked(weights: Any, rows: int) -> Numbers:

@@ -99,6 +99,11 @@ def _by_index(series: Any, ids: Sequence[Hashable], X: Any, noun: str) -> Any:
                 f"{noun}s.to_numpy() to match by position, or {noun}s.loc[X.index] to match by "
                 "index"
             )
+        if own_index is None and list(ids) != list(index) and set(ids) == set(index):
+            raise InputError(
+                f"the agents' ids are the numbers of the {noun}s' index, in another order: pass "
+                f"{noun}s.to_numpy() to match by position, or {noun}s.to_dict() to match by id"
+            )
         return values
     if same_rows and own_index is not None:
         return values[match_ids(own_index.tolist(), index.tolist(), noun)]

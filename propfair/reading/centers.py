@@ -18,9 +18,9 @@ from propfair.instances.placement import Placement
 from propfair.instances.quota import Quota, QuotaRule
 from propfair.instances.sites import Sites
 from propfair.reading.alignment import has_ids
-from propfair.reading.column_roles import refuse_weights
+from propfair.reading.column_roles import refuse_weights, weight_columns
 from propfair.reading.fitted import Fitted, is_model
-from propfair.reading.frames import site_coordinates, site_distances
+from propfair.reading.frames import feature_values, site_coordinates, site_distances
 from propfair.reading.inputs import as_data, as_instance, is_precomputed
 from propfair.reading.site_arrays import known_by_candidates, place
 from propfair.reading.weights import Weights
@@ -104,6 +104,10 @@ def _agents(
         weights = Weights.of(X, weights, table)
         if is_frame(table):
             table = site_distances(weights.rest_of(table))
+            ids = table.index.tolist() if has_ids(table.index) else range(len(table))
+            if (given := weights.in_order(ids)) is not None:
+                repeats = weight_columns(feature_values(table), list(table.columns), given)
+                table = table.iloc[:, np.delete(np.arange(table.shape[1]), repeats)]
             refuse_weights(list(table.columns))
         instance = known_by_candidates(table)
         if is_frame(table) and has_ids(table.index):

@@ -167,7 +167,9 @@ def _labelled(
             raise InputError(f"the column {column.name!r} is named for two uses")
     elif titles and not is_precomputed(metric):
         return _rows(data, metric, weights, labels=ordered)
-    elif getattr(labels, "name", None) in titles and len(titles) > len(data):
+    elif (
+        not is_frame(labels) and getattr(labels, "name", None) in titles and len(titles) > len(data)
+    ):
         held = [labels.name]
     instance = _agents(data, metric, weights, held)
     if held:

@@ -40,7 +40,7 @@ class Weights:
             raise InputError(
                 f"weights={given!r} names a column, but X is no DataFrame: pass the numbers"
             )
-        name = getattr(given, "name", None)
+        name = None if is_frame(given) else getattr(given, "name", None)
         taken = name is not None and titles.count(name) == 1 and _is_taken(data[name], given)
         return cls(given, X, name if taken else None)
 
