@@ -73,8 +73,20 @@ def test_require_sets_the_status_and_still_gives_the_ratio(run, alpha, status):
     assert set(ratios(report).values()) == {10}
 
 
-def test_require_fails_without_a_proof(run):
-    run("audit iris --with kmeans -k 5 --time-limit 0 --require 100", status=1)
+@pytest.mark.parametrize(
+    ("line", "status", "start"),
+    [
+        ("people.csv --labels cluster --require 10", 0, "passed: every ratio is proven"),
+        ("people.csv --labels cluster --require 9", 1, "failed: the ratio is above 9 for Core"),
+        ("iris --with kmeans -k 5 --time-limit 0 --require 100", 1, "undecided: the ratio is not"),
+    ],
+)
+def test_require_gives_its_outcome_in_one_line(run, capsys, line, status, start):
+    assert main(f"audit {line} --json".split()) == status
+    out, err = capsys.readouterr()
+    assert len(json.loads(out)["results"]) == 4
+    lines = [text for text in err.splitlines() if "--require" in text]
+    assert lines == err.splitlines()[-1:] and lines[0].startswith(f"--require {start}")
 
 
 @pytest.mark.parametrize(

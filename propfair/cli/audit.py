@@ -148,9 +148,21 @@ def _write_files(
 
 
 def _enforce(audits: list["Audit"], alpha: Fraction, typed: str) -> None:
-    failed = [one for one in audits if not one.decides(alpha)]
-    for one in failed:
-        fault = "is not proven to be at most" if one.decides(alpha) is None else "is above"
-        notice(f"--require failed. {one.title}: the ratio {fault} {typed}.")
-    if failed:
+    """One line, on standard error so that the report or the JSON stands alone."""
+    above = [one for one in audits if one.decides(alpha) is False]
+    unproven = [one for one in audits if one.decides(alpha) is None]
+    if above:
+        outcome = f"failed: the ratio is above {typed} for {_titles(above)}."
+        outcome += f" It is undecided for {_titles(unproven)}." * bool(unproven)
+    elif unproven:
+        outcome = f"undecided: the ratio is not proven to be at most {typed}, or above it, for "
+        outcome += f"{_titles(unproven)}. A longer --time-limit may decide it."
+    else:
+        outcome = f"passed: every ratio is proven to be at most {typed}."
+    notice(f"--require {outcome}")
+    if above or unproven:
         raise Exit(output.NOT_PROVEN)
+
+
+def _titles(audits: list["Audit"]) -> str:
+    return "; ".join(one.title for one in audits)
