@@ -37,7 +37,7 @@ event.register("numba:compile", _StopTheClock())  # type: ignore[no-untyped-call
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls, and keep the machine code for later runs."""
-    compiled = _njit(**_OPTIONS, **options)(function)
+    compiled = _njit(**_OPTIONS | options)(function)
     settings = _OPTIONS | options, [decorator.__code__ for decorator in (kernel, step, lean_step)]
     with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
         compiled._cache = KernelCache(function, settings)
@@ -47,6 +47,11 @@ def kernel(function: Function, **options: Any) -> Function:
 def lean_kernel(function: Function) -> Function:
     """A `kernel` that makes no array, so it can skip all reference counting."""
     return kernel(function, _nrt=False)
+
+
+def ordered_kernel(function: Function) -> Function:
+    """A `lean_kernel` that rounds each operation as it is written."""
+    return kernel(function, _nrt=False, fastmath=False)
 
 
 def step(function: Function) -> Function:

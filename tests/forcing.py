@@ -121,6 +121,10 @@ PATHS = {
             "peeling in rounds": ("models.below_limits.question:LossQuestion._best_gains", called),
         },
     ),
+    "distance kernel": Path(
+        {"instances.metrics:_WIDE": 0, "instances.metrics:_MANY_TERMS": 0},
+        {"compiled": ("instances.squares_kernel:squared_distances", called)},
+    ),
     "sampled starts": Path(
         {"models.below_limits.guesses:_SMALL": 0, "models.below_limits.guesses:_SAMPLE": 4},
         {

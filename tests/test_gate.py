@@ -64,7 +64,7 @@ def test_a_missing_label_beside_a_frame_is_named():
 
 def test_sparse_tables_that_cannot_be_read():
     with pytest.raises(pf.InputError, match="past the limit"):
-        pf.audit_core(sparse.csr_array((4, 10**9)), LABELS)
+        pf.audit_core(sparse.csr_array((4, 10**9)), LABELS, metric="cityblock")
     with pytest.raises(pf.InputError, match="leaves distances out"):
         pf.Instance.from_distances(sparse.csr_array(1 - np.eye(4)))
 

@@ -1,16 +1,20 @@
 """The usual clustering algorithms, which promise no fairness: k-means and k-medoids."""
 
+from typing import Any
+
 import numpy as np
 from scipy.cluster.vq import vq
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 from scipy.spatial.distance import cdist
 
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.categories import has_text
+from propfair.instances.gate import is_sparse
 from propfair.instances.great_circle import ANGLE_UNITS, angles
 from propfair.instances.instance import Instance
+from propfair.instances.sparse_points import narrowed
 
 _STARTS = 10
 _PAM_CANDIDATES = 2_000  # past this many agents, medoids are chosen from a sample of this size
@@ -31,20 +35,22 @@ def kmeans(
         raise InputError("k-means needs numbers, but some columns hold text: use kmedoids")
     on_earth = instance.metric in ANGLE_UNITS
     given = instance.space.coordinates if on_earth else instance.points.astype(np.float64)
-    points = given - given.mean(axis=0)
-    points /= abs(points).max() or 1
+    points = narrowed(given)[0] if is_sparse(given) else given - given.mean(axis=0)
+    points = points / (abs(points).max() or 1)
     random, mass = np.random.default_rng(seed), _mass(instance)
     labels, least = np.zeros(instance.n, dtype=np.intp), np.inf
     for _ in range(_STARTS):
         seeds = _spread_seeds(points, mass, k, random, effort if least == np.inf else UNLIMITED)
         centers = _lloyd(points, mass, seeds, effort)
-        squares = cdist(points, centers, "sqeuclidean")
+        squares = _squares(points, centers)
         if (inertia := squares.min(axis=1) @ mass) < least * (1 - 1e-12):
             used = np.unique(squares.argmin(axis=1)[instance.agents])
             labels, least = squares[:, used].argmin(axis=1), inertia
         if not effort.seconds_left:
             break
     labels = _by_first_member(labels)
+    if is_sparse(given):
+        return labels, _means(given, mass, labels)
     clusters = (np.flatnonzero((labels == x) & (mass > 0)) for x in range(labels.max() + 1))
     means = np.array([_mean(given[members], mass[members]) for members in clusters])
     return labels, angles(means, instance.metric, instance.columns) if on_earth else means
@@ -55,13 +61,37 @@ def _mass(instance: Instance) -> Floats:
     return instance.copies / instance.copies.max()
 
 
+def _squares(left: Any, right: Any) -> Floats:
+    """Squared distances. Sparse ones are rough, which only a heuristic can afford."""
+    if not is_sparse(left):
+        return cdist(left, right, "sqeuclidean")
+    ones = np.ones(left.shape[1])  # so that the lengths round as the products do
+    lengths = (left.power(2) @ ones)[:, None] + right.power(2) @ ones
+    return (lengths - 2 * (left @ right.T).toarray()).clip(0)
+
+
+def _means(points: Any, mass: Floats, labels: Agents) -> Any:
+    """The mean of each cluster that has any mass."""
+    sizes = np.bincount(labels, mass)
+    members = csc_array((mass, labels, np.arange(len(mass) + 1)))
+    if not is_sparse(points):
+        return (members @ points)[sizes > 0] / sizes[sizes > 0, None]
+    narrow, used = narrowed(points)  # a product takes memory for every column
+    sums = (members.tocsr() @ narrow)[sizes > 0].sorted_indices()
+    means = sums.data / sizes[sizes > 0].repeat(np.diff(sums.indptr))
+    return csr_array((means, used[sums.indices], sums.indptr), (sums.shape[0], points.shape[1]))
+
+
 def _lloyd(points: Floats, mass: Floats, centers: Floats, effort: Effort) -> Floats:
     """SciPy's own loop cannot be stopped. A center that loses all its points is dropped."""
-    columns, spread = np.arange(len(points) + 1), np.inf
+    spread = np.inf
     while effort.seconds_left:
-        labels, distances = vq(points, centers, check_finite=False)
-        sizes = np.bincount(labels, mass)
-        centers = (csc_array((mass, labels, columns)) @ points)[sizes > 0] / sizes[sizes > 0, None]
+        if is_sparse(points):
+            squares = _squares(points, centers)
+            labels, distances = squares.argmin(axis=1), squares.min(axis=1) ** 0.5
+        else:
+            labels, distances = vq(points, centers, check_finite=False)
+        centers = _means(points, mass, labels)
         if abs(spread - (spread := distances @ mass / mass.sum())) <= 1e-9:
             break
     return centers
@@ -76,12 +106,12 @@ def _spread_seeds(
     points: Floats, mass: Floats, k: int, random: np.random.Generator, effort: Effort
 ) -> Floats:
     """Greedy k-means++: the best of a few draws each time. It stops if no point is left apart."""
-    seeds = [int(random.choice(len(points), p=_chances(mass)))]
-    nearest = mass * cdist(points[seeds], points, "sqeuclidean")[0]
+    seeds = [int(random.choice(len(mass), p=_chances(mass)))]
+    nearest = mass * _squares(points[seeds], points)[0]
     while len(seeds) < k and nearest.any():
         effort.check()
-        draws = random.choice(len(points), 2 + int(np.log(k)), p=nearest / nearest.sum())
-        trials = np.minimum(nearest, mass * cdist(points[draws], points, "sqeuclidean"))
+        draws = random.choice(len(mass), 2 + int(np.log(k)), p=nearest / nearest.sum())
+        trials = np.minimum(nearest, mass * _squares(points[draws], points))
         best = trials.sum(axis=1).argmin()
         seeds.append(int(draws[best]))
         nearest = trials[best]

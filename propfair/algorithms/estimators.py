@@ -16,9 +16,10 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Numbers
 from propfair.instances.centers import Centers
 from propfair.instances.counts import checked_count
-from propfair.instances.gate import admitted
+from propfair.instances.gate import admitted, is_sparse
 from propfair.instances.instance import Instance
-from propfair.instances.metrics import Metric, Space, prepare
+from propfair.instances.metrics import Metric, Space, prepare, takes_sparse
+from propfair.instances.sparse_points import sparse_rows, stacked, with_entries
 from propfair.models.loss import Loss
 from propfair.reading.inputs import is_precomputed
 from propfair.reading.pair_tables import refuse_pair_table
@@ -27,6 +28,9 @@ from propfair.report.setting import dominant_column
 
 def _row_marks(X: Any) -> Floats:
     """A number for each row. Unlike a hash, it survives a transformer's rounding."""
+    if is_sparse(X):
+        rows = sparse_rows(X, "the points")
+        return with_entries(rows, rows.data * np.sqrt(rows.indices + np.pi)).sum(axis=1)
     rows = np.asarray(X, dtype=np.float64).reshape(len(X), -1)
     return rows @ np.sqrt(np.arange(rows.shape[1]) + np.pi)
 
@@ -54,7 +58,7 @@ class _FairClusterer(ClusterMixin, BaseEstimator):
             instance = Instance.from_points(X, metric=self.metric or "euclidean", **described)
         if sample_weight is not None:
             instance = instance.with_weights(np.asarray(sample_weight))
-        name = f"n_clusters (with n_samples={len(X)})"
+        name = f"n_clusters (with n_samples={instance.n})"
         k = checked_count(self.n_clusters, instance.population, name)
         self.sample_weight_, self._fitted_rows = instance.weights, _row_marks(X)
         self.metric_ = self.metric if callable(self.metric) else instance.metric
@@ -74,7 +78,9 @@ class _FairClusterer(ClusterMixin, BaseEstimator):
     def _validated(self, X: Any, reset: bool) -> Numbers:
         if hasattr(X, "__array__") and not hasattr(X, "shape"):  # enough for scikit-learn
             X = np.asanyarray(X)
-        return validate_data(self, admitted(X, distances=is_precomputed(self.metric)), reset=reset)
+        X = admitted(X, distances=is_precomputed(self.metric), sparse=takes_sparse(self.metric))
+        X = sparse_rows(X, "the points") if is_sparse(X) else X
+        return validate_data(self, X, reset=reset, accept_sparse=True)
 
     def _weights_of(self, X: Any) -> Numbers | None:
         """What an audit takes for weights when it is given none."""
@@ -236,8 +242,8 @@ class SEAR(_FairClusterer):
     ----------
     center_indices_ : ndarray of int
         The agents at which the centers stand.
-    cluster_centers_ : ndarray
-        Their coordinates, unless the metric is "precomputed".
+    cluster_centers_ : ndarray or csr_array
+        Their coordinates, unless the metric is "precomputed". They are sparse if X stays so.
     labels_ : ndarray of int
         Each agent's nearest center.
     n_clusters_ : int
@@ -281,9 +287,10 @@ class SEAR(_FairClusterer):
         X = self._validated(X, reset=False)
         if is_precomputed(self.metric):
             return X[:, self.center_indices_].argmin(axis=1)
-        points = np.concatenate([X, self.cluster_centers_])
+        points = stacked([X, self.cluster_centers_])
+        rows, centers = np.split(np.arange(points.shape[0]), [X.shape[0]])
         if self._fitted_metric:
             space = Space(points.astype(np.float64), self.metric_, options=self._fitted_metric)
         else:
-            space = prepare(points, self.metric_, len(points), self._columns, self.directed)
-        return space.block(np.arange(len(X)), np.arange(len(X), len(points))).argmin(axis=1)
+            space = prepare(points, self.metric_, points.shape[0], self._columns, self.directed)
+        return space.block(rows, centers).argmin(axis=1)

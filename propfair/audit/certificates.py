@@ -202,7 +202,7 @@ def _is_rescaled(instance: Instance, space: Space) -> bool:
 
 def _is_portable(space: Space | None) -> bool:
     """Whether `verify` gets the same distances from the points. It rounds no noise to zero."""
-    if space is None or space.metric not in _POINT_METRICS:
+    if space is None or space.is_sparse or space.metric not in _POINT_METRICS:
         return False
     if not space.noise:
         return True

@@ -9,7 +9,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational, Real
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,10 +105,14 @@ def numeric_array(values: Any, what: str, *, distances: bool = False) -> Numbers
         raise InputError(f"{what} must be real numbers, not {array.dtype.name}")
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         place = tuple(np.argwhere(~np.isfinite(np.atleast_1d(array)))[0])
-        where = ", ".join(f"{a} {i}" for a, i in zip(("row", "column"), place, strict=False))
-        cause = "a missing value (NaN)" if np.isnan(np.atleast_1d(array)[place]) else "infinity"
-        raise InputError(f"{what} contain {cause} at {where} (counting from 0)")
+        refuse_not_finite(np.atleast_1d(array)[place], place, what)
     return array
+
+
+def refuse_not_finite(value: float, place: tuple[int, ...], what: str) -> NoReturn:
+    where = ", ".join(f"{a} {i}" for a, i in zip(("row", "column"), place, strict=False))
+    cause = "a missing value (NaN)" if np.isnan(value) else "infinity"
+    raise InputError(f"{what} contain {cause} at {where} (counting from 0)")
 
 
 def whole_units(array: Numbers, terms: int) -> tuple[Numbers, Fraction]:

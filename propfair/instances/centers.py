@@ -17,8 +17,8 @@ class Centers:
     indices : ndarray of int
         Positions among the candidates if there were any, else among the agents. A weighted row
         may come several times.
-    points : ndarray or None
-        Their coordinates. None when the agents have none.
+    points : ndarray, csr_array or None
+        Their coordinates, sparse if the agents' are. None when the agents have none.
     labels : ndarray of int
         Each agent's nearest center, the first on ties. From `greedy_cohesive`, that of its cluster.
     k : int

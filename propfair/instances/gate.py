@@ -14,7 +14,8 @@ import numpy as np
 
 from propfair.errors import InputError
 
-MAX_SPARSE_CELLS = 250_000_000  # a sparse table is made dense
+MAX_SPARSE_CELLS = 250_000_000  # of a sparse table that is made dense
+_NARROW = 3  # columns; up to here a table is no larger dense than sparse
 
 _WAYS_OUT: dict[Any, str] = {
     Mapping: "pass a DataFrame made from it, or the array that it holds",
@@ -46,8 +47,11 @@ def is_sparse(data: object) -> bool:
     return is_a(data, "scipy.sparse", "sparray", "spmatrix")
 
 
-def admitted(data: Any, what: str = "X", *, distances: bool = False) -> Any:
-    """`data` as a plain ndarray, a sequence, or a pandas DataFrame or Series."""
+def admitted(data: Any, what: str = "X", *, distances: bool = False, sparse: bool = False) -> Any:
+    """`data` as a plain ndarray, a sequence, or a pandas DataFrame or Series.
+
+    A caller that takes `sparse` points gets a SciPy table as it is.
+    """
     if isinstance(data, np.ndarray):
         if data.dtype.names:
             raise InputError(f"{what} cannot be a structured array: pass pandas.DataFrame(array)")
@@ -62,7 +66,8 @@ def admitted(data: Any, what: str = "X", *, distances: bool = False) -> Any:
     if is_pandas(data):
         return data
     if is_sparse(data):
-        return _dense(data, what, distances)
+        kept = sparse and not distances and data.ndim == 2 and data.shape[1] > _NARROW
+        return data if kept else _dense(data, what, distances)
     if is_graph(data):
         raise InputError(f"{what} cannot be a graph here: see Instance.from_graph and its .matrix")
     if (table := _as_pandas(data, what)) is not None:
@@ -91,7 +96,9 @@ def _dense(sparse: Any, what: str, distances: bool) -> Any:
     if math.prod(sparse.shape) > MAX_SPARSE_CELLS:
         raise InputError(
             f"the shape {sparse.shape} of {what} is past the limit of {MAX_SPARSE_CELLS:,} cells "
-            "for a sparse table: use a sample, or fewer columns, as from TruncatedSVD"
+            "for a sparse table that must be made dense. Sparse agents under euclidean, "
+            "sqeuclidean or cosine distance never are: use one of those, a sample, or fewer "
+            "columns, as from TruncatedSVD"
         )
     return sparse.toarray()
 

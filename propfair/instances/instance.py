@@ -14,10 +14,11 @@ from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, numeric_array
 from propfair.instances.categories import mixed_array
-from propfair.instances.gate import admitted, is_frame, is_graph
+from propfair.instances.gate import admitted, is_frame, is_graph, is_sparse
 from propfair.instances.great_circle import ANGLE_UNITS, default_metric, longitude_first
 from propfair.instances.matrices import condensed_size, distance_table, in_row_order
-from propfair.instances.metrics import Metric, Space, metric_name, prepare, takes_text
+from propfair.instances.metrics import Metric, Space, metric_name, prepare, takes_sparse, takes_text
+from propfair.instances.sparse_points import first_equal_rows, sparse_rows
 from propfair.instances.units import Units
 from propfair.instances.weights import Copies, Weighting, by_id
 
@@ -47,8 +48,9 @@ class Instance(Units):
         Whether distances and losses are integers or fractions, so that nothing is rounded.
     matrix : ndarray
         All distances.
-    points : ndarray or None
-        The coordinates as given, if there are any.
+    points : ndarray, csr_array or None
+        The coordinates as given, if there are any. Sparse ones stay sparse under Euclidean,
+        squared Euclidean and cosine distance.
     columns : tuple of str
         The names of the coordinates, if they have any.
     weights : ndarray or None
@@ -94,7 +96,7 @@ class Instance(Units):
 
         Parameters
         ----------
-        points : array-like or DataFrame
+        points : array-like, sparse table or DataFrame
             A flat list is a line. Every column of a frame is a coordinate. Under "gower" and
             "hamming", a column may hold text or categories.
         metric : str or callable, optional
@@ -117,18 +119,22 @@ class Instance(Units):
         >>> pf.Instance.from_points([[0, 0], [3, 4]]).matrix.tolist()
         [[0.0, 5.0], [5.0, 0.0]]
         """
-        points = admitted(points, "the points")
-        array = (mixed_array if takes_text(metric) else numeric_array)(points, "the points")
+        points = admitted(points, "the points", sparse=takes_sparse(metric))
+        if is_sparse(points):
+            _check_size(points.shape[0], MAX_POINTS, "points")  # before the rows are indexed
+            array = sparse_rows(points, "the points")
+        else:
+            array = (mixed_array if takes_text(metric) else numeric_array)(points, "the points")
         if array.ndim == 1:
             array = array[:, None]
-        if array.ndim != 2 or array.size == 0:
+        if array.ndim != 2 or 0 in array.shape:
             raise InputError(f"the points must be a table with a row per agent, not {array.shape}")
-        _check_size(len(array), MAX_POINTS, "points")
+        _check_size(n := array.shape[0], MAX_POINTS, "points")
         if not len(columns) and is_frame(points):
             columns = [str(name) for name in points.columns]
         columns = tuple(columns)
         metric = default_metric(columns) if metric is None else metric
-        space = prepare(array.copy(), metric, len(array), columns, bool(directed))
+        space = prepare(array.copy(), metric, n, columns, bool(directed))
         name = metric_name(metric)
         notes: tuple[str, ...] = ()
         if name in ANGLE_UNITS:
@@ -136,7 +142,7 @@ class Instance(Units):
             notes = (
                 f"Distances are great-circle kilometres, from {ANGLE_UNITS[name]}, {first} first.",
             )
-        ids = _checked_ids(ids, len(array))
+        ids = _checked_ids(ids, n)
         given = ids, name, space.unit, array.copy(), columns
         return cls(*given, space=space, notes=notes, directed=space.directed)
 
@@ -451,6 +457,8 @@ class Instance(Units):
         if self.loss_function is not None:
             return self.everyone
         rows = self.unit_matrix if self.space is None else self.space.coordinates
+        if is_sparse(rows):
+            return first_equal_rows(rows)
         if self.directed and self.space is None:  # others must mind them equally, too
             rows = np.ascontiguousarray(np.hstack([rows, rows.T]))
         if rows.dtype == object:

@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +21,9 @@ from propfair.instances.arithmetic import (
     nearest_float,
     whole_units,
 )
+from propfair.instances.gate import is_sparse
+from propfair.instances.sparse_points import SparseRows, dense, row_of_entries, with_entries
+from propfair.instances.sparse_squares import SparseSquares
 
 Metric: TypeAlias = str | Callable[[Floats, Floats], float]
 
@@ -45,6 +49,9 @@ _METRICS = {
 _ALIASES = {alias: name for name, aliases in _METRICS.items() for alias in aliases.split()}
 _NORMS = {"euclidean", "cityblock", "chebyshev", "minkowski"}
 _FITTED = ("gower", "mahalanobis", "seuclidean")  # to the agents, and so to their weights
+_BY_SQUARES = ("euclidean", "sqeuclidean")  # which a cosine becomes, too
+# The kernel pays from this dimension, and is worth loading from this many terms in all distances.
+_WIDE, _MANY_TERMS = 16, 1 << 28
 _SELF_NOISE = 1e-6  # what a metric's own rounding may put between a point and its copy
 
 
@@ -57,17 +64,20 @@ def metric_name(metric: Metric) -> str:
 
 @dataclass(frozen=True)
 class Space:
-    """Points prepared so that a block of their distances is one call to SciPy."""
+    """Points prepared so that a block of their distances is one call, mostly to SciPy."""
 
-    coordinates: Numbers
+    coordinates: Numbers  # or SparseRows, under Euclidean and squared Euclidean distance
     metric: Metric
     unit: Number = 1.0  # a Fraction when the distances are exact
     options: dict[str, Any] = field(default_factory=dict)
     noise: float = 0.0  # a distance up to this is a rounded zero
     asymmetry: float = 0.0  # what a function's rounding may put between a way and the way back
     directed: bool = False  # whether a function's way back is a distance of its own
+    compiled: bool = False  # whether the kernel measures. All blocks must round in the same way
 
     def block(self, rows: Agents, columns: Agents) -> Numbers:
+        if self.compiled or self.is_sparse:
+            return self._by_squares(rows, columns)
         left, right = self.coordinates[rows], self.coordinates[columns]
         if left.dtype == object:
             gaps = abs(left[:, None, :] - right[None, :, :])
@@ -89,6 +99,25 @@ class Space:
         except ValueError as error:
             raise InputError(f"cannot use the metric {metric_name(self.metric)}: {error}") from None
         return block if is_norm else self._checked(block, rows, columns)
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.coordinates, np.ndarray)
+
+    @cached_property
+    def _sparse_squares(self) -> SparseSquares:
+        return SparseSquares(self.coordinates)
+
+    def _by_squares(self, rows: Agents, columns: Agents) -> Floats:
+        if self.is_sparse:
+            squares = self._sparse_squares.between(rows, columns)
+        else:
+            from propfair.instances.squares_kernel import squared_distances
+
+            squares = squared_distances(self.coordinates, rows, columns)
+        if self.noise:
+            squares[squares <= self.noise] = 0
+        return np.sqrt(squares, out=squares) if self.metric == "euclidean" else squares
 
     def _checked(self, block: Floats, rows: Agents, columns: Agents) -> Floats:
         block[rows[:, None] == columns] = 0
@@ -136,7 +165,11 @@ class Space:
         """The work for one distance, in rough nanoseconds."""
         if self.metric == "haversine":
             return 30
-        dimension = self.coordinates.shape[1]
+        count, dimension = self.coordinates.shape
+        if self.is_sparse:
+            return 20 + self.coordinates.size // max(1, count)  # which counts the stored entries
+        if self.compiled:
+            return 1 + dimension // 12
         if callable(self.metric) or self.coordinates.dtype == object:
             return (2000 + 50 * dimension) * (1 + callable(self.metric))
         return 1 + dimension * (dimension if self.options and self.metric != "gower" else 1) // 3
@@ -144,6 +177,10 @@ class Space:
 
 def takes_text(metric: Metric | None) -> bool:
     return metric is not None and metric_name(metric) in categories.TEXT_METRICS
+
+
+def takes_sparse(metric: Metric | None) -> bool:
+    return metric is None or metric_name(metric) in (*_BY_SQUARES, "cosine")
 
 
 def prepare(
@@ -166,6 +203,8 @@ def prepare(
                 f"{metric} distance is the same both ways: directed is for a function, a graph or "
                 "given distances"
             )
+    if is_sparse(points):
+        return _sparse_space(points, metric)
     options = {"text": categories.text_columns(points)} if metric == "gower" else {}
     if categories.has_text(points):
         points = categories.encoded(points)
@@ -179,9 +218,9 @@ def prepare(
         vectors = great_circle.unit_vectors(points, metric, columns)
         return Space(vectors, "haversine", noise=great_circle.NOISE)
     if metric in ("cosine", "correlation"):
-        return _sphere(points, metric)
+        return _compiled_if_large(_sphere(points, metric))
     if metric in _NORMS or metric == "sqeuclidean":
-        return _rescaled(points, metric)
+        return _compiled_if_large(_rescaled(points, metric))
     if callable(metric) or metric == "russellrao":
         _check_self_distances(points, metric)
     if callable(metric):
@@ -191,6 +230,20 @@ def prepare(
     if metric in _FITTED:
         options |= _fitted(points[:agents], metric, np.ones(agents, np.int64))
     return Space(points, metric, options=options)
+
+
+def _compiled_if_large(space: Space) -> Space:
+    count, dimension = space.coordinates.shape
+    pays = dimension >= _WIDE and count * count * dimension >= _MANY_TERMS
+    return replace(space, compiled=True) if pays and space.metric in _BY_SQUARES else space
+
+
+def _sparse_space(points: SparseRows, metric: Metric) -> Space:
+    points = float_points(points)
+    if metric == "cosine":
+        return _sphere(points, metric)
+    entries = _rescaled(np.append(points.data, 0.0)[:, None], metric)
+    return replace(entries, coordinates=with_entries(points, entries.coordinates[:-1, 0]))
 
 
 def _by_function(points: Floats, function: Metric, directed: bool) -> Space:
@@ -215,6 +268,9 @@ def _check_self_distances(points: Floats, metric: Metric) -> None:
 
 def float_points(points: Numbers, movable: bool = False) -> Floats:
     """The points as floats, in which no integer loses a digit. `movable` points may be shifted."""
+    if is_sparse(points):
+        rows: SparseRows = points
+        return with_entries(rows, float_points(np.append(rows.data, rows.dtype.type(0)))[:-1])
     if points.dtype.kind != "f" and max(points.max(), -int(points.min())) >= 2**53:
         points = points.astype(object)
         points = points - points.min(axis=0) if movable else points
@@ -251,13 +307,23 @@ def _sphere(points: Floats, metric: Metric) -> Space:
     if metric == "correlation":
         constant = np.ptp(points, axis=1, keepdims=True) == 0
         points = np.where(constant, 0, points - points.mean(axis=1, keepdims=True))
-    largest = abs(points).max(axis=1, keepdims=True)
+    largest = dense(abs(points).max(axis=1))
     if not largest.all():
         kind = "all zeros" if metric == "cosine" else "constant"
         raise InputError(f"{metric} distance is undefined: row {largest.argmin()} is {kind}")
-    points = points / largest
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    if is_sparse(points):
+        points = _unit_rows(points, largest)
+    else:
+        points = points / largest[:, None]
+        points /= np.linalg.norm(points, axis=1, keepdims=True)
     return Space(points, "sqeuclidean", unit=0.5, noise=1e-29)
+
+
+def _unit_rows(points: SparseRows, largest: Floats) -> SparseRows:
+    rows = row_of_entries(points)
+    entries = points.data / largest[rows]
+    lengths = np.sqrt(np.add.reduceat(entries**2, points.indptr[:-1]))
+    return with_entries(points, entries / lengths[rows])
 
 
 def _fitted(points: Floats, metric: Metric, copies: NDArray[np.int64]) -> dict[str, Any]:
@@ -279,8 +345,14 @@ def _fitted(points: Floats, metric: Metric, copies: NDArray[np.int64]) -> dict[s
     return {"VI": np.linalg.inv(covariance)}
 
 
-def moments(points: Floats, weights: Numbers | None) -> tuple[Floats, Floats]:
+def moments(points: Any, weights: Numbers | None) -> tuple[Floats, Floats]:
     """The mean and the variance of each column."""
     shares = None if weights is None else weights / weights.sum()
+    if is_sparse(points):
+        shares = np.full(points.shape[0], 1 / points.shape[0]) if shares is None else shares
+        mean, columns, stored = shares @ points, points.indices, shares[row_of_entries(points)]
+        zeros = (1 - np.bincount(columns, stored, len(mean))).round(12)  # their share
+        spread = np.bincount(columns, stored * (points.data - mean[columns]) ** 2, len(mean))
+        return mean, spread + zeros * mean**2
     mean = np.average(points, axis=0, weights=shares)
     return mean, np.average((points - mean) ** 2, axis=0, weights=shares)

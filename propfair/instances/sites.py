@@ -14,6 +14,7 @@ from propfair.instances.arithmetic import Agents, Floats, Numbers
 from propfair.instances.group import first_copies
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.instances.metrics import Space
+from propfair.instances.sparse_points import first_equal_rows
 from propfair.instances.weights import MAX_POPULATION, Copies
 
 # Of directed distances: an agent's way to a site, the way back from it, or the longer of the two.
@@ -118,7 +119,8 @@ class Sites:
     def locations(self) -> Agents:
         """For each site, the first site at the same location."""
         if self.space is not None:
-            return first_equal(self.space.coordinates[self.places])
+            first = first_equal_rows if self.space.is_sparse else first_equal
+            return first(self.space.coordinates[self.places])
         return self.same_distances()
 
     def same_distances(self, effort: Effort = UNLIMITED) -> Agents:

@@ -20,6 +20,11 @@ def standardised(instance: Instance) -> tuple[Instance, Floats, Floats]:
         raise InputError("--standardize would move the places: drop it, or give --metric euclidean")
     if instance.metric == "gower" or has_text(instance.points):
         raise InputError(f"{instance.metric} distance needs no --standardize: drop it")
+    if instance.space.is_sparse:
+        raise InputError(
+            "standardising would fill in the zeros of a sparse table: scale it first with "
+            "StandardScaler(with_mean=False), or pass X.toarray()"
+        )
     points = instance.points.astype(np.float64)
     counted = points if instance.agents is instance.everyone else points[instance.agents]
     size = np.exp2(np.frexp(abs(counted).max(axis=0))[1] - 1.0)  # so that no square overflows

@@ -112,7 +112,7 @@ def _titles(given: Any, instance: Instance) -> list[Names]:
     """What a frame or a series calls the centers. That may or may not be their labels."""
     if isinstance(given, Mapping) or not hasattr(given, "shape"):
         return []
-    table = admitted(given, "the centers", distances=instance.points is None)
+    table = admitted(given, "the centers", distances=instance.points is None, sparse=True)
     if not is_frame(table):
         return [table.index.tolist()] if is_pandas(table) else []
     if instance.points is None:

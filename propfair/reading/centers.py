@@ -11,7 +11,7 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents
 from propfair.instances.centers import Centers
 from propfair.instances.counts import checked_count
-from propfair.instances.gate import admitted, is_frame
+from propfair.instances.gate import admitted, is_frame, is_sparse
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
 from propfair.instances.placement import Placement
@@ -130,7 +130,7 @@ def _agents(
 
 def _site_values(given: Any, instance: Instance, what: str) -> Any:
     """Coordinates if the agents have them, else distances, in the agents' order."""
-    values = admitted(given, f"the {what}", distances=instance.points is None)
+    values = admitted(given, f"the {what}", distances=instance.points is None, sparse=True)
     if not is_frame(values):
         return values
     if instance.points is None:
@@ -150,7 +150,8 @@ def _fitted_centers(model: Any, instance: Instance) -> tuple[Any, Any]:
 
 
 def _refuse_flat_integers(centers: Any) -> None:
-    entries = list(centers) if np.iterable(centers) and not is_frame(centers) else []
+    is_table = is_frame(centers) or is_sparse(centers)
+    entries = list(centers) if not is_table and np.iterable(centers) else []
     if entries and all(isinstance(entry, Integral) for entry in entries):
         raise InputError(
             "a flat list of integers as centers is ambiguous: pass positions as "

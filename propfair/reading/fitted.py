@@ -13,6 +13,7 @@ from propfair.instances.gate import admitted, is_a, is_frame, is_graph, is_panda
 from propfair.instances.great_circle import longitude_first
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import BOOLEAN_METRICS, Metric, metric_name
+from propfair.instances.sparse_points import same_points
 from propfair.reading.column_roles import assign_roles, listing
 from propfair.reading.frames import frame_ids, point_values
 from propfair.reading.weights import Weights
@@ -82,10 +83,16 @@ class Fitted:
             if not hasattr(step, "labels_"):
                 raise InputError(f"a {type(step).__name__} gives no labels: pass a clusterer")
             return step.labels_
+        if is_sparse(seen) and not _takes_sparse(step):
+            seen = admitted(seen)
         try:
             if (centers := getattr(step, "cluster_centers_", None)) is not None:
-                seen = np.asarray(seen, dtype=centers.dtype if centers.dtype.kind == "f" else None)
-                if getattr(step, "feature_names_in_", None) is not None:
+                dtype = centers.dtype if centers.dtype.kind == "f" else None
+                if is_sparse(seen):
+                    seen = seen.astype(dtype or seen.dtype)
+                else:
+                    seen = np.asarray(seen, dtype=dtype)
+                if getattr(step, "feature_names_in_", None) is not None and not is_sparse(seen):
                     import pandas as pd
 
                     seen = pd.DataFrame(seen, columns=step.feature_names_in_)
@@ -98,9 +105,11 @@ class Fitted:
         """HDBSCAN labels rows with infinite or missing values -2 and -3. Those that are to be
         dropped get another row's values, so that the rest keep their ids."""
         labels = np.asarray(getattr(self.step, "labels_", ()))
-        if labels.dtype.kind != "i" or labels.min() >= -1 or len(labels) != len(self.seen):
+        if labels.dtype.kind != "i" or labels.min() >= -1 or len(labels) != np.shape(self.seen)[0]:
             return self
         rows = np.where(labels < -1, labels.argmax(), np.arange(len(labels)))
+        if is_sparse(self.seen):
+            return replace(self, seen=self.seen.tocsr()[rows])
         seen = self.seen.iloc[rows] if is_pandas(self.seen) else np.asarray(self.seen)[rows]
         return replace(self, seen=seen[:, rows] if _is_pairwise(self.step) else seen)
 
@@ -185,7 +194,7 @@ def _as_in(X: Any, instance: Instance) -> Instance:
 def _seen(steps: list[Any], X: Any) -> Any:
     for transformer in steps[:-1]:
         X = _transformed(transformer, X)
-    return _fitted_columns(steps[-1], admitted(X, distances=_is_pairwise(steps[-1])))
+    return _fitted_columns(steps[-1], admitted(X, distances=_is_pairwise(steps[-1]), sparse=True))
 
 
 def _seen_without(column: Hashable, steps: list[Any], X: Any) -> Any:
@@ -198,7 +207,7 @@ def _seen_without(column: Hashable, steps: list[Any], X: Any) -> Any:
     if len(steps) > 1:  # a step may drop the column, which shows when that changes
         shifted = table.get_column(column)[np.roll(np.arange(len(table)), 1)]
         seen = _seen(steps, X)
-        if np.array_equal(seen, _seen(steps, table.with_columns(shifted).to_native())):
+        if same_points(seen, _seen(steps, table.with_columns(shifted).to_native())):
             return seen
     raise InputError(
         f"the model was fitted on the column {column}, which holds the weights: fit it without "
@@ -249,6 +258,10 @@ def _fitted_columns(step: Any, X: Any) -> Any:
 def _is_pairwise(step: Any) -> bool:
     settings = (getattr(step, name, None) for name in ("metric", "affinity"))
     return any(str(setting).startswith("precomputed") for setting in settings)
+
+
+def _takes_sparse(step: Any) -> bool:
+    return hasattr(step, "__sklearn_tags__") and step.__sklearn_tags__().input_tags.sparse
 
 
 def _own_metric(step: Any) -> Metric | None:

@@ -34,7 +34,9 @@ def as_data(X: Any, metric: Metric | None = None) -> Any:
     """X as an Instance, or as the gate admits it."""
     if isinstance(X, Instance):
         return X
-    return Instance.from_graph(X) if is_graph(X) else admitted(X, distances=is_precomputed(metric))
+    if is_graph(X):
+        return Instance.from_graph(X)
+    return admitted(X, distances=is_precomputed(metric), sparse=True)
 
 
 def is_precomputed(metric: Metric | None) -> bool:

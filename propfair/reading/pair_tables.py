@@ -7,6 +7,7 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
+from propfair.instances.sparse_points import dense
 
 _ENDS = re.compile(
     r"(?:from|source|src|origin)(\S*) (?:to|target|dst|dest|destination)\1 "
@@ -22,10 +23,10 @@ def refuse_pair_table(
     columns: Sequence[Hashable] | None = None,
 ) -> None:
     """For data without a metric: refuse a matrix of distances or similarities, or a pair list."""
-    if values.ndim != 2 or len(values) < 2:
+    if values.ndim != 2 or values.shape[0] < 2:
         return
     refuse_pair_list(values, columns)
-    if len(values) != values.shape[1] or (table := _scaled(values)) is None:
+    if values.shape[0] != values.shape[1] or (table := _scaled(values)) is None:
         return
     if not (_same_names(rows, columns) or _relates_pairs(table)):
         return
@@ -42,7 +43,7 @@ def refuse_pair_table(
 
 def refuse_pair_list(values: Numbers, columns: Sequence[Hashable] | None) -> None:
     """The values may be text, since a list of pairs often names its agents."""
-    if len(values) > 1 and values.shape[1] == 3 and _lists_pairs(values, columns):
+    if values.shape[0] > 1 and values.shape[1] == 3 and _lists_pairs(values, columns):
         raise InputError(
             f"the table looks like a list of pairs: give {_PRECOMPUTED} to read a file of three "
             f"such columns as distances (in Python, with load_dataset), {_OR_POINTS}"
@@ -68,13 +69,13 @@ def _same_names(rows: Sequence[Hashable] | None, columns: Sequence[Hashable] | N
 
 def _relates_pairs(table: Numbers) -> bool:
     """Symmetric, or level on the diagonal. The smaller the table, the more may be chance."""
-    n, corner = len(table), table[0, 0]
-    if n < 3 or np.ptp(table[~np.eye(n, dtype=bool)]) == 0 == table[0, 1] or np.ptp(table) == 0:
+    n, corner = table.shape[0], table[0, 0]
+    if n < 3 or (table != 0).sum() == (table.diagonal() != 0).sum() or table.min() == table.max():
         return False  # one-hot rows, or copies of one point
     level = np.ptp(table.diagonal()) <= 1e-6
     if abs(table - table.T).max() <= 1e-6:
         return bool(level or n > 3)
-    return bool(level and (n > 5 or (n > 3 and (abs(table - corner) <= 1e-6).sum() == n)))
+    return bool(level and (n > 5 or (n > 3 and (abs(dense(table) - corner) <= 1e-6).sum() == n)))
 
 
 def names_ends(columns: Sequence[Hashable]) -> bool:

@@ -7,17 +7,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, numeric_array
 from propfair.instances.categories import has_text
+from propfair.instances.gate import is_sparse
 from propfair.instances.instance import MAX_POINTS, Instance
 from propfair.instances.matrices import distance_table
 from propfair.instances.metrics import Space, float_points, prepare
 from propfair.instances.scaled_comparison import as_integers
 from propfair.instances.sites import Sites, float_table
+from propfair.instances.sparse_points import same_points, sparse_rows, stacked
 from propfair.reading.frames import mixed_sites
+from propfair.reading.rounded_sites import unrounded
 
 
 def place(instance: Instance, given: dict[str, Any]) -> tuple[Instance, dict[str, Sites]]:
@@ -36,7 +38,7 @@ def place(instance: Instance, given: dict[str, Any]) -> tuple[Instance, dict[str
         shared = _with_tables(instance, tables)
     else:
         points = [_points(instance, values, name) for name, values in given.items()]
-        counts = [len(rows) for rows in points]
+        counts = [rows.shape[0] for rows in points]
         shared = _with_points(instance, points)
     ends = (instance.n + np.cumsum(counts)).tolist()
     return shared.instance, {
@@ -58,32 +60,37 @@ def known_by_candidates(distances: Any) -> Instance:
 def _points(instance: Instance, values: Any, name: str) -> Numbers:
     assert instance.points is not None
     read = partial(mixed_sites, instance.points) if has_text(instance.points) else numeric_array
-    points, width = read(values, f"the {name}"), instance.points.shape[1]
+    what, width = f"the {name}", instance.points.shape[1]
+    stays_sparse = is_sparse(instance.points) and is_sparse(values)
+    points = values if stays_sparse else read(values, what)
     if points.ndim == 1 and width == 1:
         points = points[:, None]
-    if points.size == 0:
+    if 0 in points.shape:
         raise InputError(f"there are no {name}")
     if points.ndim != 2 or points.shape[1] != width:
         raise InputError(
             f"the {name} have the wrong dimensions: the agents have {width} coordinates each, so "
             f"the {name} need a row of {width} each, but their shape is {points.shape}"
         )
-    if len(points) > MAX_POINTS:
-        raise InputError(f"{len(points):,} {name} is past the limit of {MAX_POINTS:,}")
+    if points.shape[0] > MAX_POINTS:
+        raise InputError(f"{points.shape[0]:,} {name} is past the limit of {MAX_POINTS:,}")
+    if is_sparse(instance.points):  # SciPy has no tables of fractions, or of half precision
+        unfit = points.dtype in (object, np.float16)
+        return sparse_rows(float_points(points) if unfit else points, what)
     return points
 
 
 def _with_points(instance: Instance, further: list[Numbers]) -> Sites:
     assert instance.points is not None and instance.space is not None
     pieces, old = [instance.points, *further], instance.space
-    if any(piece.dtype.kind == "f" for piece in pieces):
+    if old.is_sparse or any(piece.dtype.kind == "f" for piece in pieces):
         points, moves = float_points(pieces[0]), 0
         for piece in reversed(pieces[1:]):  # candidates first, so that centers can move onto them
             placed = float_points(piece)
             if piece.dtype.kind == "f":
-                placed = _unrounded(placed.copy(), points, single=piece.itemsize < 8)
-                moves += int((placed != piece).any(axis=1).sum())
-            points = np.concatenate([points[: instance.n], placed, points[instance.n :]])
+                placed, moved = unrounded(placed, points, single=piece.dtype.itemsize < 8)
+                moves += moved
+            points = stacked([points[: instance.n], placed, points[instance.n :]])
         if moves:
             note = f"moved {moves} centers or candidates onto points they equal but for rounding"
             instance = replace(instance, notes=(*instance.notes, note))
@@ -91,40 +98,16 @@ def _with_points(instance: Instance, further: list[Numbers]) -> Sites:
         same = len({piece.dtype for piece in pieces}) == 1
         points = np.concatenate(pieces, dtype=None if same else object)
     metric = old.metric if callable(old.metric) else instance.metric
-    space = replace(
-        prepare(points, metric, instance.n, instance.columns, old.directed), options=old.options
-    )
+    space = prepare(points, metric, instance.n, instance.columns, old.directed)
+    space = replace(space, options=old.options, compiled=old.compiled)
     own = replace(space, coordinates=space.coordinates[: instance.n])
     if not (
         (type(own.unit), own.unit, own.coordinates.dtype)
         == (type(old.unit), old.unit, old.coordinates.dtype)
-        and np.array_equal(own.coordinates, old.coordinates)
+        and same_points(own.coordinates, old.coordinates)
     ):
         instance = replace(instance, unit=own.unit, space=own, points=points[: instance.n])
     return Sites(instance, instance.everyone, points, space)
-
-
-def _unrounded(points: Numbers, known: Numbers, single: bool) -> Numbers:
-    """Move each point that is a known one but for rounding onto it.
-
-    The mean of equal floats often misses them by a last bit, which would make a gain infinite.
-    A scaler and the way back from it add more roundings.
-    """
-    precision, roundings = (2.0**-23, 16) if single else (2.0**-52, 256)
-    scale = np.maximum(known.max(axis=0), -known.min(axis=0)).clip(1e-300)
-    with np.errstate(over="ignore"):
-        scaled = np.clip(points / scale, -2, 2)
-    tree, noise = KDTree(known / scale, balanced_tree=False), roundings * precision
-    gaps, nearest = tree.query(scaled, p=math.inf, distance_upper_bound=noise)
-    near = np.flatnonzero(gaps < math.inf)
-    for row in near[(points[near] != known[nearest[near]]).any(axis=1)]:
-        target = known[nearest[row]]
-        others = abs(known - target).max(axis=1)
-        spacing = others[others > 0].min(initial=math.inf)
-        # Data that is itself this fine has real distances of this size.
-        if abs(points[row] - target).max() <= math.sqrt(precision) * spacing:
-            points[row] = target
-    return points
 
 
 def _table(n: int, values: Any, name: str) -> tuple[Numbers, Number]:

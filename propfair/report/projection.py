@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.gate import is_sparse
 from propfair.instances.instance import Instance
+from propfair.instances.sparse_points import SparseRows, narrowed, stacked
 
 _LANDMARKS = 300
 
@@ -47,20 +49,39 @@ def flat_view(instance: Instance, labels: Agents, centers: Numbers | None = None
     if points.shape[1] == 2:
         spans = np.ptp(points, axis=0)
         return View(points, (names[0], names[1]), centers, bool(spans.max() <= 5 * spans.min()))
-    mean = points.mean(axis=0)
-    _, weights, directions = np.linalg.svd(
-        (points - mean)[:: len(points) // 5000 + 1], full_matrices=False
-    )
-    plane = np.zeros((points.shape[1], 2))
-    plane[:, : len(directions)] = directions[:2].T
-    shares = np.append(weights / (weights[0] or 1), 0) ** 2
-    first, second = shares[:2] / (shares.sum() or 1)
+    both, n = narrowed(points if centers is None else stacked([points, centers]))[0], instance.n
+    places, variances = (_sparse_components if is_sparse(both) else _components)(both, n)
+    first, second = np.append(variances, 0)[:2] / (variances.sum() or 1)
     return View(
-        (points - mean) @ plane,
+        places[:n],
         (f"PC 1 ({first:.0%} of the variance)", f"PC 2 ({second:.0%})"),
-        None if centers is None else (centers - mean) @ plane,
+        None if centers is None else places[n:],
         bool(first <= 25 * second),
     )
+
+
+def _components(points: Floats, n: int) -> tuple[Floats, Floats]:
+    """The points on two principal axes of the first n, and the relative variance along all axes."""
+    points = points - points[:n].mean(axis=0)
+    _, weights, directions = np.linalg.svd(points[: n : n // 5000 + 1], full_matrices=False)
+    plane = np.zeros((points.shape[1], 2))
+    plane[:, : len(directions)] = directions[:2].T
+    return points @ plane, (weights / (weights[0] or 1)) ** 2
+
+
+def _sparse_components(points: SparseRows, n: int) -> tuple[Floats, Floats]:
+    """The same, from the products of a sample's rows, which can be centred while these are not."""
+    sample = points[: n : n // 1000 + 1]
+    sample = sample / (abs(sample).max() or 1)
+    products = (sample @ sample.T).toarray()
+    products -= products.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    variances, mixes = np.linalg.eigh(products)
+    variances, plane = variances[::-1].clip(0), np.zeros((points.shape[1], 2))
+    for axis in np.flatnonzero(variances[:2] > 1e-12 * variances[0]):
+        plane[:, axis] = mixes[:, -1 - axis] @ sample / variances[axis] ** 0.5
+    places = points @ plane
+    return places - places[:n].mean(axis=0), variances
 
 
 def _scaled_down(instance: Instance) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import moments
 from propfair.instances.quota import Quota
+from propfair.instances.sparse_points import narrowed
 from propfair.reading.column_roles import listing
 from propfair.report.groups import entitled
 from propfair.report.text import amount, count, paragraph
@@ -91,13 +92,12 @@ def dominant_column(instance: Instance, remedy: str) -> list[str]:
         return []
     if space.coordinates.dtype == object or space.coordinates.shape[1] < 2:
         return []
-    variances = moments(space.coordinates, None if instance.weighting is None else instance.copies)[
-        1
-    ]
+    points, columns = narrowed(space.coordinates)
+    _, variances = moments(points, None if instance.weighting is None else instance.copies)
     column = int(variances.argmax())
     if not variances[column] > _DOMINANT_SHARE * variances.sum():
         return []
-    name = instance.columns[column] if instance.columns else column
+    name = instance.columns[columns[column]] if instance.columns else columns[column]
     return [
         f"The column {name} dominates the distances, with {variances[column] / variances.sum():.1%}"
         f" of the variance. Unless that is meant, use {remedy}."
