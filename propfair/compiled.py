@@ -38,7 +38,8 @@ event.register("numba:compile", _StopTheClock())  # type: ignore[no-untyped-call
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls, and keep the machine code for later runs."""
     compiled = _njit(**_OPTIONS | options)(function)
-    settings = _OPTIONS | options, [decorator.__code__ for decorator in (kernel, step, lean_step)]
+    decorators = kernel, step, lean_step, inlined_step
+    settings = _OPTIONS | options, [decorator.__code__ for decorator in decorators]
     with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
         compiled._cache = KernelCache(function, settings)
     return cast(Function, compiled)
@@ -57,6 +58,11 @@ def ordered_kernel(function: Function) -> Function:
 def step(function: Function) -> Function:
     """Compile a function that only kernels call, which is quicker. Python must not call it."""
     return cast(Function, _njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined_step(function: Function) -> Function:
+    """A `lean_step` that is over sooner than its arrays could be passed to it."""
+    return cast(Function, _jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
 def lean_step(function: Function) -> Function:

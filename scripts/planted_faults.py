@@ -33,6 +33,7 @@ class Fault(NamedTuple):
 SMALL_MAX, SMALL_AVERAGE = "test_small_cases and max", "test_small_cases and average"
 WEIGHTS = "test_weights.py"
 LANES = "test_lanes.py"
+CLIQUES = "test_cliques.py"
 QUANTILE = "test_quantile.py"
 MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
 WEIGHTED_CENTERS = "test_weighted_centers.py"
@@ -108,7 +109,19 @@ FAULTS = [
     Fault("clique: dominance is reversed", "solvers/engines/bnb/clique_kernel.py",
           "(conflicts[v], conflicts[branch],", "(conflicts[branch], conflicts[v],", MAX),
     Fault("clique: colours refute a tie", "solvers/engines/bnb/clique_bounds.py",
-          "large + small < need", "large + small <= need", MAX),
+          "wanted, likely = colours - need + 1,", "wanted, likely = colours - need,", MAX),
+    Fault("clique: one failed member makes a clash", "solvers/engines/bnb/clique_propagation.py",
+          "                place += 1", "                place = end", "largest", CLIQUES),
+    Fault("clique: clashes share their colours", "solvers/engines/bnb/clique_propagation.py",
+          "if blamed[colour] == seed:", "if colour == seed:", "largest", CLIQUES),
+    Fault("clique: one of two members is forced", "solvers/engines/bnb/clique_propagation.py",
+          "(left[colour] == 1) &", "(left[colour] == starts[colour + 1] - starts[colour] - 1) &",
+          "largest", CLIQUES),
+    Fault("clique: sorting leaves the columns", "solvers/engines/bnb/clique_kernel.py",
+          "(moved[place], conflicts[order[place]], words)\n    for",
+          "(moved[place], conflicts[place], words)\n    for", "largest", CLIQUES),
+    Fault("clique: the table has another's limit", "solvers/engines/bnb/clique.py",
+          "= limits[self.order]\n", "= limits[self.order][::-1]\n", "screen and table"),
     Fault("clique: the matching needs an arrow less", "solvers/engines/bnb/clique_bounds.py",
           "2 * (count - need) + 1", "2 * (count - need)", MAX),
     Fault("average: a full stack drops its top node", "solvers/engines/bnb/self_supporting.py",

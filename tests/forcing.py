@@ -66,6 +66,10 @@ PATHS = {
         {"solvers.engines.bnb.clique:_CACHED": 0},
         {"screened": ("solvers.engines.bnb.clique:search", lambda *given: len(given[3]) > 0)},
     ),
+    "conflict table": Path(
+        {"solvers.engines.bnb.clique:_NEAR": 0},
+        {"tabulated": ("solvers.engines.bnb.clique:search", lambda *given: given[5])},
+    ),
     "row limit": Path(
         {"solvers.engines.bnb.self_supporting:_MAX_ROWS": 4},
         {

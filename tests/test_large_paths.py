@@ -76,8 +76,9 @@ def test_small_cases(paths, loss, presolve):
         check_small(loss, presolve=presolve)
 
 
-def test_small_cases_through_the_screen():
-    with forced(ALONE, "screen"):
+@pytest.mark.parametrize("path", ["screen", "conflict table"])
+def test_small_cases_through_the_screen(path):
+    with forced(ALONE, path):
         check_small("max", presolve=False)
         check_small("max")
 
@@ -207,7 +208,7 @@ def confirmed_by_networkx(seed, quantity, value):
     return not oracle.has_close_group(matrix, limits * (1 - 1e-8), size, quantity == "fjr")
 
 
-@each("lanes", "screen", "lanes + screen + probes")
+@each("lanes", "screen", "lanes + screen + probes", "lanes + conflict table + probes")
 def test_max_loss_where_the_search_branches(paths):
     """Colours and matchings need tens of agents, so NetworkX looks for a better group."""
     with forced(ALONE, *paths):

@@ -112,7 +112,8 @@ class Deviation(Objective):
         else:
             bounds = anchor_ceilings(instance, root.stakes, self.size, self.loss, effort)
         if root.kernel:
-            self._guesser = GroupGuesser(root, bounds, effort)
+            ranked = self._peeled.agents if self._peeled else None
+            self._guesser = GroupGuesser(root, bounds, effort, ranked)
         return [float(bounds.max())]
 
     def guess(self, effort: Effort, start: Group | None) -> Iterable[Group]:

@@ -134,7 +134,7 @@ class Loss(Definition, own="meaning exact centered question values best_cases"):
         """The loss of each agent in its own cluster, and 0 for a row with no weight."""
         agents = instance.agents
         if instance.loss_function is None and len(agents) == instance.n <= _ONE_PASS:
-            inside = labels[:, None] == labels
+            inside = (labels == np.arange(labels.max() + 1)[:, None]).take(labels, axis=0)
             copies = inside if instance.weighting is None else inside * instance.copies
             return self.values(instance, instance.built_matrix(effort), copies)
         losses = np.full(instance.n, instance.number(0))

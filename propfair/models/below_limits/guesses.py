@@ -18,11 +18,15 @@ _SMALL = 300  # agents; up to here branch and bound finds groups sooner than mor
 
 
 class GroupGuesser:
-    def __init__(self, root: LossQuestion, promise: Floats, effort: Effort) -> None:
-        """`promise` says for each agent how much a group around it might gain."""
+    def __init__(
+        self, root: LossQuestion, promise: Floats, effort: Effort, ranked: Agents | None = None
+    ) -> None:
+        """`promise` says for each agent how much a group around it might gain. `ranked` has the
+        agents from the last to be peeled to the first, if peeling has run.
+        """
         self.root, self.stakes, self.promise = root, root.float_stakes(), promise
         self.instance, self.size, self.effort = root.instance, root.size, effort
-        self._has_bnb = effort.solver in ("auto", "bnb")
+        self.ranked, self._has_bnb = ranked, effort.solver in ("auto", "bnb")
 
     def groups(self, start: Group | None) -> Iterator[Group]:
         """Good groups: from `start`, or from the most promising places."""
@@ -49,13 +53,17 @@ class GroupGuesser:
             return
         n = self.instance.n
         thorough = n > _SMALL or not self._has_bnb
+        if not thorough and self.root.few_starts and self.ranked is not None:
+            yield self._improved(first_agents(self.instance, self.ranked, self.size))[0]
+            return
         if thorough:
             group = self._from_sample()
             if n > _SAMPLE:
                 yield np.sort(group)  # a time limit may not leave room for more
                 self.effort.check()
             yield self._improved(group)[0]
-        yield from self._from_balls(2 + n // 50 if not thorough or n > _SAMPLE else 40)
+        many = 10 if self.root.few_starts and self._has_bnb else 40
+        yield from self._from_balls(2 + n // 50 if not thorough or n > _SAMPLE else many)
 
     def _from_balls(self, tries: int) -> Iterator[Agents]:
         promise, best, record = np.where(self.stakes > 0, self.promise, 0), None, 0.0
@@ -136,5 +144,5 @@ class GroupGuesser:
             return start, 0.0
         if self.root.shared:
             stakes = np.where(stakes >= level, level, 0.0)
-        patience = 10 + min(len(start) // 2, 300)
+        patience = max(10 + min(len(start) // 2, 300), 30 * self.root.few_starts)
         return self.root.improve(view, stakes, start, size, patience)

@@ -18,6 +18,7 @@ from propfair.models.below_limits.kernel_view import KernelView
 # A key is a float distance with an agent's position in its lowest bits, so one plain sort orders
 # each row's neighbours. Clearing the bits rounds the distance down, by a relative 4e-12 at most.
 _POSITION = (1 << 14) - 1
+_NO_SIGN = (1 << 63) - 1
 
 
 class Level(NamedTuple):
@@ -112,10 +113,8 @@ def _remove_weakest(
         best[place] = stakes[i] / totals[i] * share if stakes[i] > 0 else 0.0
     bound = 1e-300  # not 0, in case a quotient underflows
     while weight >= size:
-        weakest, least = 0, np.inf
-        for place in range(count):
-            if best[place] < least:
-                weakest, least = place, best[place]
+        weakest = _about_least(best, count)
+        least = best[weakest] if best[weakest] < np.inf else np.inf  # which ∞/∞ counts as, too
         if least > enough:
             bound = np.inf
             break
@@ -144,6 +143,16 @@ def _remove_weakest(
             best[touched[hit]] = stakes[i] / totals[i] * share if stakes[i] > 0 else 0.0
     for place in range(count):
         bounds[place] = bound
+
+
+@lean_step
+def _about_least(values: Floats, count: int) -> int:
+    """The place of the least value, but for its last bits. A minimum of keys vectorises."""
+    least = _NO_SIGN
+    for place in range(count):
+        key = int(np.float64(values[place]).view(np.int64)) & _NO_SIGN & ~_POSITION
+        least = min(least, key | place)
+    return least & _POSITION
 
 
 @lean_step

@@ -40,6 +40,7 @@ class LossQuestion(Question):
     # A question with a kernel sets these two. It is about the mean of a row, or else its largest.
     averaged: ClassVar[bool]
     moves: ClassVar[Callable[..., tuple[int, float]]]  # the kernel of its tabu search
+    few_starts: ClassVar[bool] = False  # whether bnb betters a group sooner than more starts would
 
     loss: Loss
     instance: Instance

@@ -21,7 +21,7 @@ from propfair.models.linear import Program, TooLarge
 
 class Clique(LossQuestion):
     kernel, has_program, size_suffices, averaged = "clique", True, True, False
-    whole_rows = True
+    whole_rows = few_starts = True
     moves = staticmethod(moves)
 
     def adjacency(self, effort: Effort) -> NDArray[np.bool_]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from propfair.bits import Bits
+from propfair.bits import Bits, transpose
 from propfair.compiled import kernel
 from propfair.instances.arithmetic import Agents
 
@@ -29,19 +29,4 @@ def transposed(bits: Bits, columns: int) -> Bits:
 
 @kernel
 def _transpose(bits: Bits, result: Bits, tile: Bits) -> None:
-    """Transpose each tile of 64 by 64 bits by swapping its quarters, then theirs, and so on."""
-    for band in range(result.shape[1]):
-        for word in range(bits.shape[1]):
-            for row in range(64):
-                tile[row] = bits[64 * band + row, word] if 64 * band + row < len(bits) else 0
-            width, low_halves = 32, 0xFFFFFFFF
-            while width:
-                for pair in range(32):
-                    row = pair + (pair & -width)
-                    swapped = ((tile[row] >> width) ^ tile[row + width]) & low_halves
-                    tile[row] ^= swapped << width
-                    tile[row + width] ^= swapped
-                width >>= 1
-                low_halves ^= low_halves << width
-            for row in range(64):
-                result[64 * word + row, band] = tile[row]
+    transpose(result, bits, len(bits), len(result), tile)

@@ -17,10 +17,12 @@ from propfair.solvers.proof_steps import step
 
 from .anchor_search import AnchorSearch, anchor_order
 from .clique_kernel import search
+from .clique_propagation import LISTS
 from .clique_weights import new_scales
 from .lanes import ANCHOR, DEPTH, FOUND, NEXT_ANCHOR, Lane
 
-_CACHED = 1200  # agents whose distances fit in a processor's cache
+# Agents whose distances fit in the cache of one core, and in that of the processor.
+_NEAR, _CACHED = 400, 1200
 
 
 def answer(question: Clique, effort: Effort) -> Run:
@@ -57,6 +59,9 @@ class _CliqueSearch(AnchorSearch):
         super().__init__(question, order)
         self.coarse: NDArray[np.uint8] = np.empty((0, 0), np.uint8)
         self.low, self.step = 0.0, 1.0
+        # A table of the conflicts serves one set of limits. Grades serve all, but only as a screen.
+        self.tabulates = _NEAR < len(self.agents) <= len(self.distances) <= _CACHED
+        self.tabulates &= not question.shared
         if len(self.agents) > _CACHED and screens and not instance.directed:
             self._coarsen(question.float_limits(self.levels))
 
@@ -77,12 +82,13 @@ class _CliqueSearch(AnchorSearch):
 
     def lane_arrays(self) -> list[Any]:
         n, words = len(self.order), len(self.order) // 64 + 1
-        shapes = [n + 1, (n, words), (n + 2, 2, words), n + 1, (4, words), (4, n + 1)]
+        tables = 2, 64 * words, words
+        shapes = [n + 1, tables, (n + 2, 3, words), n + 1, (4, words), (LISTS, 64 * words)]
         scales = None if self.copies is None else new_scales(self.copies, n)
         return [*(np.empty(shape, np.int64) for shape in shapes), np.empty(2 * n), scales]
 
     def tables(self, lane: Lane) -> Iterator[NDArray[Any]]:
-        candidates, conflicts, *_, scales = lane.arrays
+        candidates, (conflicts, _), *_, scales = lane.arrays
         yield candidates[-1:]
         count = candidates[-1]
         yield from (candidates[:count], conflicts[:count, : count // 64 + 1])
@@ -99,11 +105,19 @@ class _CliqueSearch(AnchorSearch):
         limits = question.float_limits(self.levels)
         if self.one_way is not None:
             self.distances = _both_ways(self.one_way, limits[self.order], self.shared)
+        if self.tabulates:
+            reach = np.zeros(len(self.distances))
+            reach[self.rows] = limits[self.order]
+            is_far = (self.distances >= reach) | (self.distances >= reach[:, None])
+            self.coarse = is_far.view(np.uint8)
         return limits
 
     def advance(self, lane: Lane, limits: Floats) -> int:
-        coarse_limits = self._grades(limits).astype(np.float64) + 1 if len(self.coarse) else limits
-        graph = self.distances, self.rows, limits, self.coarse, coarse_limits
+        if self.tabulates:
+            bars = np.ones(len(limits))
+        else:
+            bars = self._grades(limits).astype(np.float64) + 1 if len(self.coarse) else limits
+        graph = self.distances, self.rows, limits, self.coarse, bars, self.tabulates
         return search(*graph, self.size, self.shared, lane.cursor, lane.log, *lane.arrays)
 
     def group(self, lane: Lane) -> NDArray[Any]:

@@ -7,15 +7,19 @@ from propfair.bits import (
     count_common,
     first_common,
     has_bit,
+    keep_common,
     lowest_bit,
+    meet,
 )
-from propfair.compiled import lean_step
+from propfair.compiled import inlined_step, lean_step
 
+from .clique_propagation import MEMBERS, STARTS, has_clashes
 from .lanes import Integers
 from .log import Log, begin_colour, note_agent
 
 REFUTED, COMPLETE = -1, -2  # a settled node, in place of a candidate to branch on
-_PARTNER_TRIES = 24
+_PARTNER_TRIES = 4
+_CLASH = 7  # about one clash turns up for so many colours
 
 
 @lean_step
@@ -26,53 +30,84 @@ def bound_refutes(
 
     Colours of three or more are kept. A matching bounds the rest better than greedy pairs do.
     """
-    left, joinable, rest, members = sets[0], sets[1], sets[3], lists[0]
-    copy_bits(left, open_, words)
-    copy_bits(rest, open_, words)
-    large = small = 0
-    while large < need:
-        v = first_common(left, left, words)
-        if v < 0:
-            if large + small < need and len(log) == 0:  # a log has no pairs but the matching's
-                return True
-            return _matching_refutes(conflicts, rest, need - large, words, sets, lists, log)
-        size = grow_colour(conflicts, v, left, joinable, members, words)
-        for place in range(size):
-            clear_bit(left, members[place])
-        for place in range(size if size >= 3 else 0):
-            clear_bit(rest, members[place])
-        if size >= 3:
-            note_colour(log, 2, members, size)
-        large, small = large + (size >= 3), small + (size < 3)
-    return False
+    large, colours = _colour(conflicts, open_, need, words, sets, lists, log)
+    if colours < need and len(log) == 0:  # a log has no pairs but the matching's
+        return True
+    return _matching_refutes(conflicts, sets[3], need - large, words, sets, lists, log)
 
 
 @lean_step
+def excess(
+    conflicts: Bits, open_: Bits, need: int, words: int, sets: Bits, lists: Integers, log: Log
+) -> int:
+    """REFUTED, by that bound or by clashes. Else how many colours were beyond the reach of both."""
+    large, colours = _colour(conflicts, open_, 64 * words, words, sets, lists, log)
+    wanted, likely = colours - need + 1, colours // _CLASH
+    if (
+        len(log) == 0
+        and wanted <= likely
+        and (wanted <= 0 or has_clashes(conflicts, open_, colours, wanted, words, sets, lists))
+    ):
+        return REFUTED
+    if _matching_refutes(conflicts, sets[3], need - large, words, sets, lists, log):
+        return REFUTED
+    return max(wanted - likely, 0)
+
+
+@lean_step
+def _colour(
+    conflicts: Bits, open_: Bits, most: int, words: int, sets: Bits, lists: Integers, log: Log
+) -> tuple[int, int]:
+    """Colour greedily, until `most` colours have three or more. Gives their number, and that of
+    all. The colours go in `lists`, and the members of the smaller ones in sets[3].
+    """
+    left, rest, members, starts = sets[0], sets[3], lists[MEMBERS], lists[STARTS]
+    copy_bits(left, open_, words)
+    copy_bits(rest, open_, words)
+    large = colours = starts[0] = 0
+    for word in range(words):
+        while left[word] and large < most:
+            v, colour = 64 * word + lowest_bit(left[word]), members[starts[colours] :]
+            size = grow_colour(conflicts, v, left, sets[1], colour, words)
+            for place in range(size):
+                clear_bit(left, colour[place])
+                rest[colour[place] >> 6] ^= int(size >= 3) << (colour[place] & 63)
+            if len(log) and size >= 3:
+                note_colour(log, 2, colour, size)
+            starts[colours + 1] = starts[colours] + size
+            large, colours = large + (size >= 3), colours + 1
+    return large, colours
+
+
+@inlined_step
 def grow_colour(
     conflicts: Bits, v: int, left: Bits, joinable: Bits, members: Integers, words: int
 ) -> int:
-    """Fill `members` with v and others of `left` who all conflict. Gives their number."""
-    copy_bits(joinable, left, words)
-    size = 0
+    """Fill `members` with v, the first of `left`, and others who all conflict. Gives how many."""
+    members[0], size, start = v, 1, v >> 6
+    v = keep_common(joinable, left, conflicts[v], start, words)
+    if v >= 0:
+        v = _partner(conflicts, v, joinable, words)
     while v >= 0:
         members[size], size = v, size + 1
-        for word in range(words):
-            joinable[word] &= conflicts[v, word]
-        v = _next_member(conflicts, joinable, words, _PARTNER_TRIES if size == 1 else 0)
+        v = keep_common(joinable, joinable, conflicts[v], start, words)
     return size
 
 
-@lean_step
-def _next_member(conflicts: Bits, joinable: Bits, words: int, tries: int) -> int:
-    """Someone who can join the colour, or -1. The first `tries` must leave room for another."""
-    for word in range(words):
+@inlined_step
+def _partner(conflicts: Bits, first: int, joinable: Bits, words: int) -> int:
+    """One of the first few who can join and leave room for another, or else the first."""
+    tries, start = _PARTNER_TRIES, first >> 6
+    for word in range(start, words):
         rest = joinable[word]
-        while rest and tries:
+        while rest:
             v = 64 * word + lowest_bit(rest)
-            if first_common(conflicts[v], joinable, words) >= 0:
+            if meet(conflicts[v], joinable, start, words):
                 return v
             rest, tries = rest & (rest - 1), tries - 1
-    return first_common(joinable, joinable, words)
+            if tries == 0:
+                return first
+    return first
 
 
 @lean_step
@@ -87,7 +122,7 @@ def _matching_refutes(
     """
     count = count_common(open_, open_, words)
     wanted = 2 * (count - need) + 1
-    if wanted > count:
+    if need <= 0 or wanted > count:
         return False
     free, unseen, source, waiting = sets[0], sets[1], lists[0], lists[1]
     copy_bits(free, open_, words)

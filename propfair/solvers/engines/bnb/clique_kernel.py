@@ -1,7 +1,8 @@
 """Branch and bound for a clique of a given size, on the graph of pairs that conflict.
 
 A node is two bitsets over the anchor's candidates: those still open, and those taken. No open
-candidate conflicts with a taken one.
+candidate conflicts with a taken one. A node whose bound was far off also counts the branches to
+wait before the next.
 """
 
 from typing import Any
@@ -19,11 +20,12 @@ from propfair.bits import (
     has_bit,
     lowest_bit,
     set_bit,
+    transpose,
 )
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Agents, Floats
 
-from .clique_bounds import COMPLETE, REFUTED, bound_refutes
+from .clique_bounds import COMPLETE, REFUTED, excess
 from .clique_weights import Scales, loses_more, weigh, weight_of, weighted_reduce
 from .lanes import ANCHOR, BUDGET, DEPTH, DONE, FOUND, NEXT_ANCHOR, PAUSED, STRIDE, WORK, Integers
 from .log import (
@@ -43,7 +45,8 @@ from .log import (
     rewind,
 )
 
-_OPEN, _TAKEN = 0, 1
+_OPEN, _TAKEN, _WAIT = range(3)
+_PATIENCE = 3  # branches that a node makes without a bound, for each colour too many
 
 
 @kernel
@@ -53,12 +56,13 @@ def search(
     limits: Floats,
     coarse: NDArray[np.uint8],
     coarse_limits: Floats,
+    is_complete: bool,
     size: int,
     shared: bool,
     cursor: Integers,
     log: Log,
     candidates: Integers,
-    conflicts: Bits,
+    tables: Bits,
     stack: Bits,
     group: Integers,
     sets: Bits,
@@ -70,9 +74,11 @@ def search(
 
     The last entries of `candidates` and `group` hold their lengths. The last four arguments are
     scratch space, and `scales` is None if each agent weighs 1.
-    Unless it is empty, `coarse` shows some of the conflicts, in an eighth of the memory.
+    Unless it is empty, `coarse` shows conflicts in an eighth of the memory: some, or all if it
+    `is_complete`.
     """
     n, cursor[WORK], unsorted = len(limits), 0, False
+    conflicts = tables[0]  # the other table is scratch space
     while cursor[WORK] < cursor[BUDGET] and has_room(log):
         if cursor[DEPTH] == 0:
             anchor = cursor[ANCHOR] = cursor[NEXT_ANCHOR]
@@ -92,19 +98,22 @@ def search(
                 continue
             for v in range(count):
                 reach[v], reach[n + v] = limits[places[v]], coarse_limits[places[v]]
+            root, words = stack[0], count // 64 + 1
             if len(coarse):
-                cursor[WORK] += count * count
-                root, words = stack[0], count // 64 + 1
-                _open_anchor(coarse, candidates, reach[n:], count, conflicts, root)
+                cursor[WORK] += count * count // 2
+                _open_anchor(coarse, candidates, reach[n:], count, tables, lists[3])
+            if len(coarse) and not is_complete:
+                _open_all(root, count)
                 if _branch(conflicts, root, others, words, sets, lists, scales, log) == REFUTED:
                     continue
-            cursor[WORK] += count * count
-            _open_anchor(distances, candidates, reach, count, conflicts, stack[0])
+            if not is_complete:
+                cursor[WORK] += count * count
+                _open_anchor(distances, candidates, reach, count, tables, lists[3])
+            _open_all(root, count)
             cursor[DEPTH], candidates[n], unsorted = 1, count, True
         node, words = stack[cursor[DEPTH] - 1], candidates[n] // 64 + 1
-        cursor[WORK] += 100 + count_common(node[_OPEN], node[_OPEN], words) * (16 + 4 * words) * (
-            1 if scales is None else 8
-        )
+        each = (4 + words) * (32 if scales is not None else 1 if node[_WAIT, 0] else 3)
+        cursor[WORK] += 100 + count_common(node[_OPEN], node[_OPEN], words) * each
         others = size - weight_of(scales, rows[cursor[ANCHOR]])
         since = mark(log)
         branch = _branch(conflicts, node, others, words, sets, lists, scales, log)
@@ -122,8 +131,8 @@ def search(
         if branch == REFUTED:
             cursor[DEPTH] -= 1
         elif unsorted:
-            count = candidates[n] = _sort(conflicts, node, candidates, reach, words, lists)
-            _open_anchor(distances, candidates, reach, count, conflicts, node)
+            count = candidates[n] = _sort(tables, node, candidates, words, lists)
+            _open_all(node, count)
             weigh(scales, candidates, count)
         else:
             since = mark(log)
@@ -140,38 +149,54 @@ def _open_anchor(
     candidates: Integers,
     reach: Floats,
     count: int,
-    conflicts: Bits,
-    root: Bits,
+    tables: Bits,
+    tile: Bits,
 ) -> None:
     """Two candidates conflict unless their distance is below the reach of both."""
-    for word in range(count // 64 + 1):
-        root[_OPEN, word], root[_TAKEN, word] = 0, 0
+    conflicts, mirrored, words = tables[0], tables[1], count // 64 + 1
     for v in range(count):
-        set_bit(root[_OPEN], v)
         row, limit = distances[candidates[v]], reach[v]
-        for word in range(count // 64 + 1):
+        for word in range(words):
             bits, agents, limits = 0, candidates[64 * word :], reach[64 * word :]
-            for bit in range(min(64, count - 64 * word)):
+            for bit in range(min(64, v + 1 - 64 * word)):
                 bits |= int(row[np.uint64(agents[bit])] >= min(limit, limits[bit])) << bit
             conflicts[v, word] = bits
+    transpose(mirrored, conflicts, count, count, tile)
+    for v in range(count):
+        for word in range(v >> 6, (count + 63) // 64):
+            conflicts[v, word] |= mirrored[v, word]
 
 
 @lean_step
-def _sort(
-    conflicts: Bits, root: Bits, candidates: Integers, reach: Floats, words: int, lists: Integers
-) -> int:
+def _open_all(root: Bits, count: int) -> None:
+    for word in range(count // 64 + 1):
+        root[_OPEN, word], root[_TAKEN, word], root[_WAIT, word] = 0, 0, 0
+    for v in range(count):
+        set_bit(root[_OPEN], v)
+
+
+@lean_step
+def _sort(tables: Bits, root: Bits, candidates: Integers, words: int, lists: Integers) -> int:
     """Keep the candidates who are left, fewest conflicts first, which colours best."""
-    keys, agents, reach_bits, count = lists[0], lists[1], lists[2], 0
-    for v in range(candidates[-1]):
+    conflicts, moved, before = tables[0], tables[1], candidates[-1]
+    keys, agents, order, count = lists[0], lists[1], lists[2], 0
+    for v in range(before):
         if has_bit(root[_OPEN], v) or has_bit(root[_TAKEN], v):
             keys[count] = (count_common(conflicts[v], root[_OPEN], words) << 32) + v
-            agents[count], reach_bits[count] = candidates[v], np.float64(reach[v]).view(np.int64)
-            count += 1
+            agents[count], count = candidates[v], count + 1
     for v in range(count):
         place = 0
         for other in range(count):
             place += keys[other] < keys[v]
-        candidates[place], reach[place] = agents[v], np.int64(reach_bits[v]).view(np.float64)
+        candidates[place], order[place] = agents[v], keys[v] & 0xFFFFFFFF
+    # The table is symmetric, so its columns can be moved as rows too.
+    for place in range(count):
+        copy_bits(moved[place], conflicts[order[place]], words)
+    transpose(conflicts, moved, count, before, lists[3])
+    for place in range(count):
+        copy_bits(moved[place], conflicts[order[place]], words)
+    for place in range(count):
+        copy_bits(conflicts[place], moved[place], words)
     return count
 
 
@@ -197,13 +222,17 @@ def _branch(
         note_rule(log, FEW)
     if branch < 0:
         return branch
+    if node[_WAIT, 0]:
+        node[_WAIT, 0] -= 1
+        return branch
     before = mark(log)
     note_rule(log, COLOURS)
     if scales is not None:
         is_refuted = loses_more(conflicts, open_, spare, words, sets, scales, log)
     else:
         need = size - count_common(taken, taken, words)
-        is_refuted = bound_refutes(conflicts, open_, need, words, sets, lists, log)
+        too_many = excess(conflicts, open_, need, words, sets, lists, log)
+        is_refuted, node[_WAIT, 0] = too_many == REFUTED, _PATIENCE * too_many
     if is_refuted:
         return REFUTED
     rewind(log, before)
@@ -256,7 +285,7 @@ def _split(conflicts: Bits, node: Bits, child: Bits, branch: int, words: int, lo
     copy_bits(child[_TAKEN], node[_TAKEN], words)
     set_bit(child[_TAKEN], branch)
     for word in range(words):
-        child[_OPEN, word] = node[_OPEN, word] & ~conflicts[branch, word]
+        child[_OPEN, word], child[_WAIT, word] = node[_OPEN, word] & ~conflicts[branch, word], 0
     for word in range(words):
         rest = child[_OPEN, word]
         while rest:

@@ -1,0 +1,51 @@
+"""The search under max loss on graphs, asked for the largest clique and for one more."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from forcing import forced
+from seeds import seeds
+
+import propfair as pf
+
+
+def clique_number(close):
+    friends = [sum(1 << u for u in np.flatnonzero(row).tolist()) for row in close]
+
+    @cache
+    def largest(pool):
+        if not pool:
+            return 0
+        rest = pool ^ 1 << (v := pool.bit_length() - 1)
+        with_it = 1 + largest(rest & friends[v])
+        return with_it if (rest & ~friends[v]).bit_count() <= 1 else max(with_it, largest(rest))
+
+    return largest((1 << len(close)) - 1)
+
+
+def sparse_conflicts(rng):
+    """Many small colours, which unit propagation needs."""
+    n = rng.integers(25, 42)
+    return rng.random((n, n)) > rng.uniform(0.1, 0.3)
+
+
+def several_words(rng):
+    """A few agents are close to all, so they have more than 64 or 128 candidates."""
+    n = rng.integers(64, 150)
+    close = rng.random((n, n)) < 0.25
+    close[:, -3:] = True
+    return close
+
+
+@pytest.mark.parametrize(("graph", "count"), [(sparse_conflicts, 150), (several_words, 12)])
+def test_the_largest_clique_is_found_and_no_larger(graph, count):
+    for seed in seeds(count):
+        close = np.triu(graph(np.random.default_rng(seed)), 1)
+        close |= close.T
+        distances = np.where(close, 1.0, 2.0) * (1 - np.eye(len(close)))
+        size, instance = clique_number(close), pf.Instance.from_distances(distances)
+        with forced(*[[], ["conflict table"], ["lanes"]][seed % 3], least=0):
+            for asked, diameter in (size, 1), (size + 1, 2):
+                found = pf.most_cohesive_cluster(instance, asked, loss="max", presolve=False)
+                assert found.upper == pytest.approx(diameter) and found.optimal, (seed, asked)
