@@ -73,6 +73,8 @@ class Effort:
     ) -> "Effort":
         """The same, with the further options of a single exact audit."""
         effort = cls.start(**solving)
+        if presolve and not cross_check:
+            return effort
         second = "auto" if cross_check is True else cross_check
         engine = checked_choice("solver", second, _SOLVERS) if second else None
         return replace(effort, presolve=effort.presolve and presolve, second_engine=engine)

@@ -195,3 +195,15 @@ def test_writing_to_the_matrix_changes_no_audit():
     instance = pf.Instance.from_points([0.0, 1.0, 10.0, 13.0])
     instance.matrix[:] = 0
     assert pf.audit_core(instance, [0, 1, 0, 1], loss="max").ratio == 10
+
+
+@pytest.mark.parametrize("dimension", [2, 3, 8, 13])
+def test_the_kernel_measures_as_scipy_does(dimension):
+    from scipy.spatial.distance import cdist
+
+    for n in 1, 2, 15, 16, 17, 50:
+        points = np.random.default_rng(n).normal(size=(n, dimension))[np.arange(n) % 40]
+        instance = pf.Instance.from_points(points)
+        pf.most_cohesive_cluster(instance, 1, loss="max")
+        assert (instance.matrix == instance.matrix.T).all()
+        np.testing.assert_allclose(instance.matrix, cdist(points, points), rtol=1e-15)

@@ -63,7 +63,7 @@ class Deviation(Objective):
         self._root: LossQuestion | None = None
         self._peeled: LossQuestion | None = None
         if instance.loss_function is None and instance.is_dense:
-            instance.built_matrix(effort)
+            instance.built_matrix(effort, by_kernel=effort.presolve and loss.question is not None)
         self.current = self.losses_now(effort)
         if self.rule.stakes is not None:
             kind = loss.question or (LinearRows if loss.declares("row") else LossQuestion)

@@ -99,12 +99,13 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         measure, given = self._set_up(given, loss)
         instance = given.instance
         fewer, merged = given.merged()
-        objective = self.objective(fewer, measure)
+        objective = self._objective(fewer, measure)
         found = maximise(objective, effort, as_target(alpha, instance.exact))
         before = after = np.empty(0)
         if len(found.group):
             group = objective.with_center(found.group)
-            found = replace(found, group=merged.spread(group))
+            if (spread := merged.spread(group)) is not found.group:
+                found = replace(found, group=spread)
             homes = merged.homes[found.group.agents]
             before = objective.current[homes]
             after = objective.losses_in(group)[group.agents.searchsorted(homes)]
@@ -115,8 +116,8 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
             found=found,
             definition=self,
             loss_definition=objective.loss,
-            loss_before=[*map(instance.in_user_units, before.tolist())],
-            loss_after=[*map(instance.in_user_units, after.tolist())],
+            loss_before=instance.all_in_user_units(before),
+            loss_after=instance.all_in_user_units(after),
         )
 
     def proof_task(self, subject: Clustering, loss: Loss | None) -> tuple[Objective, Merged] | None:
@@ -128,6 +129,9 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
     def objective(self, clustering: Clustering, loss: str | Loss) -> Deviation:
         """What the search over thresholds maximises."""
         measure, clustering = self._set_up(clustering, loss)
+        return self._objective(clustering, measure)
+
+    def _objective(self, clustering: Clustering, measure: Loss) -> Deviation:
         instance, size = clustering.instance, clustering.quota.size
         current = partial(measure.in_clustering, clustering)
         asked = size, current, self.rule_for(instance), instance.number(1)

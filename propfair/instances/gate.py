@@ -27,7 +27,8 @@ _WAYS_OUT: dict[Any, str] = {
 
 def is_a(data: object, module: str, *classes: str) -> bool:
     """`isinstance` without an import: a library that is not loaded has made no objects."""
-    library = sys.modules.get(module)
+    if type(data) is np.ndarray or (library := sys.modules.get(module)) is None:
+        return False
     return isinstance(data, tuple(getattr(library, name, ()) for name in classes))
 
 

@@ -373,15 +373,22 @@ class Instance(Units):
         """All distances, in units. Prefer `blocks`, which works for any number of agents."""
         return self.built_matrix(UNLIMITED)
 
-    def built_matrix(self, effort: Effort) -> Numbers:
-        """`unit_matrix`, which the first call computes in strips so that it can be resumed."""
+    def built_matrix(self, effort: Effort, by_kernel: bool = False) -> Numbers:
+        """`unit_matrix`, which the first call computes in strips so that it can be resumed.
+
+        `by_kernel` is for a caller who loads kernels anyway: the first one takes long.
+        """
         if (known := vars(self).get("_matrix", self.table)) is not None:
             return known
         if self.space is None:
             raise InputError("this needs distances, but the instance has only a loss function")
         _check_size(self.n, MAX_MATRIX, "a full table of distances")
         height = self._strip_height(self.n)
-        if self.n <= height:
+        if by_kernel and self.n <= height and self.space.is_narrow_euclidean:
+            from propfair.instances.small_table import euclidean_table
+
+            matrix = euclidean_table(self.space.coordinates)
+        elif self.n <= height:
             matrix = self.space.block(self.everyone, self.everyone)
         else:
             empty = np.empty((self.n, self.n), self.space.coordinates.dtype)

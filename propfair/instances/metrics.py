@@ -52,6 +52,7 @@ _FITTED = ("gower", "mahalanobis", "seuclidean")  # to the agents, and so to the
 _BY_SQUARES = ("euclidean", "sqeuclidean")  # which a cosine becomes, too
 # The kernel pays from this dimension, and is worth loading from this many terms in all distances.
 _WIDE, _MANY_TERMS = 16, 1 << 28
+_NARROW = 256  # dimensions; up to here a few hundred points stay in the cache
 _SELF_NOISE = 1e-6  # what a metric's own rounding may put between a point and its copy
 
 
@@ -99,6 +100,11 @@ class Space:
         except ValueError as error:
             raise InputError(f"cannot use the metric {metric_name(self.metric)}: {error}") from None
         return block if is_norm else self._checked(block, rows, columns)
+
+    @property
+    def is_narrow_euclidean(self) -> bool:
+        is_narrow = self.coordinates.shape[1] <= _NARROW
+        return self.metric == "euclidean" and is_narrow and not (self.compiled or self.is_sparse)
 
     @property
     def is_sparse(self) -> bool:

@@ -66,6 +66,11 @@ class Units:
         """A distance or a loss as results report it."""
         return math.inf if number == math.inf else nearest_float(number * self.unit)
 
+    def all_in_user_units(self, numbers: Numbers) -> list[float]:
+        if numbers.dtype == np.float64 and not self.exact and self.unit == 1:
+            return numbers.tolist()
+        return [*map(self.in_user_units, numbers.tolist())]
+
     def floats_below(self, block: Numbers) -> Floats:
         """A block as kernels see it: in kernel units, and too large by one rounding at most."""
         if block.dtype != object:

@@ -24,8 +24,9 @@ def in_order(labels: Any, ids: Sequence[Hashable], X: Any) -> Labels:
 def _encoded(array: Any) -> tuple[Agents, list[Hashable]]:
     """Each agent's cluster as a position in the list of names, which is sorted if it can be."""
     if array.dtype.kind == "i" and array.min() >= 0 and array.max() <= 2 * len(array):
-        used = np.bincount(array) > 0
-        return (used.cumsum() - 1)[array], [*used.nonzero()[0].tolist()]
+        used = np.bincount(array).nonzero()[0]
+        has_gaps = used[-1] >= len(used)
+        return used.searchsorted(array) if has_gaps else array.astype(np.intp), [*used.tolist()]
     values = array.tolist()
     try:
         names = list(dict.fromkeys(values))
