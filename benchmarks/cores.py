@@ -17,7 +17,7 @@ from timing import duration, header, row
 
 import propfair as pf
 
-CASES = [("max", "uniform-8", 620, 6), ("average", "uniform-8", 360, 6)]
+CASES = [("max", "uniform-8", 740, 6), ("average", "uniform-8", 360, 6)]
 CORES = 2, 16, 64
 
 

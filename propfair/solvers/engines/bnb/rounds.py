@@ -19,12 +19,23 @@ if TYPE_CHECKING:
     from .cluster import Cluster
 
 _FEWEST_LANES, _MOST_LANES = 8, 256
+_QUICK_LANES = 64  # up to here, turns stay at one quantum
 _MEMORY = 2**28  # bytes, for all the lanes of a search
-_PATIENCE = 8  # a round is at most this part of the work before it
+_PATIENCE = 4  # a round is at most this part of the work before it
 _LONGEST_TURN = 32  # quanta
-_WORTH_SENDING = 200_000_000  # the work of a round, in rough nanoseconds
+_WORTH_SENDING = 500_000_000  # the work of a round, in rough nanoseconds
 _CLUSTER_ROUND = 500_000_000  # for each of its threads
 _PAUSE = 0.02  # seconds between two looks at the clock
+
+
+def _shape(quanta: int) -> tuple[int, int]:
+    """The lanes of a round of this length, and the quanta of a turn.
+
+    More lanes feed more cores, and longer turns hide the Python between them.
+    """
+    lanes = min(quanta, math.isqrt(quanta * _QUICK_LANES), _MOST_LANES)
+    lanes = max(lanes, _FEWEST_LANES)
+    return lanes, min(max(1, quanta // lanes), _LONGEST_TURN)
 
 
 class Rounds:
@@ -47,13 +58,11 @@ class Rounds:
 
         A lane that time leaves without a turn is PAUSED.
         """
-        # Lanes and turns grow alike: the first feeds more cores, the second hides Python's part.
-        growth = max(1, math.isqrt(self.work // (_PATIENCE * _FEWEST_LANES * QUANTUM)))
-        budget, remote = min(growth, _LONGEST_TURN) * QUANTUM, self._remote_threads()
+        wanted, quanta = _shape(self.work // (_PATIENCE * QUANTUM))
+        budget, remote = quanta * QUANTUM, self._remote_threads()
         if self.work:  # most questions are over in one round, and never pay for lanes or threads
-            wanted = max(_FEWEST_LANES * growth, 4 * remote)
             most = self._most_lanes(lanes, remote or self.effort.workers)
-            self.kernel.spread(lanes, min(wanted, most))
+            self.kernel.spread(lanes, min(max(wanted, 4 * remote), most))
         for lane in lanes:
             lane.cursor[WORK] = 0
         statuses: dict[int, int] = {}
