@@ -58,7 +58,7 @@ PATHS = {
     "cluster": Path(
         {
             "solvers.engines.bnb.rounds:_WORTH_SENDING": 1,
-            "solvers.engines.bnb.rounds:_CLUSTER_ROUND": 3000,
+            "solvers.engines.bnb.rounds:_CLUSTER_TURN": 1000,
         },
         {"came back": ("solvers.engines.bnb.cluster:Cluster.turns", lambda *call: bool(call[-1]))},
     ),

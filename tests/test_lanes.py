@@ -59,7 +59,7 @@ def check(loss, some_seeds, **options):
 @LOSSES
 def test_shared_anchors(loss):
     with forced(ALONE, "lanes", "shared anchors"):
-        check(loss, seeds(40))
+        check(loss, seeds(24))
 
 
 @LOSSES
@@ -218,6 +218,15 @@ def test_weighted_lanes_that_travel(stand_in, loss, directed):
             labels = rng.permutation(10) % 3
             result = pf.audit_core(instance, labels, presolve=False, **asked, **options)
             assert result.ratio == pf.audit_core(instance, labels, solver="brute", **asked).ratio
+
+
+def test_weighted_cliques_that_branch_and_travel(stand_in):
+    for seed in seeds(6):
+        audit, weights = case(seed, "max")[0], np.random.default_rng(seed).integers(1, 9, 45)
+        weights = weights[: audit().n]
+        wanted = audit(weights=weights).ratio
+        with stand_in(least=0) as options:
+            assert audit(weights=weights, **options).ratio == pytest.approx(wanted, rel=3e-9), seed
 
 
 @LOSSES

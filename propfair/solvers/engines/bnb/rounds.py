@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Floats
 
-from .lanes import PAUSED, QUANTUM, WORK, Lane, LaneKernel
+from .lanes import FOUND, PAUSED, QUANTUM, TIED, WORK, Lane, LaneKernel
 
 if TYPE_CHECKING:
     from .cluster import Cluster
@@ -23,8 +23,9 @@ _QUICK_LANES = 64  # up to here, turns stay at one quantum
 _MEMORY = 2**28  # bytes, for all the lanes of a search
 _PATIENCE = 4  # a round is at most this part of the work before it
 _LONGEST_TURN = 32  # quanta
-_WORTH_SENDING = 500_000_000  # the work of a round, in rough nanoseconds
-_CLUSTER_ROUND = 500_000_000  # for each of its threads
+_WORTH_SENDING = 2_000_000_000  # the work before a cluster is called, in rough nanoseconds
+_CLUSTER_TURN = 500_000_000
+_TASKS = 4  # in a round, for each thread of a cluster
 _PAUSE = 0.02  # seconds between two looks at the clock
 
 
@@ -43,7 +44,8 @@ class Rounds:
 
     def __init__(self, kernel: LaneKernel, limits: Floats, effort: Effort) -> None:
         self.kernel, self.limits, self.effort = kernel, limits, effort
-        self.work = self.last_work = 0
+        self.work = 0
+        self.is_needed_here = False  # most of the last turns stopped for Python to look at a node
         self.is_late = False
         self.pool: ThreadPoolExecutor | None = None
         self.cluster: Cluster | None = None
@@ -56,22 +58,26 @@ class Rounds:
     def play(self, lanes: list[Lane]) -> list[int]:
         """Add lanes as the work calls for them, and give the status of each after its turn.
 
-        A lane that time leaves without a turn is PAUSED.
+        A lane that gets no turn is PAUSED. The order of `lanes` may change.
         """
         wanted, quanta = _shape(self.work // (_PATIENCE * QUANTUM))
         budget, remote = quanta * QUANTUM, self._remote_threads()
         if self.work:  # most questions are over in one round, and never pay for lanes or threads
             most = self._most_lanes(lanes, remote or self.effort.workers)
-            self.kernel.spread(lanes, min(max(wanted, 4 * remote), most))
+            self.kernel.spread(lanes, min(_TASKS * remote or wanted, most))
         for lane in lanes:
             lane.cursor[WORK] = 0
         statuses: dict[int, int] = {}
         if remote and self.cluster:
-            longer = _CLUSTER_ROUND * min(remote, len(lanes)) // len(lanes)
-            statuses = self.cluster.turns(lanes, max(budget, longer))
-        self._here(lanes, statuses, budget)
-        self.last_work = sum(int(lane.cursor[WORK]) for lane in lanes)
-        self.work += self.last_work
+            # A task must be long to pay for its way, so a small cluster takes the lanes in shifts.
+            lanes[:] = lanes[_TASKS * remote :] + lanes[: _TASKS * remote]
+            playing = lanes[: _TASKS * remote]
+            statuses = self.cluster.turns(playing, _CLUSTER_TURN)
+        else:
+            playing = lanes
+        self._here(playing, statuses, budget)
+        self.work += sum(int(lane.cursor[WORK]) for lane in lanes)
+        self.is_needed_here = 2 * sum(x in (FOUND, TIED) for x in statuses.values()) > len(playing)
         return [statuses.get(place, PAUSED) for place in range(len(lanes))]
 
     def _most_lanes(self, lanes: list[Lane], threads: int) -> int:
@@ -79,8 +85,8 @@ class Rounds:
         return max(_FEWEST_LANES, min(_MOST_LANES, _MEMORY // size), 2 * threads)
 
     def _remote_threads(self) -> int:
-        """0 for a round that stays here. Short ones do, since the way would take longer."""
-        if self.effort.scheduler is None or self.last_work < _WORTH_SENDING:
+        """0 for a round that stays here. Short searches and short turns do."""
+        if self.effort.scheduler is None or self.work < _WORTH_SENDING or self.is_needed_here:
             return 0
         if self.cluster is None:
             from .cluster import Cluster
