@@ -412,7 +412,9 @@ class Instance(Units):
 
     def _strip_height(self, width: int) -> int:
         cost = 1 if self.space is None else self.space.cost
-        return max(1, min(_BLOCK_ENTRIES, 50_000_000 // cost) // max(1, width))
+        # The kernel gathers the columns anew for each strip, so it gains from tall ones.
+        entries = _BLOCK_ENTRIES * (4 if self.space and self.space.compiled else 1)
+        return max(1, min(entries, 50_000_000 // cost) // max(1, width))
 
     @property
     def is_dense(self) -> bool:

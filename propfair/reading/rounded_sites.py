@@ -22,6 +22,8 @@ def unrounded(points: Any, known: Any, single: bool) -> tuple[Any, int]:
     table = narrowed(both)[0]
     search = _near_sparse if is_sparse(table) else _near_dense
     rows, targets = search(table[count:], table[:count], roundings * precision)
+    if not len(rows):
+        return points, 0
     gaps = _largest(table[count + rows] - table[targets])
     sources = np.arange(count, both.shape[0])
     for row, target, gap in zip(rows[gaps > 0], targets[gaps > 0], gaps[gaps > 0], strict=True):
