@@ -79,7 +79,7 @@ def test_audits_of_30_to_300_agents(discrete):
 def test_a_search_that_pauses_or_gives_up_a_try(discrete, path):
     with forced(path, least=1):
         for seed in seeds(4):
-            assert confirm(pf.audit_prf(*poor_outcome(seed, 60), **offered(discrete)))["proof"]
+            confirm(pf.audit_prf(*poor_outcome(seed, 60), **offered(discrete)), seed)
 
 
 def test_a_center_that_repeats_a_heavy_row_is_no_further_candidate():
