@@ -234,3 +234,39 @@ def test_a_proof_that_only_opens_cases_is_refused_under_a_cap_on_memory(tmp_path
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)),
     )
     assert done.returncode == 2 and "too many open cases" in done.stderr
+
+
+RATIO = {"format": 2, "claim": "clustering-ratio", "axiom": "core", "k": 2, "losses": ["max"]}
+BIG, TINY = 10**17, Fraction(1, 10**400)
+LINE = [0, 1, 100, 101]
+
+
+@pytest.mark.parametrize("quota", ["hare", "droop"])
+@pytest.mark.parametrize("excess", [-(10**-13), -2e-14, 0, 4e-15, 4e-14, 10**-13])
+@pytest.mark.parametrize("grain", [-49, -50, -51])
+def test_near_the_quota_a_group_is_entitled_for_a_proof_as_for_a_coalition(quota, excess, grain):
+    heavy = Fraction(101, 100) / (3 if quota == "droop" else 2) + Fraction(excess)
+    weights = [heavy, *[(Fraction(101, 100) - heavy) / 3] * 3]
+    file = RATIO | {"points": LINE, "labels": [0, 0, 1, 1], "weights": [*map(str, weights)]}
+    file["quota"] = quota
+    finite = {"upper": 1000, "proof": [f"grain {grain}", "drop 0 1 2 3", "few"]}
+    assert is_confirmed(file | finite) != is_confirmed(file | {"value": "inf", "coalition": [0]})
+
+
+@pytest.mark.parametrize(
+    "false",
+    [
+        {"points": [[1e17, 0], [BIG + 1, 0], [BIG + 100, 0], [BIG + 101, 0]], "value": 1},
+        {"points": [1.0, *(str(1 + Fraction(x, 10**20)) for x in LINE[1:])], "upper": 2},
+        {"points": [[str(x * TINY), 0] for x in LINE], "losses": ["average"], "value": 1},
+        {
+            "distances": [[str(abs(x - y) * TINY) if x != y else 0.0 for y in LINE] for x in LINE],
+            "value": 1,
+            "proof": ["few"],
+        },
+        {"points": [0, 1e-299, 1e299, 2e299], "value": "inf", "coalition": [0, 1]},
+    ],
+)
+def test_rounding_to_floats_confirms_nothing_false(false, monkeypatch):
+    monkeypatch.undo()
+    assert not is_confirmed(RATIO | {"labels": [0, 1, 0, 1]} | false)

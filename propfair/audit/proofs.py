@@ -17,6 +17,7 @@ from propfair.solvers.proof_steps import NoProof, step
 from propfair.solvers.thresholds import Objective
 
 MARGIN = 1 + 4e-9  # in floats, the checker holds a proof to the bound times this
+_BITS = 4096  # of the distances' common denominator, as in the checker
 _FALLBACK = 2.0  # seconds for the polynomial bound, when the audit's own has no proof in time
 
 
@@ -58,6 +59,7 @@ def _proof(objective: Objective, merged: Merged, upper: Number, effort: Effort) 
     if upper == math.inf:
         return Proven(upper, [])
     _check_size(merged)
+    _check_unit(merged)
     exact = merged.instance.exact
     upper = Fraction(upper) if exact else nearest_float(upper)
     objective.prepare(effort)
@@ -71,6 +73,11 @@ def _proof(objective: Objective, merged: Merged, upper: Number, effort: Effort) 
 def _check_size(merged: Merged) -> None:
     if merged.instance.n > DENSE_LIMIT:
         raise NoProof(f"a proof takes at most {DENSE_LIMIT:,} distinct agents")
+
+
+def _check_unit(merged: Merged) -> None:
+    if merged.instance.exact and Fraction(merged.instance.unit).denominator.bit_length() > _BITS:
+        raise NoProof("the distances have too fine a common unit")
 
 
 def _opening(merged: Merged) -> Iterator[str]:

@@ -52,7 +52,7 @@ class Weighting:
             raise InputError("the weights are too large or too fine for floats: rescale them")
         bits = 51 - math.frexp(given.sum())[1]
         copies = np.maximum(np.ceil(np.ldexp(given, bits)), given > 0).astype(np.int64)
-        return cls(given, copies, Fraction(2) ** -bits, 2 * rows + 16)
+        return cls(given, copies, Fraction(2) ** -bits, 3 * rows + 24)
 
     @property
     def divisible(self) -> bool:

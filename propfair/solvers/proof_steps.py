@@ -1,4 +1,4 @@
-"""Steps of a proof as text, with a line break before each. docs/certificates.md has the rules."""
+"""Steps of a proof as text, with a line break before each. docs/proofs.md has the rules."""
 
 from collections.abc import Iterable
 

@@ -38,7 +38,7 @@ def up(given: Siting, group: Group, seats: int) -> Number:
         (a, m) for a, m in given.counted(group.items(), "locations") if m >= given.quota.least
     )
     best = max((prf(given, {a: m}, given.quota.whole_quotas(m)) for a, m in crowds), default=1)
-    return INF if best > 1 + (1e-9 if given.bounds.inexact else 0) else 1
+    return INF if best > 1 + (1e-9 if given.geometry.floats else 0) else 1
 
 
 def pf(given: Siting, group: Group, seats: int) -> Number:

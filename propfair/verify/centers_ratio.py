@@ -41,7 +41,7 @@ def ratio(given: Siting, axiom: CenterRule) -> Number | None:
     """The best gain of any group, or None if that is out of reach."""
     everyone = given.agents.everyone
     sites = len(given.centers) + (len({*given.candidates}) or len(everyone))
-    steps = len(everyone) * sites + len(given.candidates)  # for one group
+    steps = len(everyone) * sites + len(given.candidates) + given.quota.k  # for one group
     if axiom.parts:
         within_reach = given.geometry.is_complete() and steps <= MAX_STEPS / 10
         return group_gain(given, axiom, everyone) if within_reach else None

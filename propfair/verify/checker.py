@@ -68,6 +68,8 @@ def check(file: File, watcher: Watcher, path: str | Path | None) -> Confirmation
     ]
     skipped = [f"Ignored keys: {', '.join(map(ascii, ignored))}."] * bool(ignored)
 
+    require(type(file.get("proof", [])) is list, "a proof must be a list of steps")
+    require(file["format"] == 1 or file.get("candidates") != [], "the list of candidates is empty")
     evidence = check_kind(file, watcher)
     if isinstance(evidence, ruled_out.RuledOut):  # it has no bounds, and a DRAT step remains
         return Confirmation([*evidence.compared(path), *doubts, *skipped], None, PARTLY_CONFIRMED)

@@ -41,6 +41,7 @@ def clusters_of(given: ClusterSubmission, labels: Any) -> Clusters:
     agents, members = given.agents, defaultdict(list)
     each = "row" if agents.weighted else "agent"
     require(type(labels) is list and len(labels) == agents.n, f"give one label for each {each}")
+    require(len({*labels}) == len({*map(repr, labels)}), "write each label in one way")
     for i, weight in enumerate(agents.weights):
         if weight:
             members[labels[i]].append((i, weight))
@@ -85,6 +86,7 @@ def replay_proof(given: ClusterSubmission, file: File, clusters: Clusters, alpha
 def ratio(given: ClusterSubmission, clusters: Clusters) -> Number | None:
     groups, centers = zip(*clusters.values(), strict=True)
     lots = fewest_lots(given, groups)
-    if lots is None or not enumerable(lots.counts, choices=len(given.choices)):
+    choices = len(given.choices) * -(-len(given.losses) // 2)  # the limits allow for two losses
+    if lots is None or not enumerable(lots.counts, choices=choices):
         return None
     return least_ratio(given, lots, [[*zip(lots.clusters, centers, strict=True)]])

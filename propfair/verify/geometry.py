@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -46,12 +47,20 @@ class Geometry:
         given_floats = any(type(x) is float and x < INF for x in entries)  # "inf" is exact
         self.squared = self.metric == "euclidean" and squares and not given_floats
         self.floats = given_floats or (self.metric == "euclidean" and not squares)
+        every = chain(*filled, *self.table.values()) if self.floats else ()
+        exact = [x for x in every if type(x) is not float]
+        for x in [] if self.points else exact:
+            in_range(float(abs(x)), is_zero=not x)
+        self.mixed = given_floats and any(float(x) != x for x in exact)
 
     def between(self, p: Sequence[Number], q: Sequence[Number]) -> Number:
+        if self.mixed:  # a float would round the other coordinate before the two are subtracted
+            p, q = [*map(Fraction, p)], [*map(Fraction, q)]
         if self.metric == "euclidean" and self.floats:
-            return math.hypot(*map(operator.sub, p, q))
-        size = METRICS[self.metric]([abs(x - y) for x, y in zip(p, q, strict=True)])
-        return in_range(size, is_zero=p == q)
+            size = math.hypot(*map(operator.sub, p, q))
+        else:
+            size = METRICS[self.metric]([abs(x - y) for x, y in zip(p, q, strict=True)])
+        return in_range(float(size), is_zero=not size and p == q) if self.floats else size
 
     def distance(self, a: int, b: int) -> Number:
         return self.between(self.rows[a], self.rows[b]) if self.points else self.rows[a][b]

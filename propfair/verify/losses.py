@@ -26,7 +26,7 @@ def gain(old: Number, new: Number) -> Number:
         return Fraction(1)
     if new == 0 or old == INF:
         return INF
-    return old / new if float in (type(old), type(new)) else Fraction(old, new)
+    return in_range(old / new, False) if float in (type(old), type(new)) else Fraction(old, new)
 
 
 def total(distance: Site, group: Group) -> Number:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from .reading import INF, File, Number, Refused, number, require, whole
 
 # For each row, as a share of the total weight. Each errs towards entitling a group.
-TIE, DROOP_TIE = Fraction(1, 2**48), Fraction(1, 2**52)
+TIE, DROOP_TIE = Fraction(1, 2**48), Fraction(1, 2**50)
 
 
 class Quota:
@@ -23,7 +23,6 @@ class Quota:
             require(divisible or self.k <= total, f"with {total} agents, k cannot be {self.k}")
             price = price_of(rule, total, self.k)
         self.strict, self.price, self.tie = rule == "droop", price, Fraction(0)
-        self.rows, self.exact_price = rows, price
         self.least: Number = math.floor(price) + 1 if self.strict else math.ceil(price)
         if divisible:  # the weights are rounded, so a group that is this near the price ties
             self.tie = (rows + 8) * total * (DROOP_TIE if self.strict else TIE)
@@ -39,15 +38,11 @@ class Quota:
         return min(self.k, seats - (self.strict and seats > 0 and rest == 0))
 
     def covered(self, seats: int, grain: Fraction) -> int:
-        """The least weight, in grains, of the groups that a proof must rule out for these seats.
-
-        Weights that are not whole tie with the quota, and a proof may leave such a tie out.
-        """
-        if not self.tie:
-            weight = seats * self.price
-            return math.floor(weight) + 1 if self.strict else math.ceil(weight)
-        margin = 3 * self.rows + 24 if self.strict else -16
-        return max(1, math.floor(seats * (self.exact_price / grain + margin)))
+        """In grains, a weight that every group has which is owed these seats."""
+        weight = seats * self.price / grain
+        if self.tie:  # mass need not fill its last grain
+            return math.floor(weight)
+        return math.floor(weight) + 1 if self.strict else math.ceil(weight)
 
     def whole_quotas(self, weight: Number) -> int:
         """How often the least entitled weight fits in this one, which can be below `seats`."""

@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
-from ..reading import INF, Number, require
+from ..reading import INF, Number, in_range, require
 from .question import Question
 from .steps import Case, natural
 
@@ -189,5 +189,5 @@ def quotients(question: Question, v: int, limit: Number, one: int) -> list[int]:
     if question.exact:
         top, bottom = limit.as_integer_ratio()
         return [d * bottom * one // top for d in row]
-    scale = float(limit)
+    scale = in_range(float(limit), is_zero=False)
     return [int(min(d / scale, 1e30) * one) for d in row]

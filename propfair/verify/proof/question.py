@@ -10,10 +10,11 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 
-from ..reading import INF, Number, require
+from ..reading import INF, Number, in_range, require
 from ..submission import Site, Submission
 from .steps import Steps
 
+MAX_BITS = 4096  # of the distances' common denominator, which every one of them grows by
 MAX_AGENTS = 6000  # after merging; the table of their distances is kept
 
 
@@ -55,7 +56,10 @@ class Table:
             return [array("d", row) for row in rows]
         table = [list(row) for row in rows]
         top = math.gcd(*{d.numerator for row in table for d in row}) or 1
-        bottom = math.lcm(*{d.denominator for row in table for d in row})
+        bottom = 1
+        for denominator in {d.denominator for row in table for d in row}:
+            bottom = math.lcm(bottom, denominator)
+            require(bottom.bit_length() <= MAX_BITS, "the distances have too fine a common unit")
         self.unit = Fraction(top, bottom)
         return [[d * bottom // top for d in row] for row in table]
 
@@ -69,9 +73,9 @@ class Table:
         return self.given.quota.covered(seats, self.grain)
 
     def in_units(self, distance: Number) -> Number:
-        if distance == INF or not self.exact:
-            return float(distance)
-        return distance / self.unit
+        if distance == INF:
+            return INF
+        return distance / self.unit if self.exact else in_range(float(distance), not distance)
 
 
 class Question(Table):
