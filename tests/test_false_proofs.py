@@ -209,6 +209,12 @@ def test_a_malformed_proof_is_refused(real, proof):
         verify(real | {"proof": proof})
 
 
+def test_a_limit_too_small_for_a_float_does_not_become_zero():
+    claim = {"format": 2, "claim": "cohesion", "size": 2, "losses": ["max"], "proof": ["few"]}
+    with pytest.raises(Refused, match="out of range"):
+        verify(claim | {"points": [0.5, 0.5, 3.0], "lower": f"1/{10**400}"})
+
+
 def test_a_format_1_file_takes_no_proof(real):
     with pytest.raises(Refused, match="needs format 2"):
         verify(real | {"format": 1})
