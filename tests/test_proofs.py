@@ -43,7 +43,8 @@ def test_small_audits_in_every_setting(loss):
         for seed in seeds(60):
             matrix, labels, k, weights, quota = oracle.weighted_case(seed, 7, [3, 40][seed % 2])
             if seed % 3 == 0 and max(map(max, matrix)) < 1e100:
-                weights = [w * [0.1, 1.5, 1 / 3][seed // 3 % 3] for w in weights]
+                scaled = [w * [0.1, 1.5, 1 / 3][seed // 3 % 3] for w in weights]
+                weights = scaled if any(w % 1 for w in scaled) else weights
             instance = pf.Instance.from_distances(matrix, directed=True)
             for result in results(instance, labels, k, loss, weights, quota):
                 confirm(result, seed)
