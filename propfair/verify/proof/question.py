@@ -89,8 +89,7 @@ class Question(Table):
     ) -> None:
         super().__init__(given, steps)
         entries = given.counted(self.merged.values(), "limits")
-        limits = (max(map(limit_of, merged)) for merged in entries)
-        self.limits = [in_range(self.in_units(limit), is_zero=not limit) for limit in limits]
+        self.limits = [self.in_units(max(map(limit_of, merged))) for merged in entries]
         self.shared = shared
 
 
