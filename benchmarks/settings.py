@@ -35,24 +35,31 @@ def settings(points, labels, seed):
         for name, given in weights.items():
             audit = partial(pf.audit_core, points, labels, loss=loss, weights=given)
             yield f"{loss}, {name}", plain, audit
+    yield "quantile:1", "max", partial(pf.audit_core, points, labels, loss="quantile:1")
+    for loss in ("quantile:0.9", "quantile:0.75", "median", "quantile:0.25"):
+        yield f"{loss}, directed", "average", partial(directed_audit, one_way, labels, loss=loss)
+        for name in ("", "weights in the thousands", "divisible weights"):
+            given = {"loss": loss, "weights": weights.get(name)}
+            yield from each_question(points, labels, name, "average", given)
     centers = [points[labels == label].mean(axis=0) for label in np.unique(labels)]
     for lam in (0.1, 0.5, 0.9):
         loss = pf.SemiCentroid(lam)
         for name in ("", "weights in the thousands"):
             given = {"loss": loss, "weights": weights.get(name)}
-            setting = f"{loss}, {name}".removesuffix(", ")
-            yield setting, "max", partial(pf.audit_core, points, labels, centers=centers, **given)
-            yield (
-                f"{setting}, FJR",
-                "max",
-                partial(pf.audit_fjr, points, labels, centers=centers, **given),
-            )
-            yield f"{setting}, cohesion", "max", partial(cohesion, points, **given)
+            yield from each_question(points, labels, name, "max", given, centers=centers)
+
+
+def each_question(points, labels, name, plain, given, **outcome):
+    setting = f"{given['loss']}, {name}".removesuffix(", ")
+    yield setting, plain, partial(pf.audit_core, points, labels, **given, **outcome)
+    yield f"{setting}, FJR", plain, partial(pf.audit_fjr, points, labels, **given, **outcome)
+    yield f"{setting}, cohesion", plain, partial(cohesion, points, **given)
 
 
 def cohesion(points, k, weights, **options):
     total = len(points) if weights is None else weights.sum()
-    return pf.most_cohesive_cluster(points, -(-total // k), weights=weights, **options)
+    size = -(-total // k) if total % 1 == 0 else total / k
+    return pf.most_cohesive_cluster(points, size, weights=weights, **options)
 
 
 def directed_audit(distances, labels, **options):

@@ -82,6 +82,18 @@ def test_bnb_equals_cpsat_where_counting_matters():
             assert ratio == pytest.approx(audit(solver="cpsat").ratio, rel=3e-9), seed
 
 
+def test_parts_of_very_heavy_rows_balance_to_the_last_copy():
+    for seed in seeds(60):
+        matrix, labels, k = tangled_case(seed, (5, 30))
+        weights = np.random.default_rng(seed).integers(1, 10**11, len(labels))
+        given = {"k": k, "loss": loss_for(seed, ["1/2", "1/3", "1/4"]), "time_limit": 10}
+        whole, mass = (
+            pf.audit_core(directed(matrix), labels, weights=x, **given).ratio
+            for x in (weights, weights + 0.5)
+        )
+        assert whole == pytest.approx(mass), seed
+
+
 def test_the_last_quantile_is_max_loss():
     for seed in seeds(8):
         instance, labels, given = mid_sized(seed, (12, 40))

@@ -12,6 +12,7 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, as_typed, typed_fraction
 from propfair.instances.instance import Instance
 from propfair.instances.weights import Copies
+from propfair.losses.max import LOSS as MAX_LOSS
 from propfair.models.clique.question import Clique
 from propfair.models.loss import Loss, divided
 from propfair.models.quasi_clique.question import QuasiClique
@@ -58,7 +59,8 @@ class Quantile(Loss):
         return self.q * _NEARLY if instance.divisible and self.q < 1 else self.q
 
     def values(self, instance: Instance, block: Numbers, copies: Copies | None) -> Numbers:
-        share = self.share_in(instance)
+        if (share := self.share_in(instance)) == 1:  # which needs no sorting
+            return MAX_LOSS.values(instance, block, copies)
         if copies is None:
             place = math.ceil(share * block.shape[1]) - 1
             return divided(instance, np.partition(block, place)[:, place], 1)

@@ -10,6 +10,8 @@ from propfair.models.below_limits.tabu import NEVER, begin, cheapest
 # Measured: what a member who is short adds to `pull`, which fades by as much in each move, and the
 # cost of being one typical member short oneself.
 _RATE, _OWN_COST = 0.15, 0.7
+_MOST_HEARD = 8  # short members in one move, who take turns. It keeps a move's time linear
+_MOST_WORK = 20_000_000  # moves times agents; a call cannot be stopped, so it must be short
 
 
 @lean_step
@@ -67,7 +69,7 @@ def moves(
     record, kept, stride, move, weight = np.inf, count, 0.04, 0, 0
     for place in range(count):
         rested[members[place]], weight = NEVER, weight + copies[members[place]]
-    typical = weight / count
+    typical, most = weight / count, _MOST_WORK // len(stakes)
     while True:
         need = np.ceil(share * weight)
         worst = _worst(distances, copies, stakes, members, count, need)
@@ -77,20 +79,22 @@ def moves(
                 best[place] = members[place]
         else:
             stride /= 4
-        if stride < 1e-3 or record == 0:
+        if stride < 1e-3 or record == 0 or move >= most:
             return kept, 1 / record
         for v in range(len(near)):
             limits[v], near[v], pull[v] = stakes[v] * record * (1 - stride), 0.0, 0.0
         for place in range(count):
             _count_near(columns[members[place]], limits, 1.0 * copies[members[place]], near)
         least, last = np.inf, move + 2 * patience
-        while move < last:
+        while move < min(last, most):
             move, need, short = move + 1, np.ceil(share * max(weight, size)), 0.0
-            for place in range(count):
-                v = members[place]
+            first, heard = move * 40503 % count, 0
+            for place in range(first - count, first):
+                v = members[place + count * (place < 0)]
                 if near[v] < need:
-                    short += need - near[v]
-                    _blame_the_far(distances[v], limits[v], pull)
+                    short, heard = short + need - near[v], heard + 1
+                    if heard <= _MOST_HEARD:
+                        _blame_the_far(distances[v], limits[v], pull)
             if weight >= size and short < least:
                 least, last = short, move + 2 * patience
                 if short == 0:

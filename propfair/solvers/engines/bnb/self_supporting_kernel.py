@@ -357,9 +357,15 @@ def _update_sums(
 
 
 @lean_step
+def _noise(work: _Scratch) -> float:
+    """A relaxed count this near to a whole number is taken for it. Heavy ones are less exact."""
+    return min(1e-6 + 1e-14 / work.grain, 0.2)
+
+
+@lean_step
 def _rounded(work: _Scratch, v: int, high: Ranges) -> int:
     """Upwards, which keeps the group entitled."""
-    return min(int(work.taken[v] / work.grain + (1 - 1e-6)), high[v])
+    return min(int(work.taken[v] / work.grain + (1 - _noise(work))), high[v])
 
 
 @lean_step
@@ -370,7 +376,7 @@ def _choose(work: _Scratch, low: Ranges, high: Ranges, fluid: bool) -> tuple[int
     bar, scale = work.allowance, 1 / work.grain
     for v in range(len(low)):
         bar += work.slope * work.taken[v]
-    broken, worst, uneven, fraction, spare, heaviest = -1, bar, -1, 1e-6, -1, 0.0
+    broken, worst, uneven, fraction, spare, heaviest = -1, bar, -1, _noise(work), -1, 0.0
     for v in range(len(low)):
         if low[v] == 0 < high[v] if fluid else low[v] < high[v]:
             spare = v
