@@ -116,6 +116,8 @@ FAULTS = [
           "counting", QUANTILE),
     Fault("quantile: a pair must share as much as one needs", "solvers/engines/bnb/near_counts.py",
           "2 * near.share - 1", "near.share", "counting", QUANTILE),
+    Fault("quantile: a tie with the share is refuted", "solvers/engines/bnb/quasi_clique.py",
+          "strict = False", "strict = True", "exact_step", QUANTILE),
     Fault("quantile: counts outlive their limit", "solvers/engines/bnb/near_counts.py",
           "near.within[agent] = limit, within", "near.within[agent] = limit, near.within[agent]",
           "counting", QUANTILE),

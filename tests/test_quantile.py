@@ -5,6 +5,7 @@ import math
 import pickle
 from fractions import Fraction
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -19,6 +20,8 @@ import propfair as pf
 from propfair.cli.main import main
 from propfair.models.loss import find_loss
 from propfair.models.quasi_clique.question import _raised
+from propfair.solvers.engines.bnb.quasi_clique import _QuasiCliqueSearch
+from propfair.verify import verify
 
 SHARES = ["1/2", "0.9", "3/4", "1/3", "2/3", "0.6", "1/4", "0.500000000001", "0.999", "0.8", "0.01"]
 CASES = {"bnb": 66, "brute": 11, "cpsat": 22, "milp": 4}
@@ -83,15 +86,24 @@ def test_bnb_equals_cpsat_where_counting_matters():
 
 
 def test_parts_of_very_heavy_rows_balance_to_the_last_copy():
-    for seed in seeds(60):
+    # In the last three, a single copy of one member upsets a balance, which floats cannot see.
+    for seed, top in [*((seed, 10**11) for seed in seeds(30)), *product([7, 739, 1359], [10**10])]:
         matrix, labels, k = tangled_case(seed, (5, 30))
-        weights = np.random.default_rng(seed).integers(1, 10**11, len(labels))
+        weights = np.random.default_rng(seed).integers(1, top, len(labels))
         given = {"k": k, "loss": loss_for(seed, ["1/2", "1/3", "1/4"]), "time_limit": 10}
         whole, mass = (
-            pf.audit_core(directed(matrix), labels, weights=x, **given).ratio
+            pf.audit_core(directed(matrix), labels, weights=x, **given)
             for x in (weights, weights + 0.5)
         )
-        assert whole == pytest.approx(mass), seed
+        assert whole.ratio == pytest.approx(mass.ratio), seed
+        assert verify(whole.certificate()).status == 0, seed
+
+
+def test_the_exact_step_keeps_a_group_that_just_has_its_share(monkeypatch):
+    monkeypatch.setattr(_QuasiCliqueSearch, "has_ties", lambda *_: True)
+    with forced("no local search"):
+        for seed in seeds(30):
+            check(seed, loss_for(seed, ["1/2", "1/3", "2/3"]), (4, 4), presolve=False)
 
 
 def test_the_last_quantile_is_max_loss():

@@ -13,17 +13,18 @@ from propfair.instances.weights import Copies
 
 
 def tie_refutation(
-    rows: Numbers, basic: Agents, low: Copies, high: Copies, size: int
+    rows: Numbers, basic: Agents, low: Copies, high: Copies, size: int, strict: bool
 ) -> list[Fraction] | None:
     """Multipliers by which no counts from `low` to `high`, of `size` or more in all, make each row
-    negative. `rows` holds Fractions. They are the tight rows of a basis, whose columns are `basic`.
+    negative, or at most 0 unless `strict`. `rows` holds Fractions. They are the tight rows of a
+    basis, whose columns are `basic`.
     """
     if (multipliers := basis_multipliers(rows, basic)) is None:
         return None
     *weights, level = multipliers
     reduced = np.array(weights) @ rows - level
     least = level * size + reduced @ np.where(reduced > 0, low, high).astype(object)
-    return multipliers if least >= 0 else None
+    return multipliers if least > 0 or (strict and least == 0) else None
 
 
 def basis_multipliers(rows: Numbers, basic: Agents) -> list[Fraction] | None:

@@ -27,7 +27,7 @@ from .log import NO_LOG, drained, new_log
 Integers: TypeAlias = NDArray[np.int64]
 
 # The entries of a lane's cursor. WORK counts the last call's operations, in rough nanoseconds,
-# and a call pauses when that reaches BUDGET. OFFERED says that the top node has offered a group at
+# and a call pauses when that reaches BUDGET. OFFERED says what the top node has last offered at
 # these limits.
 DEPTH, ANCHOR, NEXT_ANCHOR, STRIDE, WORK, BUDGET, OFFERED = range(7)
 PAUSED, FOUND, DONE, TIED = range(4)

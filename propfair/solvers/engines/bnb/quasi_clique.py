@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import OUTWARD, Agents, Floats, float_below
+from propfair.instances.arithmetic import OUTWARD, Agents, Floats, Numbers, float_below
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.ordinal import ordinal, ordinal_limits
 from propfair.models.quasi_clique.question import QuasiClique
@@ -25,6 +25,8 @@ def proof(question: QuasiClique, names: Agents, effort: Effort) -> str:
 
 
 class _QuasiCliqueSearch(SelfSupportingSearch):
+    strict = False
+
     def __init__(self, question: QuasiClique, effort: Effort) -> None:
         instance = question.instance
         # A limit must be positive, and a share of less than one copy allows no more than 0 does.
@@ -33,10 +35,17 @@ class _QuasiCliqueSearch(SelfSupportingSearch):
         self.shares = float_below(share), float(1 - share) * OUTWARD, top, bottom
         self.heaviest = int(question.class_copies.max())
         super().__init__(question, effort)
-        self.tie, self.ranked = 0.0, None  # a group that ties with the share is an answer
+        self.share, self.ranked = share, None
         if instance.exact:
             ranks, self.ranked = ordinal(instance, question.agents[self.order], effort)
             self.view = KernelView(ranks, np.ascontiguousarray(ranks.T), self.view.copies)
+
+    def has_ties(self, question: SelfSupporting, widening: float) -> bool:
+        """A group misses its share by a good part of a copy, which only heavy weights can hide."""
+        return widening > 0.01 and not question.is_fluid
+
+    def exact_rows(self, block: Numbers, limits: Numbers) -> Numbers:
+        return np.array([Fraction(-1), self.share / (1 - self.share)])[1 * (block >= limits)]
 
     def near_counts(self) -> NearCounts:
         n = len(self.order)

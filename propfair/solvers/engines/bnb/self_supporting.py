@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import OUTWARD, Agents, Floats
+from propfair.instances.arithmetic import OUTWARD, Agents, Floats, Numbers
 from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.instances.scaled_comparison import as_integers
@@ -70,6 +70,8 @@ def _fill_pools(levels: list[Level], pools: NDArray[np.bool_]) -> None:
 class SelfSupportingSearch(AnchorSearch):
     """The kernel sees one agent of each class, and chooses how many of the class to take."""
 
+    strict = True  # whether an answer's rows sum below 0, and not just to 0
+
     @classmethod
     def answer(cls, question: SelfSupporting, effort: Effort) -> Run:
         if "bnb" not in question.progress:
@@ -90,9 +92,8 @@ class SelfSupportingSearch(AnchorSearch):
         # The relaxation counts in about the weight of a typical class, which keeps it well scaled.
         grain = 2.0 ** -math.floor(math.log2(self.view.copies.mean()))
         self.rules = self.size, grain, self.shared, question.size_suffices, question.is_fluid
-        # Equal agents and sums need no exact step: their limits are lowered by enough.
-        has_ties = instance.exact and instance.weighting is not None and not question.size_suffices
-        self.tie = 3 * (OUTWARD - 1) * grain * float(counts.sum()) if has_ties else 0.0
+        widening = (OUTWARD - 1) * float(counts.sum())  # in copies
+        self.tie = 3 * widening * grain if self.has_ties(question, widening) else 0.0
         self.pools = np.empty((0, 0), dtype=np.bool_)  # by anchor, who may join it; empty for all
         self.levels: list[Level] = []
         self.exact_step: tuple[Agents, list[Fraction]] | None = None  # that refuted the last tie
@@ -115,6 +116,11 @@ class SelfSupportingSearch(AnchorSearch):
         ranges = np.empty((_FIRST_DEPTH, 2, n), np.int64)
         bases = np.empty((_FIRST_DEPTH, 3 + 2 * _MAX_ROWS), np.int64)
         return [ranges, bases, self.near_counts(), np.empty(n, np.int64)]
+
+    def has_ties(self, question: SelfSupporting, widening: float) -> bool:
+        """Equal agents and sums need no exact step: their limits are lowered by enough."""
+        instance = question.instance
+        return instance.exact and instance.weighting is not None and not question.size_suffices
 
     def near_counts(self) -> NearCounts | None:
         return None
@@ -154,9 +160,12 @@ class SelfSupportingSearch(AnchorSearch):
         if not len(tight) or not low[tight].all() or math.inf in limits:
             return None
         block = question.instance.block(question.agents[places[tight]], question.agents[places])
-        rows = (as_integers(block) - limits[:, None]) / limits[:, None]
-        multipliers = tie_refutation(rows, basic, low, high, self.size)
+        rows = self.exact_rows(block, limits[:, None])
+        multipliers = tie_refutation(rows, basic, low, high, self.size, self.strict)
         return None if multipliers is None else (tight.copy(), multipliers)
+
+    def exact_rows(self, block: Numbers, limits: Numbers) -> Numbers:
+        return (as_integers(block) - limits) / limits
 
     def remarks(self, lane: Lane, rejected: Group | None, names: Agents) -> str:
         if rejected is not None and not lane.cursor[OFFERED]:  # the kernel has closed its node

@@ -50,6 +50,7 @@ from .relaxation import Relaxation, new_relaxation
 
 Ranges: TypeAlias = NDArray[np.int64]
 _LOW, _HIGH = 0, 1
+_ITS_TIE, _ITS_GROUP = 1, 2  # what a node offers, in this order
 _MULTIPLIER_SCALE = 1e13
 # A saved basis: the number of tight rows and of basic columns, an agent whose row is new (or -1),
 # then the agent of each row and of each column, in turns. It only warms the start of the simplex
@@ -141,14 +142,15 @@ def search(
             cursor[DEPTH] -= 1
             continue
         if tie > 0 and lp.values[0] > -tie and not offered:
-            cursor[OFFERED] = 1
+            cursor[OFFERED] = _ITS_TIE
             return TIED
         branch, at_least, promising = _choose(work, low, high, fluid)
-        if branch < 0 or (promising and not offered):
+        if branch < 0 or (promising and offered != _ITS_GROUP):
             for v in range(n):
                 group[v] = 0 if v > anchor else low[v] if branch < 0 else _rounded(work, v, high)
             # An open node stays whole: if its group is taken, it is solved again at lower limits.
-            cursor[DEPTH], cursor[OFFERED] = cursor[DEPTH] - (branch < 0), branch >= 0
+            cursor[DEPTH] -= branch < 0
+            cursor[OFFERED] = 0 if branch < 0 else _ITS_GROUP
             return FOUND
         if near is not None:
             tight = tightest(near, work.taken, work.sums, low, high, size, grain)
