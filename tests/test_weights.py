@@ -309,3 +309,11 @@ def test_a_loss_of_your_own_needs_no_matrix(monkeypatch):
     monkeypatch.setattr("propfair.models.loss._ONE_PASS", 30)
     points = np.random.default_rng(0).random((60, 2))
     assert pf.audit_core(points, np.arange(60) % 30, loss=Total()).lower > 1
+
+
+def test_a_light_cluster_keeps_its_tie_at_the_median():
+    for a, b in [(1, 2), (3, 7), (5, 6), (2, 9)]:
+        weights = np.array([a * 1e-8, b * 1e-8, (a + b) * 1e-8, 3])
+        given = {"loss": "median", "weights": weights}
+        # The third row is half of its cluster, so it now loses 0 and cannot gain.
+        assert pf.coalition_gain([0, 1, 5, 6], [0, 0, 0, 1], [2], **given) == 1
