@@ -41,7 +41,7 @@ def finish(turns, cores):
     return max(free)
 
 
-def timed_rounds(audit):
+def timed_rounds(audit, cores):
     """The processor time of an audit, and of each kernel call by round and by lane."""
     from propfair.solvers.engines.bnb import clique, rounds, self_supporting
 
@@ -60,20 +60,23 @@ def timed_rounds(audit):
 
         return patch.object(module, "search", search)
 
-    with patch.object(rounds.Rounds, "play", noted), timed(clique), timed(self_supporting):
+    lanes = patch.object(rounds, "_TASKS", rounds._TASKS * cores)  # as many as those cores get
+    with lanes, patch.object(rounds.Rounds, "play", noted), timed(clique), timed(self_supporting):
         start = time.thread_time()
         audit(workers=1)
         return time.thread_time() - start, [list(turns.values()) for turns in played]
 
 
 def rounds():
-    header("case", "time", "most lanes", "serial", *(f"computed on {x} cores" for x in CORES))
+    header("case", "cores", "work", "most lanes", "serial", "computed speed-up")
     for name, audit in audits():
-        whole, played = timed_rounds(audit)
-        serial = whole - sum(map(sum, played))
-        gains = (whole / (serial + sum(finish(x, cores) for x in played)) for cores in CORES)
-        lanes = max(map(len, played))
-        row(name, duration(whole), lanes, f"{serial / whole:.1%}", *(f"{x:.1f}" for x in gains))
+        alone = None
+        for cores in CORES:  # two cores have the lanes of one
+            whole, played = timed_rounds(audit, cores)
+            serial, alone = whole - sum(map(sum, played)), alone or whole
+            gain = alone / (serial + sum(finish(x, cores) for x in played))
+            lanes = max(map(len, played))
+            row(name, cores, duration(whole), lanes, f"{serial / whole:.1%}", f"{gain:.1f}")
 
 
 def measured(name, audit, **options):

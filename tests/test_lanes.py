@@ -63,11 +63,15 @@ def test_shared_anchors(loss):
 
 
 @LOSSES
-def test_the_witness_is_the_same_on_any_number_of_threads(loss):
+def test_any_number_of_threads_gives_the_ratio_and_repeats_its_witness(loss):
     with forced(ALONE, "lanes", "shared anchors", least=1):
         for seed in seeds(3):
-            results = [case(seed, loss)[0](workers=workers) for workers in (1, 2, 16, 64)]
-            assert len({(x.ratio, tuple(x.coalition)) for x in results}) == 1
+            audit, is_ratio = case(seed, loss)
+            results = [audit(workers=workers) for workers in (1, 2, 16, 16, 64)]
+            assert all(x.optimal and is_ratio(x.upper) for x in results), seed
+            assert len({x.ratio for x in results}) == 1, seed
+            assert results[0].coalition == results[1].coalition, seed
+            assert results[2].coalition == results[3].coalition, seed
 
 
 class Counting(lanes.LaneKernel):
@@ -140,7 +144,7 @@ def test_lanes_stay_within_their_memory(monkeypatch):
         rounds.Rounds, "play", lambda self, some: (play(self, some), counts.append(len(some)))[0]
     )
     with forced(ALONE, "lanes", least=1):
-        check("max", range(3))
+        check("max", range(3), workers=4)
     assert max(counts) == 8
 
 

@@ -242,12 +242,12 @@ def test_the_screen_just_below_the_ratio():
 
 
 @LOSSES
-def test_lanes_give_the_same_witness_on_any_number_of_threads(loss):
+def test_lanes_give_the_same_witness_on_one_thread_and_two(loss):
     with forced(ALONE, "lanes"):
         for seed in range(6):
             instance, labels, k, _ = tangled(seed)
-            one, three = (solved(instance, labels, k, loss, "core", workers=w) for w in (1, 3))
-            assert (one.ratio, one.coalition) == (three.ratio, three.coalition)
+            one, two = (solved(instance, labels, k, loss, "core", workers=w) for w in (1, 2))
+            assert (one.ratio, one.coalition) == (two.ratio, two.coalition)
 
 
 @cache

@@ -1,8 +1,8 @@
 """Gives the lanes of a search their turns: in this thread, on a pool of threads, or on a cluster.
 
-The number of lanes and the length of a turn follow from the work counted so far, and not from the
-clock or the cores. So the groups that are found, and their order, are the same on any machine,
-unless a cluster takes part or more lanes are opened for its cores than `_MEMORY` would allow.
+Lanes and turns grow with the work counted so far, not with the clock, so on one machine a search
+takes the same course in every run. The cores cap the lanes: a better group spoils the work on all
+open anchors, so lanes that no core needs only cost time.
 """
 
 import math
@@ -25,7 +25,7 @@ _PATIENCE = 4  # a round is at most this part of the work before it
 _LONGEST_TURN = 32  # quanta
 _WORTH_SENDING = 2_000_000_000  # the work before a cluster is called, in rough nanoseconds
 _CLUSTER_TURN = 500_000_000
-_TASKS = 4  # in a round, for each thread of a cluster
+_TASKS = 4  # lanes for each thread, so that those that end early leave none idle
 _PAUSE = 0.02  # seconds between two looks at the clock
 
 
@@ -82,7 +82,7 @@ class Rounds:
 
     def _most_lanes(self, lanes: list[Lane], threads: int) -> int:
         size = max(sum(getattr(x, "nbytes", 0) for x in lane.arrays) for lane in lanes)
-        return max(_FEWEST_LANES, min(_MOST_LANES, _MEMORY // size), 2 * threads)
+        return max(_FEWEST_LANES, min(_TASKS * threads, _MEMORY // size), 2 * threads)
 
     def _remote_threads(self) -> int:
         """0 for a round that stays here. Short searches and short turns do."""
