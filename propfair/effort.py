@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from numbers import Integral, Real
 from typing import Any
@@ -45,6 +45,8 @@ class Effort:
     presolve: bool = True  # polynomial bounds, local search and peeling
     second_engine: str | None = None  # confirms the final proof, without the presolve
     scheduler: str | None = None  # of the Dask cluster that takes over a long search
+    # Whether that cluster was "reached", and whether it has "failed". Copies of an effort share it.
+    cluster_events: set[str] = field(default_factory=set, compare=False)
 
     @classmethod
     def start(

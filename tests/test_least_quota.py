@@ -106,3 +106,7 @@ def test_the_search_goes_round_quotas_that_it_cannot_decide(monkeypatch):
 def test_bad_requests_name_the_cause(options, cause):
     with pytest.raises(pf.InputError, match=cause):
         pf.least_quota(LINE, LABELS, **options)
+
+
+def test_centers_may_be_given_by_name():
+    assert pf.least_quota([0, 1, 10, 13], centers=[[0], [1]], axiom="pf").value == 3

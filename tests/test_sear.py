@@ -159,4 +159,4 @@ def test_a_heavy_row_is_chosen_for_each_of_its_seats():
     assert result.labels.tolist() == [0, 0, 3]
     assert pf.audit_up(X, result, weights=weights, candidates="agents").holds()
     with pytest.raises(pf.InputError, match="past the limit"):
-        pf.sear(X, 10**9, weights=[0.5, 1, 1])
+        pf.sear(X, 10**9, weights=[10**9, 1, 1])

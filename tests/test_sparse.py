@@ -170,3 +170,13 @@ def with_cell(value):
 def test_refusals(X, metric, message):
     with pytest.raises(pf.InputError, match=message):
         pf.audit_core(X, LABELS, metric=metric)
+
+
+@pytest.mark.parametrize("width", [3, 4])
+def test_a_damaged_table_is_refused_before_it_is_converted(width):
+    from scipy.sparse import csc_array
+
+    rows = [*range(width - 1), 2_000_000_000]
+    table = csc_array((np.ones(width), rows, np.arange(width + 1)), shape=(3, width))
+    with pytest.raises(pf.InputError, match="damaged"):
+        pf.Instance.from_points(table)

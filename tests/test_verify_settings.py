@@ -182,7 +182,7 @@ HALVES = LINE | {"k": 1, "labels": [0, 0, 0], "points": [0, 1, 100], "weights": 
         (SEMI | {"coalition_center": 2}, 2, "coalition_center cannot be 2"),
         (SEMI | {"labels": [0, 1, 0, -1], "k": 3}, 2, "with 2 centers, a label cannot be -1"),
         (SEMI | {"centers": [0, 1, 2]}, 2, "from 1 to k centers"),
-        (TIED | {"candidates": []}, 2, "candidates are missing"),
+        (TIED | {"candidates": []}, 2, "candidates is empty"),
         (VALUE | {"weights": [0.5] * 4}, 2, "not whole"),
         (
             VALUE | {"losses": SEMI["losses"], "candidates": [[1] * 4], "distances": [[0] * 4] * 4},

@@ -160,10 +160,11 @@ def least_quota(
         raise InputError(f"{definition} is about centers, and takes no loss")
     as_threshold(alpha, exact=False)
     options |= {"alpha": alpha, "time_limit": _SHARE * effort.seconds_left}
+    given = (X,) if labels is None else (X, labels)  # centers may come by name
     try:
-        first = definition.audit(X, labels, quota=1, **options)
+        first = definition.audit(*given, quota=1, **options)
     except LostInRounding:  # the answer may still be far above that
-        first = definition.audit(X, labels, quota=sys.float_info.max, **options)
+        first = definition.audit(*given, quota=sys.float_info.max, **options)
     search = _QuotaSearch(first, alpha)
     search.run(effort)
     return LeastQuota(

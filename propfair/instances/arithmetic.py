@@ -87,7 +87,11 @@ def float_above(number: Number) -> float:
 
 def float_below(number: Number) -> float:
     nearest = nearest_float(number)
-    return nearest if nearest <= number else min(math.nextafter(nearest, 0), sys.float_info.max)
+    return (
+        nearest
+        if nearest <= number
+        else min(math.nextafter(nearest, -math.inf), sys.float_info.max)
+    )
 
 
 def numeric_array(values: Any, what: str, *, distances: bool = False) -> Numbers:

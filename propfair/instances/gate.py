@@ -67,6 +67,7 @@ def admitted(data: Any, what: str = "X", *, distances: bool = False, sparse: boo
     if is_pandas(data):
         return data
     if is_sparse(data):
+        _refuse_damaged(data, what)
         kept = sparse and not distances and data.ndim == 2 and data.shape[1] > _NARROW
         return data if kept else _dense(data, what, distances)
     if is_graph(data):
@@ -89,6 +90,15 @@ def admitted(data: Any, what: str = "X", *, distances: bool = False, sparse: boo
 def _refuse_masked(rows: Sequence[Any], what: str) -> None:
     if "numpy.ma" in sys.modules and any(map(np.ma.is_masked, rows)):
         raise InputError(f"some values of {what} are masked: drop their rows, or use .filled(...)")
+
+
+def _refuse_damaged(sparse: Any, what: str) -> None:
+    """SciPy's conversions and arithmetic trust the indices."""
+    try:
+        if hasattr(sparse, "check_format"):
+            sparse.copy().check_format()
+    except ValueError as error:
+        raise InputError(f"{what}: this is a damaged sparse table: {error}") from None
 
 
 def _dense(sparse: Any, what: str, distances: bool) -> Any:

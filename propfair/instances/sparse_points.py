@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers, numeric_array, refuse_not_finite
 from propfair.instances.gate import is_sparse
 
@@ -16,12 +15,8 @@ SparseRows: TypeAlias = Any
 
 
 def sparse_rows(table: Any, what: str) -> SparseRows:
-    """A checked copy of a SciPy table of any format. Repeated entries add up, as in SciPy."""
+    """A checked copy of an admitted SciPy table. Repeated entries add up, as in SciPy."""
     rows = csr_array(table.copy())
-    try:
-        rows.check_format()  # SciPy's arithmetic trusts the indices
-    except ValueError as error:
-        raise InputError(f"{what} are a damaged sparse table: {error}") from None
     rows.sum_duplicates()
     rows.eliminate_zeros()
     if rows.dtype.kind == "f" and len(bad := np.flatnonzero(~np.isfinite(rows.data))):

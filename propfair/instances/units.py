@@ -67,6 +67,7 @@ class Units:
         return math.inf if number == math.inf else nearest_float(number * self.unit)
 
     def all_in_user_units(self, numbers: Numbers) -> list[float]:
+        """The same for an array of them."""
         if numbers.dtype == np.float64 and not self.exact and self.unit == 1:
             return numbers.tolist()
         return [*map(self.in_user_units, numbers.tolist())]

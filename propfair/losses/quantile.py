@@ -69,7 +69,8 @@ class Quantile(Loss):
         sizes, size_of = np.unique(within[:, -1], return_inverse=True)
         needs = np.array([math.ceil(share * size) for size in sizes.tolist()])[size_of]
         if instance.divisible and self.q < 1:  # each row is rounded up, which a light cluster feels
-            needs = np.maximum(needs - block.shape[1], 1)
+            rounded = np.count_nonzero(np.broadcast_to(copies, block.shape), axis=1)
+            needs = np.maximum(needs - rounded, 1)
         places = (within >= needs[:, None]).argmax(axis=1)
         return divided(instance, block[rows, order[rows, places]], 1)
 

@@ -57,6 +57,7 @@ class AnchorSearch(LaneKernel):
         if len(self.lanes) > 1:
             self.lanes = self.without_repeats(self.lanes)
         self.unchecked, self.unsettled = self.unchecked + self.unsettled, []
+        self.rejected -= len(self.unchecked)  # they were found at older limits, and are no ties
         fits_a_model = question.whole_rows or question.instance.population <= WIDEST_BOUND
         can_hand_over = question.instance.exact and effort.solver == "auto" and fits_a_model
         with closing(Rounds(self, limits, effort)) as rounds:

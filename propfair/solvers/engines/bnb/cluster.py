@@ -31,6 +31,7 @@ Result = TypeVar("Result")
 
 _PAUSE = 0.02  # seconds between two looks at the clock
 _ROLL_CALL = 1.0  # seconds between two checks that the cluster still has workers
+_SILENCE = 120.0  # seconds with no task done, which allows for compiling, before it has failed
 _FAREWELL = 0.5  # seconds to wait for it to drop the tables
 
 
@@ -56,8 +57,8 @@ class _Tables(distributed.WorkerPlugin):
 
 @cache
 def _code() -> str:
-    """Another version of the kernels might read a saved lane in another way."""
-    sources = (x.read_text("utf-8") for x in sorted(Path(__file__).parent.glob("*.py")))
+    """Another version of the package might read a saved lane in another way."""
+    sources = (x.read_text("utf-8") for x in sorted(Path(__file__).parents[3].rglob("*.py")))
     return hashlib.sha256("".join(sources).encode()).hexdigest()
 
 
@@ -75,11 +76,11 @@ class Cluster:
     def __init__(self, kernel: LaneKernel, limits: Floats, effort: Effort) -> None:
         self.kernel, self.effort, self.name = kernel, effort, f"propfair-{uuid.uuid4().hex}"
         self.client: Any = None
-        self.has_failed = False
         self.opening = _started(lambda: self._open(limits))
 
     def _open(self, limits: Floats) -> None:
         self.client = connected(str(self.effort.scheduler))
+        self.effort.cluster_events.add("reached")
         self.client.register_plugin(_Tables(self.kernel, limits), name=self.name)
 
     def close(self) -> None:
@@ -119,7 +120,7 @@ class Cluster:
     ) -> None:
         """Dask runs the tasks of a lost worker again, but would wait for ever if none were left."""
         tasks = (self.client.submit(_turn, x, self.name, budget, pure=False) for x in sent)
-        waiting = dict(enumerate(tasks))
+        waiting, heard = dict(enumerate(tasks)), time.monotonic()
         while waiting and not given_up.is_set():
             called = time.monotonic() + _ROLL_CALL
             while time.monotonic() < called and not all(x.done() for x in waiting.values()):
@@ -130,10 +131,14 @@ class Cluster:
             waiting = {place: task for place, task in waiting.items() if place not in done}
             if waiting and not self.client.nthreads():
                 return
+            heard = time.monotonic() if done else heard
+            if time.monotonic() - heard > _SILENCE:
+                raise TimeoutError("its workers run no task: they may be busy, or short of memory")
 
     def _awaited(self, call: Callable[[], Result]) -> Result | None:
         """The result of a call to Dask, or None if time runs out or the cluster fails."""
-        if self.has_failed:
+        events = self.effort.cluster_events
+        if "failed" in events:
             return None
         running = _started(call)
         while wait([running], _PAUSE).not_done:
@@ -141,9 +146,9 @@ class Cluster:
                 return None
         if (error := running.exception()) is None:
             return running.result()
-        if isinstance(error, InputError):
+        if isinstance(error, InputError) and "reached" not in events:
             raise error
-        self.has_failed = True
+        events.add("failed")
         warnings.warn(
             f"the cluster failed, so this search goes on without it: {error!r}", stacklevel=1
         )

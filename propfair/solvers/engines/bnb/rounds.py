@@ -88,6 +88,8 @@ class Rounds:
         """0 for a round that stays here. Short searches and short turns do."""
         if self.effort.scheduler is None or self.work < _WORTH_SENDING or self.is_needed_here:
             return 0
+        if "failed" in self.effort.cluster_events:
+            return 0
         if self.cluster is None:
             from .cluster import Cluster
 
