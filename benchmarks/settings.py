@@ -90,6 +90,16 @@ def main(cap, seed, words):
         row(name, duration(means[name]), f"{factor:.1f}×", duration(slowest), case, left)
 
 
+def repeated_points(seed):
+    """Copies of a row merge into a weight by themselves."""
+    header("45 points of Wine, 150 times each, k = 5", "core", "time", "FJR", "time")
+    points = cases.points("wine", 45, seed).repeat(150, axis=0)
+    labels = cases.labels("kmeans", points, 5, seed)
+    for loss in ("max", "average", "sum", "median"):
+        runs = [timed(partial(x, points, labels, loss=loss)) for x in (pf.audit_core, pf.audit_fjr)]
+        row(loss, *(cell for t, found in runs for cell in (bounds(found), duration(t))))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the settings whose names have all of these")
@@ -97,3 +107,4 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1, help="of the samples, weights and k-means")
     options = parser.parse_args()
     main(options.cap, options.seed, options.words)
+    repeated_points(options.seed)

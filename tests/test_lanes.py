@@ -315,3 +315,18 @@ def test_a_small_audit_does_not_load_dask():
 def test_a_scheduler_is_an_address(scheduler):
     with pytest.raises(pf.InputError, match="must be an address"):
         pf.audit_core([0, 1, 2, 3], [0, 0, 1, 1], scheduler=scheduler)
+
+
+def test_a_cluster_whose_workers_run_nothing_is_given_up(stand_in, monkeypatch):
+    monkeypatch.setattr(cluster, "_SILENCE", 0.05)
+    with stand_in(lambda *_: None, least=0) as options, pytest.warns(match="run no task"):
+        check("max", [0], **options)
+
+
+def test_a_cluster_that_has_failed_is_not_called_again(stand_in, monkeypatch):
+    with stand_in(lambda _, task, __: task.set_exception(OSError()), least=0) as options:
+        calls, connect = [], cluster.connected
+        monkeypatch.setattr(cluster, "connected", lambda x: calls.append(x) or connect(x))
+        with pytest.warns(UserWarning, match="cluster failed"):
+            assert case(0, "max")[0](**options).optimal
+    assert len(calls) == 1
