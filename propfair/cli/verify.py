@@ -22,7 +22,7 @@ def verify(
         bool, Option("--latex", help="Print the matrix as LaTeX, the verdict as comments.")
     ] = False,
 ) -> None:
-    """Confirm or refute a certificate by enumeration, without the solvers.
+    """Confirm or refute a certificate, by its proof or by enumeration, without the solvers.
 
     Exits 0 if all that it claims is confirmed, 4 if only part is, 1 if it is refuted, and 2 if
     it is malformed or nothing in it can be checked.
