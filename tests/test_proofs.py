@@ -22,6 +22,9 @@ pytestmark = pytest.mark.filterwarnings("error::propfair.ProofWarning")
 
 def confirm(result, note=None):
     file = result.certificate()
+    if file["claim"] != "cohesion" and 1e6 < result.lower < result.upper == math.inf:
+        assert verify(file).status == 0, note  # a sliver passes Droop's quota
+        return file
     is_trivial = result.lower == (0 if file["claim"] == "cohesion" else math.inf)
     assert is_trivial or file["proof"], note
     found = verify(file)
@@ -96,6 +99,21 @@ def test_exact_ties_of_heavy_weights():
 def test_the_proof_is_made_whichever_engine_ran(solver):
     matrix, labels, k = tangled_case(2, (9, 10))
     confirm(pf.audit_core(matrix, labels, k=k, metric="precomputed", solver=solver))
+
+
+def test_an_exact_tie_whose_best_end_has_no_distance():
+    far = 3 * 10**16
+    table = pf.Instance.from_distances([[0, 9, far], [9, 0, far + 2], [far, far + 2, 0]])
+    confirm(pf.audit_core(table, [0, 1, 1], k=2, weights=[3, 2, 1], quota=3))
+    matrix, labels, k, weights, quota = oracle.weighted_case(100, 7, 3)
+    instance = pf.Instance.from_distances(matrix, directed=True)
+    confirm(pf.audit_core(instance, labels, k=k, weights=weights, quota=quota))
+
+
+def test_a_sliver_past_droops_quota_leaves_no_upper_bound():
+    table = pf.Instance.from_distances([[0, 0, 3], [3, 0, 9], [3, 3, 0]], directed=True)
+    audit = pf.audit_core(table, [0, 0, 0], k=2, weights=[1.5] * 3, quota="droop", loss="sum")
+    assert audit.lower > 1e6 and audit.upper == math.inf and verify(audit.certificate()).status == 0
 
 
 def hard_case():

@@ -90,14 +90,16 @@ def check_divisible(seed, loss, solver):
     given = {"k": k, "loss": loss, "weights": [*map(float, weights)], "quota": quota}
     for axiom, audit_of in AUDITS.items():
         audit = audit_of(directed(matrix), labels, solver=solver, **given)
-        assert audit.optimal, seed
+        assert audit.optimal or (quota == "droop" and audit.lower > 1e6), seed
+        if not audit.optimal:
+            continue
         if loss == "max":
             assert same(audit, oracle.optima(loss, matrix, labels, k, weights, quota, True)[axiom])
             continue
         if audit.coalition:
             taken = amounts(audit.coalition, audit.coalition_weights, len(labels))
             assert all(x <= w * (1 + 1e-12) for x, w in zip(taken, weights, strict=True))
-            assert sum(taken) >= audit.quota * (1 - 1e-12)
+            assert sum(taken) >= audit.quota - 1e-13 * sum(weights)
             assert same(audit, oracle.gains(loss, matrix, old, taken)[axiom]), seed
         # The Droop quota is passed, and not just met.
         size, limits = audit.quota * (1 + 1e-9 * (quota == "droop")), old / audit.ratio

@@ -1,5 +1,6 @@
 """What an axiom about labels is. The built-in ones are in `audit/labels`."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, as_target, gain
 from propfair.instances.clustering import Clustering
 from propfair.instances.instance import Instance
+from propfair.instances.interval import Interval
 from propfair.instances.merged import Merged
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, check_countable, find_loss, refuse_centers
@@ -101,6 +103,9 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         fewer, merged = given.merged()
         objective = self._objective(fewer, measure)
         found = maximise(objective, effort, as_target(alpha, instance.exact))
+        if found.interval.lower > 1e6 and given.quota.is_passed_by_a_sliver(found.group):
+            # A thinner sliver would gain more, so the gain is that of the rounding.
+            found = replace(found, interval=Interval(found.interval.lower, math.inf))
         before = after = np.empty(0)
         if len(found.group):
             group = objective.with_center(found.group)

@@ -93,7 +93,7 @@ def _capped(audit: Audit, other: Audit) -> Audit:
 
 def _with_witness(strong: Audit, weak: Audit) -> Audit:
     """A coalition that violates the weaker axiom violates the stronger by at least as much."""
-    if strong.optimal or weak.interval.lower <= strong.interval.lower:
+    if strong.optimal or not weak.coalition or weak.interval.lower <= strong.interval.lower:
         return strong
     axiom, before, after = find_axiom(strong.definition), weak.loss_before, weak.loss_after
     lower = axiom.gain(np.array(before), np.array(after))

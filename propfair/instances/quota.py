@@ -12,6 +12,7 @@ import numpy as np
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, typed_fraction
 from propfair.instances.counts import checked_count
+from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.weights import Copies
 
@@ -72,6 +73,11 @@ class Quota:
     def seats(self, weight: Any) -> Any:
         """The seats that a weight is entitled to, or each weight in an array."""
         return self.sizes.searchsorted(weight, side="right")
+
+    def is_passed_by_a_sliver(self, group: Group) -> bool:
+        """Whether a group passes Droop's quota by taking just a rounding of some row."""
+        is_strict = self.rule == "droop" and self.slack > 0
+        return is_strict and group.copies is not None and bool(group.copies.min() <= 2 * self.slack)
 
     @property
     def in_user_units(self) -> int | float:

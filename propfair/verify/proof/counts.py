@@ -145,14 +145,14 @@ class Counts(Case):
 
 
 def average_loss_cases(question: Question) -> Iterable[Case]:
-    """The row is distance/limit − 1, and its bar is 0."""
+    """The row is distance/limit − 1, and its sum is below 0. A whole sum is then −1 at most."""
     population, one = sum(question.weights), precision(question)
 
     def row_of(v: int, limit: Number) -> Row:
-        if is_whole(question, limit):
+        if whole := is_whole(question, limit):
             # A mean of s whole numbers that is below p/q is below it by 1/(qs) at least.
             limit -= Fraction(2, limit.denominator * (2 * population + 1))
-        return [entry - one for entry in quotients(question, v, limit, one)], 0
+        return [entry - one for entry in quotients(question, v, limit, one)], -1 if whole else 0
 
     return [Counts(question, row_of, one)]
 
