@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from seeds import seeds
 
 import propfair as pf
 from propfair.cli.main import main
@@ -389,7 +390,7 @@ def test_a_row_may_have_infinite_weights(in_fractions):
         def row(self, distances, limit):
             return np.where(distances > 5, math.inf, distances), limit
 
-    for seed in range(60):
+    for seed in seeds(15):
         matrix, labels, k = case(seed)
         options = {"loss": Capped(), "k": k, "metric": "precomputed", "workers": 1}
         plain = pf.audit_core(matrix, labels, solver="brute", **options)
