@@ -53,8 +53,19 @@ def first_copies(copies: Copies, size: int) -> Copies:
     return np.clip(size - (copies.cumsum(axis=-1) - copies), 0, copies)
 
 
-def first_agents(instance: Instance, ranked: Agents, size: int) -> Agents:
+def copies_before(kinds: Agents, copies: Copies) -> Copies:
+    """For rows in the order of their kinds: the copies in earlier rows of the same kind."""
+    before = copies.cumsum() - copies
+    return before - before[kinds.searchsorted(kinds)]
+
+
+def first_rows(copies: Copies, ranked: Agents, size: int) -> Agents:
     """The fewest whole rows from the start of `ranked` that weigh `size`, or else all."""
+    return ranked[: copies[ranked].cumsum().searchsorted(size) + 1]
+
+
+def first_agents(instance: Instance, ranked: Agents, size: int) -> Agents:
+    """`first_rows` of an instance."""
     if instance.weighting is None:
         return ranked[:size]
-    return ranked[: instance.copies[ranked].cumsum().searchsorted(size) + 1]
+    return first_rows(instance.copies, ranked, size)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from propfair.instances.arithmetic import Agents
-from propfair.instances.group import Group
+from propfair.instances.group import Group, copies_before
 from propfair.instances.instance import Instance
 from propfair.instances.sites import Sites, first_equal, given_kinds
 from propfair.instances.weights import Weighting
@@ -65,7 +65,6 @@ class Merged:
         rows = np.flatnonzero(wanted[self.homes])
         rows = rows[np.argsort(self.homes[rows], kind="stable")]
         homes, copies = self.homes[rows], self.original.copies[rows]
-        before = copies.cumsum() - copies
-        taken = np.clip(wanted[homes] - (before - before[homes.searchsorted(homes)]), 0, copies)
+        taken = np.clip(wanted[homes] - copies_before(homes, copies), 0, copies)
         partial = None if self.original.weighting is None else taken[taken > 0]
         return Group(rows[taken > 0], partial, group.center).sorted()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from propfair.instances.arithmetic import Agents
+from propfair.instances.group import copies_before
 from propfair.instances.merged import Merged
 from propfair.instances.placement import Placement
 from propfair.instances.sites import Sites
@@ -47,6 +48,5 @@ def _first_copies(candidates: Sites, k: int) -> Agents:
     """The candidates that make up the first k at each location. No axiom has a use for more."""
     order = np.argsort(candidates.locations, kind="stable")
     locations, supply = candidates.locations[order], candidates.supply_up_to(k)[order]
-    before = supply.cumsum() - supply
-    earlier = before - before[locations.searchsorted(locations)]
+    earlier = copies_before(locations, supply)
     return np.sort(order[(supply > 0) & (earlier < k)])

@@ -1,7 +1,7 @@
 """Rows that stand for unequal numbers of agents.
 
 Inside the package a row is always a whole number of identical *copies*. Whole weights are those
-numbers. Other weights are divisible mass, the limit of many copies: they are cut into about 2**52
+numbers. Other weights are divisible mass, the limit of many copies: they are cut into about 2**51
 in all, which is as fine as a float, and so that any sum of them is exact in a float.
 """
 

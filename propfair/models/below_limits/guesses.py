@@ -7,7 +7,7 @@ import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Floats
-from propfair.instances.group import Group, first_agents, first_copies
+from propfair.instances.group import Group, first_agents, first_copies, first_rows
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.question import LossQuestion
@@ -90,11 +90,11 @@ class GroupGuesser:
         peeler = self.root.peeler(view, size, self.effort)
         ranked, tried = np.argsort(-stakes, kind="stable"), []
         peeled_by = np.ones_like(stakes) if self.root.shared else stakes
-        fewest = len(view.first(ranked, size))
+        fewest = len(first_rows(view.copies, ranked, size))
         for count in np.linspace(len(sample), fewest, 16 if self.root.shared else 1).astype(int):
             self.effort.check()
             order, _ = peeler.peel(ranked[:count], peeled_by)
-            tried.append(self._search(view, stakes, view.first(order, size), size))
+            tried.append(self._search(view, stakes, first_rows(view.copies, order, size), size))
         group = sample[max(tried, key=lambda found: found[1])[0]]
         return group if n <= _SAMPLE else self._nearest(group)
 

@@ -20,7 +20,3 @@ class KernelView(NamedTuple):
         distances = instance.float_block(agents, effort)
         columns = np.ascontiguousarray(distances.T) if instance.directed else distances
         return cls(distances, columns, instance.copies[agents])
-
-    def first(self, ranked: Agents, size: int) -> Agents:
-        """The fewest from the start of `ranked` that weigh `size`."""
-        return ranked[: self.copies[ranked].cumsum().searchsorted(size) + 1]
