@@ -118,7 +118,7 @@ def test_pairs_in_no_clear_order_need_labels_with_ids(saved):
         ("a.phy", "2\nAsh 0 1\nBay 1 0\n", "PHYLIP"),
         ("a.tsp.gz", gzip.compress(b"NAME : six\n"), "TSPLIB"),
         ("a.csv.gz", gzip.compress(PLAIN.encode())[:-9], "not a readable"),
-        ("a.csv.gz", gzip.compress(b"1\n" * 3_000_000), "past the limit"),
+        ("a.csv.gz", gzip.compress(b"1\n" * 6_000_000), "past the limit"),
         ("a.parquet", PLAIN, "not a readable Parquet"),
         ("a.arff", PLAIN, "not a readable ARFF"),
         ("a.arff", ARFF + "1,2,0\n3,?,1\n5,6,1\n", "row 2, column y"),
@@ -176,7 +176,7 @@ def test_parquet_keeps_its_types(tmp_path):
     pd.DataFrame({"x": [1, None, 2]}).to_parquet(path)
     with pytest.raises(pf.InputError, match="row 2, column x"):
         pf.load_dataset(path)
-    pd.DataFrame({"x": np.zeros(3_000_000, np.int8)}).to_parquet(path)
+    pd.DataFrame({"x": np.zeros(6_000_000, np.int8)}).to_parquet(path)
     with pytest.raises(pf.InputError, match="past the limit"):
         pf.load_dataset(path)
 

@@ -11,11 +11,12 @@ from propfair.algorithms.growing import GrowingBalls
 from propfair.effort import Effort
 from propfair.errors import InputError, UnservedQuota, checked_choice
 from propfair.instances.centers import Centers
-from propfair.instances.instance import MAX_POINTS
 from propfair.instances.metrics import Metric
 from propfair.instances.placement import check_enough
 from propfair.instances.quota import Quota, QuotaRule
 from propfair.reading.centers import as_candidates
+
+MAX_CENTERS = 200_000  # each takes a round of its own
 
 
 def sear(
@@ -71,8 +72,8 @@ def sear(
     sites = as_candidates(X, candidates, metric, weights)
     seats = Quota.of(sites.instance, k, quota)
     check_enough(sites, k := seats.k)
-    if k > MAX_POINTS:
-        raise InputError(f"k = {k:,} is past the limit of {MAX_POINTS:,} centers")
+    if k > MAX_CENTERS:
+        raise InputError(f"k = {k:,} is past the limit of {MAX_CENTERS:,} centers")
     budgets = Budgets(sites.instance, _price(seats))
     balls, chosen = GrowingBalls(sites, k, effort), []
     for _ in range(k):

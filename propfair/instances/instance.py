@@ -14,6 +14,7 @@ from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, numeric_array
 from propfair.instances.categories import mixed_array
+from propfair.instances.equal_rows import first_equal_dense
 from propfair.instances.gate import admitted, is_frame, is_graph, is_sparse
 from propfair.instances.great_circle import ANGLE_UNITS, default_metric, longitude_first
 from propfair.instances.matrices import condensed_size, distance_table, in_row_order
@@ -24,7 +25,7 @@ from propfair.instances.weights import Copies, Weighting, by_id
 
 LossFunction: TypeAlias = Callable[[int, frozenset[int]], Number]
 
-MAX_POINTS = 200_000  # the polynomial bounds take quadratic time
+MAX_POINTS = 5_000_000
 MAX_MATRIX = 15_000  # agents of a distance matrix or a graph
 DENSE_LIMIT = 6_000  # no square table of distances is built for more agents than this
 _BLOCK_ENTRIES = 1 << 19
@@ -473,15 +474,19 @@ class Instance(Units):
         if rows.dtype == object:
             seen: dict[Hashable, int] = {}
             return np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(rows)])
-        keys = (rows + 0.0).view(f"V{rows.itemsize * rows.shape[1]}").ravel()  # -0.0 becomes 0.0
-        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-        return first[group]
+        return first_equal_dense(rows)
+
+    def ids_of(self, agents: Agents) -> list[Hashable]:
+        """The ids at these positions."""
+        if self.ids == range(self.n):
+            return self.everyone[agents].tolist()
+        return [*map(self.ids.__getitem__, agents.tolist())]
 
     def subset(self, agents: Sequence[int] | Agents) -> "Instance":
         """The instance of these agents alone, with the same ids, distances and unit."""
         chosen = np.asarray(agents, dtype=np.intp)
         weighting = self.weighting and self.weighting.of_rows(chosen)
-        smaller = replace(self, ids=[self.ids[i] for i in chosen], table=None, weighting=weighting)
+        smaller = replace(self, ids=self.ids_of(chosen), table=None, weighting=weighting)
         if (loss := self.loss_function) is not None:
             old = chosen.tolist()
             return replace(

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from propfair.instances.arithmetic import Agents
+from propfair.instances.equal_rows import first_equal_dense
 from propfair.instances.group import Group, copies_before
 from propfair.instances.instance import Instance
-from propfair.instances.sites import Sites, first_equal, given_kinds
+from propfair.instances.sites import Sites, given_kinds
 from propfair.instances.weights import Weighting
 
 _FEW = 300  # rows; up to here the kernels for equal weights are quicker than a merge
@@ -29,13 +30,15 @@ class Merged:
         everyone, equal = original.everyone, original.weighting is None
         if equal and (original.n <= _FEW or original.loss_function is not None):
             return cls(original, original, everyone, everyone)
-        agents = original.agents
-        keys = original.locations + (0 if labels is None else labels * original.n)
-        _, first, found = np.unique(keys[agents], return_index=True, return_inverse=True)
-        if len(first) > (_WORTHWHILE * original.n if equal else original.n - 1):
+        agents, first = original.agents, original.locations
+        if agents is not everyone or (labels is not None and (first != everyone).any()):
+            keys = first + (0 if labels is None else labels * original.n)
+            first = first_equal_dense(keys[agents, None])
+        leads = first == everyone[: len(agents)]
+        if leads.sum() > (_WORTHWHILE * original.n if equal else original.n - 1):
             return cls(original, original, everyone, everyone)
-        leaders, homes = agents[np.sort(first)], np.full(original.n, -1)
-        homes[agents] = first.argsort().argsort()[found]
+        leaders, homes = agents[leads], np.full(original.n, -1)
+        homes[agents] = (leads.cumsum() - 1)[first]
         copies = np.bincount(homes[agents], original.copies[agents]).astype(np.int64)
         weighting = (original.weighting or Weighting(copies, copies)).with_copies(copies)
         return cls(original, replace(original.subset(leaders), weighting=weighting), leaders, homes)
@@ -48,7 +51,7 @@ class Merged:
         rows = cls.of(original, labels)
         if rows.instance is original or (kinds := given_kinds(*sites)) is None:
             return rows
-        return cls.of(original, first_equal(np.column_stack([rows.homes, kinds])))
+        return cls.of(original, first_equal_dense(np.column_stack([rows.homes, kinds])))
 
     def moved(self, sites: Sites) -> Sites:
         """The same sites, with their distances to the merged rows."""

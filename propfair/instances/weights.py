@@ -39,7 +39,8 @@ class Weighting:
     def of(cls, weights: Any, rows: int) -> "Weighting":
         given = _checked(weights, rows)
         if (given % 1 == 0).all():
-            if sum(map(int, given.tolist())) > MAX_POPULATION:
+            # A sum of whole floats is exact until it is past the limit.
+            if int(given.max()) > MAX_POPULATION or given.sum(dtype=float) > MAX_POPULATION:
                 raise InputError(
                     "whole weights may sum to 2**52 at most: divide them by a constant"
                 )

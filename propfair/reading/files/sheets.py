@@ -31,7 +31,7 @@ from propfair.reading.files.delimited import split_text
 from propfair.reading.weights import checked_weights
 
 MAX_CELLS = 26_000_000  # a 5,000 × 5,000 matrix with names; larger ones go in .npy files
-MAX_ROWS = 2_100_000  # the pairs of 2,000 agents
+MAX_ROWS = 5_100_000  # the most points, with room for titles and blank rows
 MAX_BYTES = 700_000_000  # once unpacked
 _FORMATS = {".xlsx": "xlsx", ".xlsm": "xlsx", ".parquet": "Parquet", ".pq": "Parquet"}
 _FORMATS |= {".arff": "ARFF"}

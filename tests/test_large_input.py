@@ -1,0 +1,48 @@
+"""The ways in which millions of rows are read and reported, on tables that a test can afford."""
+
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from seeds import seeds
+
+import propfair as pf
+from propfair.instances import equal_rows
+from propfair.instances.merged import Merged
+
+
+def first_equal(rows):
+    seen = {}
+    return [seen.setdefault(tuple(row), place) for place, row in enumerate(rows.tolist())]
+
+
+def test_five_million_points_are_the_limit():
+    assert pf.Instance.from_points(np.zeros(5_000_000, np.float32)).n == 5_000_000
+    with pytest.raises(pf.InputError, match="5,000,001 agents is past the limit of 5,000,000"):
+        pf.Instance.from_points(np.zeros(5_000_001, np.float32))
+
+
+@pytest.mark.parametrize("kept_bits", [64, 2, 0])
+def test_equal_rows_are_found_however_many_hashes_collide(kept_bits):
+    hashes, mask = equal_rows._hashes, 2**64 - 2 ** (64 - kept_bits)
+    with patch.multiple(equal_rows, _FEW=0, _PIECE=16, _hashes=lambda rows: hashes(rows) & mask):
+        for seed in seeds(100):
+            random = np.random.default_rng(seed)
+            shape = random.integers(1, 70), random.integers(1, 4)
+            rows = random.choice([0.0, -0.0, 1.0, -1.0, 0.1, 5e-324], shape)
+            for table in rows, np.asfortranarray(rows), rows.astype(np.int64):
+                assert equal_rows.first_equal_dense(table).tolist() == first_equal(table), seed
+
+
+def test_many_rows_merge_by_place_and_label():
+    random = np.random.default_rng(0)
+    X, (labels, weights) = random.integers(0, 9, (3000, 2)), random.integers(0, 3, (2, 3000))
+    merged = Merged.of(pf.Instance.from_points(X).with_weights(weights), labels)
+    agents = np.flatnonzero(weights)
+    leaders = agents[first_equal(np.column_stack([X, labels])[agents])]
+    assert merged.leaders.tolist() == merged.instance.ids == sorted({*leaders.tolist()})
+    assert (merged.leaders[merged.homes[agents]] == leaders).all()
+    assert (merged.homes[weights == 0] == -1).all()
+    assert merged.instance.copies.tolist() == [
+        weights[agents[leaders == leader]].sum() for leader in merged.leaders
+    ]
