@@ -9,6 +9,8 @@ from seeds import seeds
 import propfair as pf
 from propfair.instances import equal_rows
 from propfair.instances.merged import Merged
+from propfair.reading import cells
+from propfair.reading.files import sheets
 
 
 def first_equal(rows):
@@ -46,3 +48,34 @@ def test_many_rows_merge_by_place_and_label():
     assert merged.instance.copies.tolist() == [
         weights[agents[leaders == leader]].sum() for leader in merged.leaders
     ]
+
+
+@pytest.mark.parametrize("odd", ["1e5", "+3", "1.", ".5", "4.9e-324", "9" * 25, "٣", "-0"])
+def test_a_long_column_is_parsed_as_a_short_one(odd):
+    texts = [*map(repr, np.random.default_rng(0).normal(size=50).tolist()), odd]
+    with patch.object(cells, "_MANY", 1):
+        assert cells.plain_floats(texts).tolist() == [*map(float, texts)]
+
+
+@pytest.mark.parametrize("odd", ["", "1_0", "1e", "0x1", "nan", "inf", "1e999", "1,5", "1.5f"])
+def test_a_long_column_hides_no_bad_cell(odd):
+    with patch.object(cells, "_MANY", 1):
+        assert cells.plain_floats(["1", odd]) is None
+
+
+def test_rows_keep_their_numbers_across_batches(tmp_path):
+    lines = ["name,x", *(f'"p, {i}",{i}.5' for i in range(700))]
+    (path := tmp_path / "a.csv").write_text("\n".join([*lines[:300], "", *lines[300:]]))
+    instance = pf.load_dataset(path).instance
+    assert instance.ids == [f"p, {i}" for i in range(700)]
+    assert instance.points[:, 0].tolist() == [i + 0.5 for i in range(700)]
+    path.write_text("\n".join([*lines, '"q,1']))
+    with pytest.raises(pf.InputError, match="row 702: a quotation mark is never closed"):
+        pf.load_dataset(path)
+
+
+@pytest.mark.parametrize("row", ["1,2,3", '"1",2,3', "1 2 3"])
+def test_too_many_cells_are_refused(tmp_path, row):
+    (path := tmp_path / "a.csv").write_text(f"{row}\n" * 100)
+    with patch.object(sheets, "MAX_CELLS", 250), pytest.raises(pf.InputError, match="the limit"):
+        pf.load_dataset(path)

@@ -68,8 +68,11 @@ class Units:
 
     def all_in_user_units(self, numbers: Numbers) -> list[float]:
         """The same for an array of them."""
-        if numbers.dtype == np.float64 and not self.exact and self.unit == 1:
+        if numbers.dtype == np.float64 and self.unit == 1:
             return numbers.tolist()
+        if numbers.dtype == np.float64 and not self.exact:
+            with np.errstate(over="ignore"):
+                return (numbers * self.unit).tolist()
         return [*map(self.in_user_units, numbers.tolist())]
 
     def floats_below(self, block: Numbers) -> Floats:

@@ -9,12 +9,16 @@ import numpy as np
 from propfair.errors import InputError
 from propfair.instances.gate import admitted, is_frame, is_pandas
 from propfair.reading.cells import name_key
-from propfair.reading.column_roles import listing, names_an_id
+from propfair.reading.column_roles import listed, listing, names_an_id
 
 
 def has_ids(index: Any) -> bool:
     """Whether a pandas index says more than the position of each row."""
-    return index.name is not None or index.tolist() != list(range(len(index)))
+    if index.name is not None or index[:1].tolist() not in ([], [0]):
+        return True
+    if index.dtype == np.int64:
+        return not np.array_equal(index, np.arange(len(index)))
+    return index.tolist() != list(range(len(index)))
 
 
 def aligned(given: Any, ids: Sequence[Hashable], X: Any, noun: str) -> tuple[Any, Hashable]:
@@ -55,7 +59,11 @@ def match_ids(ids: Sequence[Hashable], named: Sequence[Hashable], noun: str = "l
     ours, theirs = list(ids), list(named)
     if ours == theirs:
         return list(range(len(ours)))
-    if set(ours) != set(theirs):
+    place = dict(zip(theirs, range(len(theirs)), strict=True))
+    if (ours_once := set(ours)) == place.keys():
+        if len(ours) == len(ours_once) == len(theirs):
+            return [*map(place.__getitem__, ours)]
+    else:
         ours, theirs = [name_key(name) for name in ours], [name_key(name) for name in theirs]
     for keys, side in ((ours, "data"), (theirs, f"{noun}s")):
         if twice := [key for key, count in Counter(keys).items() if count > 1]:
@@ -88,10 +96,10 @@ def _by_index(series: Any, ids: Sequence[Hashable], X: Any, noun: str) -> Any:
     own_index = X.index if is_pandas(X) else None
     frame = admitted(X) if index.name is not None and hasattr(X, "select") else X
     if is_frame(frame) and index.name is not None and index.name in frame.columns:
-        return values[match_ids(frame[index.name].tolist(), index, noun)]
+        return values[match_ids(listed(frame[index.name]), listed(index), noun)]
     if own_index is not None and index.equals(own_index):
         return values
-    same_rows = own_index is not None and set(index) == set(own_index)
+    same_rows = own_index is not None and {*listed(index)} == {*listed(own_index)}
     if not has_ids(index):
         if same_rows:
             raise InputError(
@@ -99,12 +107,13 @@ def _by_index(series: Any, ids: Sequence[Hashable], X: Any, noun: str) -> Any:
                 f"{noun}s.to_numpy() to match by position, or {noun}s.loc[X.index] to match by "
                 "index"
             )
-        if own_index is None and list(ids) != list(index) and set(ids) == set(index):
+        named = own_index is None and not isinstance(ids, range)
+        if named and list(ids) != list(index) and set(ids) == set(index):
             raise InputError(
                 f"the agents' ids are the numbers of the {noun}s' index, in another order: pass "
                 f"{noun}s.to_numpy() to match by position, or {noun}s.to_dict() to match by id"
             )
         return values
     if same_rows and own_index is not None:
-        return values[match_ids(own_index.tolist(), index.tolist(), noun)]
-    return values if isinstance(ids, range) else values[match_ids(ids, index.tolist(), noun)]
+        return values[match_ids(listed(own_index), listed(index), noun)]
+    return values if isinstance(ids, range) else values[match_ids(ids, listed(index), noun)]

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from itertools import filterfalse
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -32,13 +34,17 @@ _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _DECORATED = re.compile(r"[-+(<>~$€£¥₹ ]*\d[\d.,' ]*[^\d]{0,6}[23]?")  # 12 kg, $5, (3.5), 7%
 _WHOLE = re.compile(r"[-+]?(0|[1-9]\d*)")
+_SHORT_WHOLE = re.compile(r"0|[1-9][0-9]{0,17}")
 _SAVED_AS_FLOAT = re.compile(r"-?\d{1,30}[.,](0{1,30}|\d{1,30}[eE]\+\d\d)", re.ASCII)
+_MANY = 20_000  # cells; from here Arrow's parser, which rounds as Python's does, is worth loading
 _TRUTH = {"true": "1", "false": "0"}
 
 
 def name_key(name: object) -> str:
     """Names that differ only in letter case, spacing or the encoding of accents share a key."""
-    return _without_zero_decimals(" ".join(_plain(str(name)).casefold().split()))
+    if (text := str(name)).isascii() and text.isalnum():
+        return text.lower()
+    return _without_zero_decimals(" ".join(_plain(text).casefold().split()))
 
 
 def _without_zero_decimals(text: str) -> str:
@@ -70,9 +76,9 @@ def is_number(text: str) -> bool:
 
 def holds_numbers(texts: Texts) -> bool:
     """Whether a column is meant to be numeric, so that any other cell in it is a mistake."""
-    if _floats(texts) is not None:
+    if plain_floats(texts) is not None:
         return True
-    filled = [text for text in texts if not is_missing(text)]
+    filled = [*filterfalse(_MISSING.fullmatch, texts)]
     sample = filled[:: len(filled) // 200 + 1]
     numeric = sum(
         is_number(text) or text.lower() in _TRUTH or bool(_DECORATED.fullmatch(_plain(text)))
@@ -84,10 +90,14 @@ def holds_numbers(texts: Texts) -> bool:
 
 def as_names(texts: Texts) -> list[Hashable]:
     """Ids or labels: integers if all of them are written as such, so that 007 stays text."""
-    plain = [_without_zero_decimals(_plain(text)) for text in texts]
-    if all(len(text) < 100 and _WHOLE.fullmatch(text) for text in plain):
-        return [int(text) for text in plain]
-    return list(texts)
+    if all(map(_SHORT_WHOLE.fullmatch, texts)):
+        return [*map(int, texts)]
+    numbers: list[Hashable] = []
+    for text in texts:
+        if len(plain := _without_zero_decimals(_plain(text))) >= 100 or not _WHOLE.fullmatch(plain):
+            return list(texts)
+        numbers.append(int(plain))
+    return numbers
 
 
 def parse_numbers(
@@ -100,7 +110,7 @@ def parse_numbers(
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"the decimal mark must be . or , and not {decimal!r}")
-    quick = [] if decimal == "," else [_floats(column) for column in columns]
+    quick = [] if decimal == "," else [plain_floats(column) for column in columns]
     if decimal == "," or any(values is None for values in quick):
         columns = _rewritten(columns, place, decimal)
         quick = [np.array(column, dtype=object).astype(np.float64) for column in columns]
@@ -118,10 +128,17 @@ def parse_numbers(
     return table
 
 
-def _floats(texts: Texts) -> Floats | None:
+def plain_floats(texts: Texts) -> Floats | None:
     """The quick way, for a column of plain finite numbers."""
+    cells = np.asarray(texts, dtype=object)
+    if len(cells) >= _MANY and is_number(cells[0]):
+        import pyarrow as pa
+
+        with suppress(ValueError):  # Python knows more ways to write a digit
+            values = pa.array(cells, pa.large_string()).cast(pa.float64()).to_numpy()
+            return values if np.isfinite(values).all() else None
     try:
-        values = np.asarray(texts, dtype=object).astype(np.float64)
+        values = cells.astype(np.float64)
     except ValueError:
         return None
     return values if np.isfinite(values).all() and "_" not in "".join(texts) else None
@@ -182,7 +199,7 @@ def as_categories(
         same[text] = spelling.setdefault(key, "-1" if key == "-1" else text)
     names = dict(zip(same, as_names(list(same.values())), strict=True))
     merged = [(text, x) for text, x in names.items() if isinstance(x, str) and text != x]
-    return [names[text] for text in texts], merged
+    return [*map(names.__getitem__, texts)], merged
 
 
 def category_key(name: object) -> str:

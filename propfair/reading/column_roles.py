@@ -32,6 +32,7 @@ _WEIGHTS_NAME = re.compile(
 )
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T].*)?")
 _COORDINATE = re.compile(r"[xyzt]\d*|pos(ition)?|value|time")
+_FRACTIONAL = re.compile(r"[.,]\d*[1-9]")
 _TELLING_ROWS = 8  # rows; in fewer, a column may match a pattern by chance
 
 
@@ -102,10 +103,17 @@ def listing(names: Sequence[object], most: int = 12) -> str:
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def listed(column: Any) -> list[Any]:
+    """The cells of a pandas column or index. Its own `tolist` is slow for text held by Arrow."""
+    return (column.to_numpy(object) if column.dtype.name in ("str", "string") else column).tolist()
+
+
 def texts_of(column: Any) -> list[str]:
     """A pandas column as text, in which a missing value is empty."""
-    missing = column.isna().tolist()
-    return ["" if gap else str(x).strip() for x, gap in zip(column.tolist(), missing, strict=True)]
+    texts = [*map(str.strip, map(str, listed(column)))]
+    for row in np.flatnonzero(column.isna()).tolist():
+        texts[row] = ""
+    return texts
 
 
 def label_columns(values: Numbers, titles: Sequence[Hashable], labels: Labels) -> list[int]:
@@ -113,7 +121,9 @@ def label_columns(values: Numbers, titles: Sequence[Hashable], labels: Labels) -
 
     A series' name alone does not tell, because `frame.x > 5` is still called x.
     """
-    levels = values[np.unique(labels.codes, return_index=True)[1]]  # a row for each cluster
+    first = np.full(len(labels.names), len(values))
+    np.minimum.at(first, labels.codes, np.arange(len(values)))
+    levels = values[first]  # a row for each cluster
     level_within = (levels[labels.codes] == values).all(axis=0)
     if level_within.all() or len(levels) == 1:  # each cluster is one place, whatever is left out
         return []
@@ -252,9 +262,11 @@ def _kind(name: Hashable, column: Any, place: int) -> str:
             return "empty"
         if not holds_numbers(texts):
             return "text"
-        if all(map(str.isdecimal, texts)) and any(len(x) > 2 and x[0] == "0" for x in texts):
-            return "text"  # codes, such as 00501
-        if not any(re.search(r"[.,]\d*[1-9]", text) for text in texts):
+        if all(map(str.isdecimal, texts)):
+            if any(x[0] == "0" and len(x) > 2 for x in texts):
+                return "text"  # codes, such as 00501
+            whole = np.fromiter(map(float, texts), np.float64, len(texts))
+        elif not any(map(_FRACTIONAL.search, texts)):
             whole = np.array([float(text) if text.isdecimal() else np.nan for text in texts])
     unnamed = _key(name) in ("", "unnamed: 0")
     if (unnamed and place == 0) or (whole is not None and (unnamed or _key(name) == "index")):
@@ -296,6 +308,8 @@ def _text_kind(name: Hashable, column: Any, leads: bool) -> str:
 
 def _ids(column: Any) -> list[Hashable] | None:
     """The column as ids, unless one is missing or repeated."""
+    if column.dtype.kind in "iu":
+        return column.tolist() if column.is_unique and not column.hasnans else None
     texts = texts_of(column)
     ids = as_names(texts)
     return ids if all(texts) and len(set(ids)) == len(ids) else None

@@ -27,6 +27,7 @@ from propfair.reading.column_roles import (
     assign_roles,
     holds_text,
     label_columns,
+    listed,
     listing,
     names_an_id,
     refuse_weights,
@@ -40,7 +41,7 @@ def frame_roles(frame: Any, ignore: Sequence[Hashable] = (), metric: Metric | No
     indexed = has_ids(frame.index)
     named = indexed and frame.index.dtype.kind != "i"
     roles = assign_roles(frame, ignore=ignore, indexed=named, text=takes_text(metric))
-    return replace(roles, ids=roles.ids or (frame.index.tolist() if indexed else None))
+    return replace(roles, ids=roles.ids or (listed(frame.index) if indexed else None))
 
 
 def frame_ids(frame: Any, metric: Metric | None) -> list[Hashable] | None:

@@ -39,7 +39,7 @@ def _encoded(array: Any) -> tuple[Agents, list[Hashable]]:
     if all(isinstance(name, Real) for name in names) or all(isinstance(x, str) for x in names):
         names.sort()
     place = {name: position for position, name in enumerate(names)}
-    return np.array([place[value] for value in values], dtype=np.intp), names
+    return np.fromiter(map(place.__getitem__, values), np.intp, len(values)), names
 
 
 def labels_of_clusters(clusters: Iterable[Iterable[Any]], ids: Sequence[Hashable]) -> Agents:
@@ -51,7 +51,11 @@ def labels_of_clusters(clusters: Iterable[Iterable[Any]], ids: Sequence[Hashable
     for label, cluster in enumerate(clusters):
         if isinstance(cluster, str) or not np.iterable(cluster):
             raise InputError(f"clusters must be a list of lists of agents, but has {cluster!r}")
-        for member in cluster:
+        members = cluster.tolist() if isinstance(cluster, np.ndarray) else list(cluster)
+        if _are_free_positions(members, labels):
+            labels[members] = label
+            continue
+        for member in cluster if isinstance(cluster, np.ndarray) else members:
             if isinstance(member, Integral) and not isinstance(member, bool):
                 agent = int(member)
             else:
@@ -66,3 +70,10 @@ def labels_of_clusters(clusters: Iterable[Iterable[Any]], ids: Sequence[Hashable
     if labels.min() < 0:
         raise InputError(f"agent {labels.argmin()} is in no cluster")
     return labels
+
+
+def _are_free_positions(members: list[Any], labels: Agents) -> bool:
+    """Whether these are distinct plain integers, each the position of an agent without a label."""
+    if {*map(type, members)} != {int} or min(members) < 0 or max(members) >= len(labels):
+        return False
+    return len({*members}) == len(members) and bool((labels[members] < 0).all())

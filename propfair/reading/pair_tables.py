@@ -1,7 +1,9 @@
 """Tables that relate agents in pairs, whose rows must not be taken for points."""
 
+import math
 import re
 from collections.abc import Hashable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -91,7 +93,9 @@ def _lists_pairs(values: Numbers, columns: Sequence[Hashable] | None) -> bool:
     if (named := columns is not None and names_ends(columns)) or len(ends) < 6:
         return named
     is_text = ends.dtype.kind not in "biuf"
-    if is_text and len(set(map(str, ends[:2000].flat))) ** 2 > 4 * len(ends):
+    head = ends[: 3 * math.isqrt(len(ends))]  # enough to show too many agents, or a pair twice
+    pairs = {*map(tuple, (head.astype(str) if is_text else head).tolist())}
+    if len(pairs) < len(head) or len({*chain(*pairs)}) ** 2 > 4 * len(ends):
         return False
     agents, codes = np.unique(ends.astype(str) if is_text else ends, return_inverse=True)
     n, (first, second) = len(agents), codes.reshape(-1, 2).T

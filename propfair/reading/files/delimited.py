@@ -3,8 +3,9 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, takewhile
+from typing import NamedTuple
 
 from propfair.errors import InputError
 from propfair.reading.cells import are_years, is_number
@@ -12,34 +13,66 @@ from propfair.reading.column_roles import names_a_role, names_an_id
 
 _MARKUP = re.compile(r"sep=.|```\w*")  # Excel's hint, and Markdown's fences
 _END = "\0"  # a last line, which only an open quotation swallows
+_BATCH = 256  # rows; so few die young, and never cost a full garbage collection
 
 
-def split_text(text: str, name: str, decimal: str | None) -> tuple[list[list[str]], str, int]:
-    """A row for each line, the separator, and the number of comment lines on top."""
+class Split(NamedTuple):
+    cells: list[str]  # row after row, without spaces around them. A list for each row is slow
+    lengths: list[int]  # of the rows, one for each line
+    separator: str
+    comments: int  # lines on top
+
+
+def split_text(text: str, name: str, decimal: str | None, check: Callable[[int], None]) -> Split:
+    """`check` may refuse a number of cells, before they take up memory."""
     if _END in text:
         line = text.count("\n", 0, text.index(_END)) + 1
         raise InputError(f"{name}, line {line}: a NUL character, which plain text never has")
-    lines = ["NaN" if line == '""' else line for line in text.split("\n")]  # a lone missing value
-    lines = ["" if _MARKUP.fullmatch(line) else line for line in lines]
+    lines = text.split("\n")
+    if '""' in text:
+        lines = ["NaN" if line == '""' else line for line in lines]  # a lone missing value
+    if "sep=" in text or "```" in text:
+        lines = ["" if _MARKUP.fullmatch(line) else line for line in lines]
     comments = list(takewhile(re.compile(r"#+( |$|\w+:)").match, lines))
     lines[: len(comments)] = [""] * len(comments)
     separator = _separator(lines, decimal)
     if separator == "\t" and "\t\t" in text:
         _refuse_doubled_tabs(lines, name)
-    *rows, last = _rows([*lines, _END], separator)
+    if separator != " " and '"' not in text:
+        check(text.count(separator) + len(lines))
+    lines.append(_END)
+    lines.reverse()
+    rows = _rows((lines.pop() for _ in range(len(lines))), separator)  # which frees each line
+    cells: list[str] = []
+    lengths: list[int] = []
+    batch = _top_rows(rows, comments, separator)
+    while batch:
+        cells += map(str.strip, chain.from_iterable(batch))
+        lengths += map(len, batch)
+        check(len(cells) - 1)
+        last, batch = batch[-1], [*islice(rows, _BATCH)]
     if last != [_END]:
-        raise InputError(f"{name}, row {len(rows) + 1}: a quotation mark is never closed")
-    first = [cell.strip() for cell in next(filter(any, rows), [])]
+        raise InputError(f"{name}, row {len(lengths)}: a quotation mark is never closed")
+    del cells[-1], lengths[-1]
+    return Split(cells, lengths, separator, len(comments))
+
+
+def _top_rows(rest: Iterator[list[str]], comments: list[str], separator: str) -> list[list[str]]:
+    """The rows down to the first that is filled."""
+    rows = [next(rest)]
+    while not any(rows[-1]):
+        rows.append(next(rest))
+    first = [cell.strip() for cell in rows[-1]]
     if any(map(is_number, first)) and not any(map(names_an_id, filter(None, first))):
         # NumPy's savetxt writes the header as a comment.
-        split = [_rows([comment.lstrip("# ")], separator)[0] for comment in comments]
+        split = [next(_rows([comment.lstrip("# ")], separator)) for comment in comments]
         able = [at for at, row in enumerate(split) if len(row) == len(first) and _are_names(row)]
         numbers = [*filter(is_number, first)]
         if are_years(numbers) or numbers == [*map(str, range(len(numbers)))]:  # may be names too
             able = [at for at in able if not any(" " in cell.strip() for cell in split[at])]
         for at in sorted(able, key=lambda at: any(map(names_a_role, split[at])))[-1:]:
             rows[at] = split[at]
-    return rows, separator, len(comments)
+    return rows
 
 
 def _are_names(cells: list[str]) -> bool:
@@ -47,15 +80,15 @@ def _are_names(cells: list[str]) -> bool:
     return not cells[0].endswith(":") and (wordy or any(map(names_a_role, cells)))
 
 
-def _rows(lines: Iterable[str], separator: str) -> list[list[str]]:
+def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    return list(csv.reader((f"{x}\n" for x in lines), delimiter=separator, skipinitialspace=True))
+    return csv.reader((f"{x}\n" for x in lines), delimiter=separator, skipinitialspace=True)
 
 
 def _separator(lines: list[str], decimal: str | None) -> str:
     """Of the marks that split most rows, the one that leaves the most digits in whole cells."""
-    sample = [line[:20_000] for line in lines if line.strip()][-30:]
+    sample = [line[:20_000] for line in islice(filter(str.strip, reversed(lines)), 30)]
     scores: dict[str, tuple[int, int]] = {}
     for mark in "\t;|" + ("" if decimal == "," and '"' not in "".join(sample) else ",") + " ":
         rows = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in sample]

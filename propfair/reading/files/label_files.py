@@ -36,7 +36,7 @@ def read_labels(
         labels, notes = as_labels(sheet.cells[0], lambda at: f"{path.name}, column {at + 1}")
         return by_position(labels, path, ordered), notes
     sheet = sheet if sheet.typed else sheet.below(_top(sheet, len(ids)))
-    known = {name_key(name) for name in ids}
+    known = {*map(name_key, ids)} if sheet.cells.shape[1] > 1 else set()
     start = int(sheet.typed or _has_header(sheet, len(ids), known))
     names = list(sheet.cells[0]) if start else [""] * sheet.cells.shape[1]
     body = sheet.cells[start:]

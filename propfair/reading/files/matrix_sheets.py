@@ -30,10 +30,9 @@ class _Matrix:
 
 def without_title(sheet: Sheet) -> Sheet:
     """The sheet from its first row that has a number in front, or nearly a cell per column."""
-    filled = sheet.cells != ""
-    width = filled[len(filled) // 2 :].any(axis=0).sum()
+    width = sum(map(any, sheet.cells[len(sheet.cells) // 2 :].T))
     for row, texts in enumerate(sheet.cells):
-        count = filled[row].sum()
+        count = np.count_nonzero(texts)
         if count >= max(2, width - 1) or is_number(texts[0]) or _is_zero(texts[min(1, width - 1)]):
             return sheet.below(row)
     return sheet
@@ -88,6 +87,8 @@ def _margins(sheet: Sheet) -> tuple[int, int] | None:
 
 def refuse_matrix(sheet: Sheet) -> None:
     """For a sheet without a metric, in which a matrix may have margins and blanks."""
+    if len(without_title(sheet).cells) > sheet.cells.shape[1] + 1:
+        return
     try:
         matrix = _square(sheet)
     except InputError:

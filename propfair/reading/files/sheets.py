@@ -3,9 +3,10 @@
 import gzip
 import io
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -26,6 +27,7 @@ from propfair.reading.cells import (
     is_number,
     is_vector,
     parse_numbers,
+    plain_floats,
 )
 from propfair.reading.files.delimited import split_text
 from propfair.reading.weights import checked_weights
@@ -74,7 +76,8 @@ class Sheet:
 
     def weights(self, texts: Texts, place: Callable[[int], str]) -> Numbers:
         """A column of weights. The other cells may show that 1.234 could be a thousand and more."""
-        for row in (row for row, text in enumerate(texts) if is_missing(text)):
+        doubtful = texts if plain_floats(texts) is None else ()
+        for row in (row for row, text in enumerate(doubtful) if is_missing(text)):
             raise InputError(
                 f"{place(row)}: the weight is missing" + f" ({texts[row]!r})" * bool(texts[row])
             )
@@ -112,7 +115,7 @@ def read_sheet(
     except Exception as error:  # a damaged file raises whatever its parser does
         cause = str(error).partition("\n")[0] or "it ends early"
         raise InputError(f"{path.name} is not a readable {kind} file: {cause}") from None
-    filled = whole.cells != ""
+    filled = whole.cells.astype(bool)
     rows = filled.any(axis=1)
     if not rows.any():
         raise InputError(f"{path.name} is empty")
@@ -150,21 +153,19 @@ def _text(path: Path, encoding: str) -> str:
 
 def _delimited(text: str, path: Path, decimal: str | None) -> Sheet:
     _check_size(path, 1, max(map(text.count, "\t;|,")) // 2)  # before the cells take up memory
-    rows, separator, comments = split_text(text, path.name, decimal)
-    lengths = list(map(len, rows))
+    texts, lengths, separator, comments = split_text(
+        text, path.name, decimal, partial(_check_size, path, 1)
+    )
     width = max(lengths)
-    _check_size(path, len(rows), width)
-    for row in rows:
-        row += [""] * (width - len(row))
-    cells = np.frompyfunc(_tidy if "'" in text else str.strip, 1, 1)(np.array(rows, dtype=object))
+    _check_size(path, len(lengths), width)
+    if "'" in text:
+        texts = [_PROTECTED.sub("", cell) if cell[:1] == "'" else cell for cell in texts]
+    cells = np.full((len(lengths), width), "", dtype=object)
+    cells[np.arange(width) < np.array(lengths)[:, None]] = np.fromiter(texts, object, len(texts))
     skipped = sum(not row for row in lengths[:comments])
     notes = (f"Comment lines skipped in {path.name}: {skipped}.",) if skipped else ()
-    numbers = np.arange(len(rows)) + 1
+    numbers = np.arange(len(lengths)) + 1
     return Sheet(path.name, cells, numbers, separator, notes, lengths, commented=skipped < comments)
-
-
-def _tidy(cell: str) -> str:
-    return _PROTECTED.sub("", cell.strip())
 
 
 def _written(value: Any, decimal: str | None) -> str:
@@ -174,6 +175,12 @@ def _written(value: Any, decimal: str | None) -> str:
     if isinstance(value, float | Decimal):
         return str(value).replace(".", decimal or ".")
     return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+
+
+def _all_written(values: list[Any], decimal: str | None) -> Iterable[str]:
+    if {*map(type, values)} <= ({int, str} if decimal == "," else {int, str, float}):
+        return map(str.strip, map(str, values))
+    return (_written(value, decimal) for value in values)
 
 
 def _workbook(path: Path, wanted: str | None, decimal: str | None) -> Sheet:
@@ -202,8 +209,9 @@ def _parquet(path: Path, decimal: str | None) -> Sheet:
         levels = [f"{name} (index)" if name in frame.columns else name for name in levels]
         frame = frame.reset_index(allow_duplicates=True, names=levels)
         categories += levels
-    rows = frame.to_numpy(dtype=object, na_value="NaN").tolist()
-    return _typed(path, list(frame.columns), rows, categories, decimal)
+    columns = (frame.iloc[:, [at]].to_numpy(object, na_value="NaN") for at in range(frame.shape[1]))
+    values = (column[:, 0].tolist() for column in columns)
+    return _typed(path, list(frame.columns), values, categories, decimal)
 
 
 def _arff(text: str, path: Path, decimal: str | None) -> Sheet:
@@ -212,13 +220,17 @@ def _arff(text: str, path: Path, decimal: str | None) -> Sheet:
     _check_size(path, 1, text.count(","))
     records, about = loadarff(io.StringIO(text))
     categories = [name for name in about if about[name][0] == "nominal"]
-    return _typed(path, about.names(), records.tolist(), categories, decimal)
+    return _typed(path, about.names(), (records[x].tolist() for x in about), categories, decimal)
 
 
 def _typed(
-    path: Path, names: list[Any], rows: list[Any], categories: list[Any], decimal: str | None
+    path: Path, names: list[Any], columns: Iterable[Any], categories: list[Any], decimal: str | None
 ) -> Sheet:
     """The header is row 0, so that records count from 1."""
-    cells = np.array([[_written(x, decimal) for x in row] for row in (names, *rows)], dtype=object)
+    texts = [
+        np.array([_written(name, decimal), *_all_written(values, decimal)], dtype=object)
+        for name, values in zip(names, columns, strict=True)
+    ]
+    cells = np.array(texts, dtype=object, ndmin=2).T
     named = tuple(" ".join(str(name).split()) for name in categories)
     return Sheet(path.name, cells, np.arange(len(cells)), typed=True, categories=named)

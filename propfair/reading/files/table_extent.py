@@ -91,7 +91,7 @@ def cell_values(sheet: Sheet, frame: pd.DataFrame, text: bool) -> Numbers:
 
 def _refuse_spare_names(sheet: Sheet) -> None:
     """A separator inside a name puts the later names above the wrong columns."""
-    names, *lengths = (sheet.lengths[row - 1] for row in sheet.rows.tolist())
+    names, *lengths = np.array(sheet.lengths)[sheet.rows - 1].tolist()
     columns = min(lengths) if sheet.separator == " " else max(lengths)
     if names > columns and (sheet.separator == " " or not any(sheet.cells[1:, -1])):
         raise sheet.error(
@@ -123,7 +123,7 @@ def _top(sheet: Sheet) -> int:
     lone_line = len(cells) > 2 and sheet.rows[1] > sheet.rows[0] + 1 and not is_number(cells[0, 0])
     if lone_line and len(numeric) > 1 and _is_wordy(sheet, 1) and not _is_wordy(sheet, 2):
         return 1  # a title with separators in it
-    filled = (cells != "").sum(axis=1)
+    filled = cells.astype(bool).sum(axis=1)
     width = int(np.median(filled[len(cells) // 2 :]))
     numeric_rows = (row for row, texts in enumerate(cells) if any(map(is_number, texts[numeric])))
     first = next((row for row in numeric_rows if not _is_caption(sheet, row, width)), 0)

@@ -45,15 +45,15 @@ def read_weights(
         cells[:, column], lambda row: f"{path.name}, row {frame.index[row]}, column {title}"
     )
     notes = (*sheet.notes, f"The weights are the column {title} of {path.name}.")
-    known = {name_key(name) for name in ids}
+    known = {*map(name_key, ids)} if len(names) > 2 else set()
 
     def likeness(other: int) -> tuple[bool, bool, int]:
         keys, name = set(map(name_key, cells[:, other])), names[other]
         shared = name_key(name) in other_ids and len(keys) == len(cells)
         return shared, bool(name) and names_an_id(name), len(keys & known)
 
-    key = max((other for other in range(len(names)) if other != column), key=likeness, default=None)
-    if key is not None:
+    if others := [other for other in range(len(names)) if other != column]:
+        key = max(others, key=likeness) if len(others) > 1 else others[0]
         with prefixed(f"{path.name}: "):
             order = order_by_id(names[key], cells[:, key], ids, other_ids, "weight")
         if order is not None:
