@@ -1,5 +1,6 @@
 """The ways in which millions of rows are read and reported, on tables that a test can afford."""
 
+import json
 from unittest.mock import patch
 
 import numpy as np
@@ -7,10 +8,14 @@ import pytest
 from seeds import seeds
 
 import propfair as pf
+from propfair import verify
+from propfair.audit import certificates
 from propfair.instances import equal_rows
 from propfair.instances.merged import Merged
 from propfair.reading import cells
 from propfair.reading.files import sheets
+from propfair.report import html, projection, table_files
+from propfair.verify import geometry, reading
 
 
 def first_equal(rows):
@@ -79,3 +84,72 @@ def test_too_many_cells_are_refused(tmp_path, row):
     (path := tmp_path / "a.csv").write_text(f"{row}\n" * 100)
     with patch.object(sheets, "MAX_CELLS", 250), pytest.raises(pf.InputError, match="the limit"):
         pf.load_dataset(path)
+
+
+@pytest.fixture(scope="module")
+def audit():
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    return pf.audit_core(X + np.arange(40)[:, None] // 20 * 50, np.arange(40) % 2, loss="max")
+
+
+def test_a_sample_is_drawn_where_it_is_and_called_one(audit):
+    whole = [axes.get_title() for axes in audit.plot().axes]
+    with patch.object(projection, "_MOST_DOTS", 7):
+        left, right = audit.plot().axes
+    assert "sample" not in str(whole)
+    assert "(a sample)" in left.get_title() and "(a sample)" in right.get_title()
+    dots, rings = ({*map(tuple, x.get_offsets().tolist())} for x in left.collections)
+    points = audit.instance.points
+    assert len(dots) == 7 and dots <= {*map(tuple, points.tolist())}
+    assert len(rings) == 7 and rings <= {*map(tuple, points[audit.coalition].tolist())}
+    before, after = (x.get_offsets()[:, 0].tolist() for x in right.collections[-2:])
+    pairs = {*zip(audit.loss_before, audit.loss_after, strict=True)}
+    assert before == sorted(before) and {*zip(before, after, strict=True)} <= pairs
+
+
+def test_a_page_says_how_many_members_it_leaves_out(audit, tmp_path):
+    with patch.object(html, "_PAGE_ROWS", 3):
+        audit.report(path := tmp_path / "page.html")
+    assert "the first 3 of 20; to_frame() or --out has all" in path.read_text()
+    assert path.read_text().count("<tr><td>") == 1 + 3  # one is the overview's
+
+
+def test_a_workbook_is_not_overfilled(tmp_path):
+    with pytest.raises(pf.InputError, match="1,048,576 rows is past the limit"):
+        table_files.write_table(tmp_path / "a.xlsx", {"id": range(2**20)})
+    assert not [*tmp_path.iterdir()]
+
+
+def test_a_certificate_is_the_same_in_pieces(audit, tmp_path):
+    audit.save(whole := tmp_path / "whole.json")
+    with patch.object(certificates, "_ROWS_AT_ONCE", 3):
+        audit.save(pieces := tmp_path / "pieces.json")
+    assert whole.read_text() == pieces.read_text()
+    assert json.loads(pieces.read_text()) == audit.certificate()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "canberra"])
+def test_too_large_a_certificate_is_refused(metric):
+    audit = pf.audit_core(np.random.default_rng(0).random((6, 2)), [0, 1] * 3, metric=metric)
+    with patch.object(certificates, "MAX_FLOATS", 11), pytest.raises(pf.InputError, match="limit"):
+        audit.certificate()
+
+
+LINE = [0, 1, 2, 10, 11, 12]
+CLAIMS = {
+    "core": lambda: pf.audit_core(LINE, [0, 1] * 3),
+    "cohesion": lambda: pf.most_cohesive_cluster(LINE, 3),
+    "prf": lambda: pf.audit_prf(LINE, center_indices=[0, 1]),
+    "discrete prf": lambda: pf.audit_prf(LINE, center_indices=[0, 1], candidates="agents"),
+    "transferable core": lambda: pf.audit_transferable_core(LINE, center_indices=[0, 1]),
+    "individual fairness": lambda: pf.audit_individual_fairness(LINE, center_indices=[0, 1]),
+}
+
+
+@pytest.mark.parametrize("claim", CLAIMS)
+def test_the_checker_confirms_nothing_past_its_limits(claim):
+    file = CLAIMS[claim]().certificate()
+    assert verify.verify(file).status == 0
+    for limit in (reading, "MAX_DISTANCES"), (geometry, "MAX_ROWS"):
+        with patch.object(*limit, 5), pytest.raises(verify.Refused, match="nothing is checked"):
+            verify.verify(file)

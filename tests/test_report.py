@@ -113,7 +113,13 @@ def test_corner_cases_show_in_every_form(result):
 
 def test_the_view_of_a_matrix_recovers_the_plane():
     distances = pdist(np.random.default_rng(0).normal(size=(400, 2)))
-    view = flat_view(pf.Instance.from_distances(squareform(distances)), np.zeros(400, dtype=int))
+    view = flat_view(
+        pf.Instance.from_distances(squareform(distances)),
+        np.zeros(400, dtype=int),
+        None,
+        np.arange(400),
+        400,
+    )
     drawn = pdist(view.points)
     np.testing.assert_allclose(drawn / drawn.max(), distances / distances.max(), atol=1e-9)
 

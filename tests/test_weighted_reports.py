@@ -148,5 +148,5 @@ def test_a_directed_audit_says_so_and_is_drawn(run):
     assert found["directed"] and found["results"][0]["fraction"] == "7/3"  # c: from 7 to 3
     minds = pf.load_dataset("minds.csv", directed=True).instance
     both_ways = pf.Instance.from_distances((minds.matrix + minds.matrix.T) / 2)
-    views = [pf.audit_core(X, [0, 1, 0, 1]).scene().view.points for X in (minds, both_ways)]
+    views = [pf.audit_core(X, [0, 1, 0, 1]).scene().view.points[:4] for X in (minds, both_ways)]
     assert views[0] == pytest.approx(views[1])

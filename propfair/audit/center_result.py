@@ -92,6 +92,8 @@ class CenterAudit(Audit):
         instance = placement.instance
 
         def shown(entries: Numbers) -> list[float]:
+            if entries.dtype == np.float64 and (not instance.exact or instance.unit == 1):
+                return instance.all_in_user_units(entries)
             return [instance.in_user_units(instance.number(entry)) for entry in entries.tolist()]
 
         before, after, radius, served, serving = [], shown(found.offer), None, None, []

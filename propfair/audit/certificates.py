@@ -4,18 +4,19 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Rational
 from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from propfair.atomic import write_text
+from propfair.atomic import replacing
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers
 from propfair.instances.clustering import Clustering
+from propfair.instances.equal_rows import first_equal_dense
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
@@ -28,6 +29,10 @@ from propfair.reading.files.saved import FORMAT, Certificate, group_key
 
 FULL_MATRIX = 500  # for more agents, an audit with no proof saves only the rows of its coalition
 FULL_TABLE = 12  # for more agents, an audit saves only the losses of its clusters and coalition
+# In one table. More take gigabytes to write, and make a file that the checker does not read.
+MAX_FLOATS, MAX_EXACT = 25_000_000, 60_000_000
+_MAX_PAIRS = 10**10  # within the groups of a table of losses
+_ROWS_AT_ONCE = 10_000
 _POINT_METRICS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev")  # those `verify` knows
 
 
@@ -186,9 +191,7 @@ def _entry(number: Any) -> int | str | float:
 def _distances(instance: Instance, block: Numbers) -> list[Any]:
     """Rows of distances in the user's units."""
     given = instance.as_given(block)
-    if given.dtype == object:
-        return [[*map(_entry, row)] for row in given.tolist()]
-    return (given.astype(np.int64) if instance.exact else given).tolist()
+    return _rows(given.astype(np.int64) if instance.exact and given.dtype != object else given)
 
 
 def _coordinates(instance: Instance, points: Numbers, space: Space) -> Numbers:
@@ -206,7 +209,7 @@ def _is_portable(space: Space | None) -> bool:
         return False
     if not space.noise:
         return True
-    distinct = np.unique(space.coordinates, axis=0)
+    distinct = space.coordinates[np.unique(first_equal_dense(space.coordinates))]
     gaps = KDTree(distinct).query(distinct, 2, distance_upper_bound=2 * space.noise**0.5)[0]
     return bool(np.isinf(gaps[:, 1]).all())
 
@@ -217,9 +220,24 @@ def _geometry(
     """The agents: their weights, and their coordinates or else their distances."""
     points, space, fields = instance.points, instance.space, _weights(instance)
     if as_points and points is not None and space and all(map(_is_portable, (space, *more))):
-        rows = _coordinates(instance, points, space).tolist()
-        return fields | {"metric": space.metric, "points": [[*map(_entry, row)] for row in rows]}
+        rows = _coordinates(instance, points, space)
+        _check_size(rows.size, rows.dtype.kind != "f", "coordinates")
+        return fields | {"metric": space.metric, "points": _rows(rows)}
     return fields | _matrix(instance, needed)
+
+
+def _rows(table: Numbers) -> list[Any]:
+    rows = table.tolist()
+    is_plain = table.dtype.kind in "iuf" and table.itemsize <= 8
+    return rows if is_plain else [[*map(_entry, row)] for row in rows]
+
+
+def _check_size(count: int, exact: bool, what: str) -> None:
+    if count > (most := MAX_EXACT if exact else MAX_FLOATS):
+        raise InputError(
+            f"a certificate would hold {count:,} {what}, which is past the limit of {most:,}: "
+            "keep to_dict() (--json) instead"
+        )
 
 
 def _weights(instance: Instance) -> Certificate:
@@ -228,6 +246,9 @@ def _weights(instance: Instance) -> Certificate:
 
 def _matrix(instance: Instance, needed: Sequence[int] | None) -> Certificate:
     fields: Certificate = {"directed": True} if instance.directed else {}
+    _check_size(
+        instance.n * len(instance if needed is None else needed), instance.exact, "distances"
+    )
     if needed is None or instance.n <= FULL_MATRIX:
         return fields | {"distances": _distances(instance, instance.unit_matrix)}
     block = instance.block(np.array(needed, dtype=np.intp), instance.everyone)
@@ -244,8 +265,9 @@ def _sites(sites: Sites, as_points: bool) -> list[Any]:
     if as_points:
         assert sites.points is not None and sites.space is not None
         points = _coordinates(instance, sites.points, sites.space)[sites.places[apart]]
-        rows = [[*map(_entry, row)] for row in points.tolist()]
+        rows = _rows(points)
     else:
+        _check_size(len(apart) * instance.n, instance.exact, "distances")
         rows = _distances(instance, sites.block(apart, instance.everyone))
     for site, row in zip(apart.tolist(), rows, strict=True):
         listed[site] = row
@@ -261,8 +283,13 @@ def _loss_table(instance: Instance, loss: Loss, needed: Iterable[Sequence[int]])
     if instance.n <= FULL_TABLE:
         sizes = range(1, instance.n + 1)
         needed = (g for size in sizes for g in itertools.combinations(range(instance.n), size))
-    table = {}
-    for group in filter(None, needed):
+    table, groups = {}, [*filter(None, needed)]
+    if sum(len(group) ** 2 for group in groups) > _MAX_PAIRS:
+        raise InputError(
+            f"the checker does not know the loss {loss}, and the groups are too large for a table "
+            "of its values: save to_dict()"
+        )
+    for group in groups:
         losses = instance.shown(loss.in_group(instance, Group(np.array(group))))
         table[group_key(group)] = [*map(_entry, losses.tolist())]
     return {"counts": [1] * instance.n, "table": table}
@@ -270,14 +297,22 @@ def _loss_table(instance: Instance, loss: Loss, needed: Iterable[Sequence[int]])
 
 def write_certificate(path: str | os.PathLike[str], certificate: Certificate) -> None:
     """Write strict JSON, a field or a row to a line. The file is either whole or untouched."""
-    fields = []
-    for name, value in certificate.items():
-        text = json.dumps(value, allow_nan=False)
-        if name in ("distances", "points", "clusterings"):
-            text = text.replace("[[", "[\n    [").replace("], ", "],\n    ").replace("]]", "]\n  ]")
-        elif name == "proof":
-            text = text.replace('["', '[\n    "').replace('", "', '",\n    "')
-        elif name in ("variables", "reasons"):
-            text = json.dumps(value, indent=2).replace("\n", "\n  ")
-        fields.append(f"  {json.dumps(name)}: {text}")
-    write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        for place, (name, value) in enumerate(certificate.items()):
+            file.write(f"{',' if place else '{'}\n  {json.dumps(name)}: ")
+            file.writelines(_field(name, value))
+        file.write("\n}\n")
+
+
+def _field(name: str, value: Any) -> Iterator[str]:
+    """Its JSON, in pieces that take little memory."""
+    if name in ("variables", "reasons"):
+        yield json.dumps(value, indent=2, allow_nan=False).replace("\n", "\n  ")
+    elif name in ("distances", "points", "clusterings", "proof") and value:
+        end = '"' if name == "proof" else "]"
+        for start in range(0, len(value), _ROWS_AT_ONCE):
+            rows = json.dumps(value[start : start + _ROWS_AT_ONCE], allow_nan=False)[1:-1]
+            yield f"{',' if start else '['}\n    " + rows.replace(f"{end}, ", f"{end},\n    ")
+        yield "\n  ]"
+    else:
+        yield json.dumps(value, allow_nan=False)

@@ -93,7 +93,7 @@ class Cohesion(Bounded):
     @property
     def member_ids(self) -> list[Hashable]:
         """The ids of `members`."""
-        return [self.instance.ids[agent] for agent in self.members]
+        return self.instance.ids_of(self.group.agents)
 
     @property
     def center(self) -> int | None:

@@ -25,9 +25,10 @@ from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
 from propfair.report.figure_files import save_figure
 from propfair.report.groups import entitled, headcount, nearest, site_name
-from propfair.report.projection import Scene, flat_view
+from propfair.report.members import Members
+from propfair.report.projection import Scene
 from propfair.report.setting import Setting
-from propfair.report.summary import Member, Origin, Summary, audits_text
+from propfair.report.summary import Origin, Summary, audits_text
 from propfair.report.text import amount, at_least, number, ratio_text
 from propfair.solvers.thresholds import Maximum
 
@@ -118,7 +119,7 @@ class Audit(Ratio):
     @property
     def coalition_ids(self) -> list[Hashable]:
         """The ids of `coalition`."""
-        return [self.instance.ids[agent] for agent in self.coalition]
+        return self.instance.ids_of(self.found.group.agents)
 
     @property
     def coalition_weights(self) -> list[float]:
@@ -145,12 +146,13 @@ class Audit(Ratio):
         """The heading of this audit in reports."""
         return self.definition.heading + (f", {self.loss} loss" if self.loss else "")
 
-    @property
+    @cached_property
     def setting(self) -> Setting:
         """What reports say of the agents and the quota."""
         subject, instance, used = self.subject, self.instance, len(self.subject.names)
         if subject.centers is None and instance.weighting is not None:
-            used = subject.quota.k if self.k_inferred else len({*subject.labels[instance.agents]})
+            peopled = np.count_nonzero(np.bincount(subject.labels[instance.agents]))
+            used = subject.quota.k if self.k_inferred else int(peopled)
         return Setting(instance, subject.quota, self.k_inferred, used)
 
     @cached_property
@@ -160,25 +162,20 @@ class Audit(Ratio):
         # Without a coalition, there may have been no time to find each agent's nearest center.
         labels = self.subject.labels if len(group) else group
         weights = self.instance.copies if self.instance.weights is None else self.instance.weights
-        own, parts = labels[group], self.coalition_weights
-        fields = self.coalition_ids, own.tolist(), self.loss_before, self.loss_after
-        members = [
-            Member(i, names[x], old, new, _factor(old, new), part, whole)
-            for i, x, old, new, part, whole in zip(
-                *fields, parts, weights[group].tolist(), strict=True
-            )
-        ]
+        own, parts = labels[group], np.array(self.coalition_weights)
+        before, after = np.array(self.loss_before, float), np.array(self.loss_after, float)
+        members = Members(self.instance, group, own, names, before, after, parts)
         leaving = np.bincount(own, parts).astype(weights.dtype)
         sizes = np.bincount(labels, weights[: len(labels)]).astype(weights.dtype)
         most_first = sorted(np.flatnonzero(leaving).tolist(), key=lambda x: -leaving[x])
         origins = [Origin(names[x], leaving[x].item(), sizes[x].item()) for x in most_first]
         about = self.title, self.interval, self.verdict.value, self._meaning(), self.loss
         weighted = self.instance.weighting is not None
-        return Summary(*about, group, members, origins, self._headcount, weighted)
+        return Summary(*about, members, origins, self._headcount, weighted)
 
-    @property
+    @cached_property
     def _headcount(self) -> str:
-        return headcount(self.instance, len(self.coalition), sum(self.coalition_weights))
+        return headcount(self.instance, len(self.found.group), sum(self.coalition_weights))
 
     def words(self) -> dict[str, object]:
         """What an axiom's sentences can name."""
@@ -196,7 +193,7 @@ class Audit(Ratio):
 
     def _meaning(self) -> str:
         finding = "No violation was found, but none is ruled out."
-        if self.verdict == "satisfied" or self.coalition:
+        if self.verdict == "satisfied" or len(self.found.group):
             finding = getattr(self.definition, "satisfied" if self.decides(1) else "violated")
         sentences = [finding.format(**self.words())]
         if (center := self.coalition_center) is not None and self.subject.candidates:
@@ -204,7 +201,7 @@ class Audit(Ratio):
         if not self.optimal:
             stop = "Ctrl-C stopped the search" if self.interrupted else "The search stopped early"
             sentences.append(f"{stop}; both ends of the interval are proven.")
-        elif self.coalition and self.lower < math.inf:
+        elif len(self.found.group) and self.lower < math.inf:
             sentences.append("No group has a stronger claim.")
         if second := self.found.confirmed_by:
             second = f"The {second} engine" if second in ENGINES else f"A {second}"
@@ -220,7 +217,7 @@ class Audit(Ratio):
         if self.loss_definition and self.loss_definition.centered:
             witness |= self._json("coalition_center")
         details = {
-            "coalition_clusters": [member.cluster for member in self.summary.members],
+            "coalition_clusters": self.summary.members.clusters(),
             "leaves": [origin._asdict() for origin in self.summary.origins],
             "engines": self.found.engines,
             "proven_by": sorted({*map(str, self.found.proof)}),
@@ -236,10 +233,10 @@ class Audit(Ratio):
         members = self.summary.members
         columns = {
             "position": self.found.group.agents,
-            "cluster": [member.cluster for member in members],
+            "cluster": members.clusters(),
             "loss_before": np.array(self.loss_before, dtype=float),
             "loss_after": np.array(self.loss_after, dtype=float),
-            "gain": np.array([member.gain for member in members], float),
+            "gain": members.gains,
         }
         if self.instance.weighting is not None:
             columns["weight"] = np.array(self.coalition_weights)
@@ -264,9 +261,7 @@ class Audit(Ratio):
         """The clustering in two dimensions, as the pictures show it."""
         subject, labels = self.subject, self.subject.labels
         centers = None if subject.centers is None else subject.centers.coordinates
-        return Scene(
-            flat_view(self.instance, labels, centers), labels, subject.names, self.instance.weights
-        )
+        return Scene.of(self.instance, labels, subject.names, centers, self.found.group.agents)
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The coalition on a 2-D view, and its losses before and after. Saved if given a path."""
@@ -307,8 +302,3 @@ class Audit(Ratio):
 
 def _at_most(ratio: Number) -> str:
     return f"a ratio of at most {number(float_above(ratio))}"
-
-
-def _factor(old: float, new: float) -> float:
-    """How many times smaller a loss becomes."""
-    return 1.0 if old == new else old / new if new else math.inf

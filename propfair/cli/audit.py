@@ -127,14 +127,7 @@ def _write_files(
 ) -> None:
     summaries = [one.summary for one in audits]
     if out is not None:
-        rows = [
-            (x.axiom, x.loss or "", *member[:4], member.weight)
-            for x in audits
-            for member in x.summary.members
-        ]
-        columns = ["axiom", "loss", "id", "cluster", "loss_before", "loss_after"]
-        columns += ["weight"] * summaries[0].weighted
-        write_table(out, {title: [row[i] for row in rows] for i, title in enumerate(columns)})
+        write_table(out, _member_columns(audits))
     if plot is None and report is None:
         return
     from propfair.report.audit_figure import audit_figure
@@ -145,6 +138,22 @@ def _write_files(
         save_figure(audit_figure(scenes, summaries), plot)
     if report is not None:
         write_page(report, name, scenes, audits[0].setting, summaries)
+
+
+def _member_columns(audits: list["Audit"]) -> dict[str, list[Any]]:
+    titles = ["axiom", "loss", "id", "cluster", "loss_before", "loss_after"]
+    columns: dict[str, list[Any]] = {
+        x: [] for x in titles + ["weight"] * audits[0].summary.weighted
+    }
+    for one in audits:
+        members = one.summary.members
+        about = [one.axiom] * len(members), [one.loss or ""] * len(members)
+        own: list[list[Any]] = [members.ids(), members.clusters(), one.loss_before, one.loss_after]
+        for column, cells in zip(
+            columns.values(), (*about, *own, one.coalition_weights), strict=False
+        ):
+            column.extend(cells)
+    return columns
 
 
 def _enforce(audits: list["Audit"], alpha: Fraction, typed: str) -> None:

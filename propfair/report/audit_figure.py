@@ -20,7 +20,6 @@ from propfair.report.summary import Summary
 
 _NAMED_MEMBERS = 30
 _NAMED_CLUSTERS = 12
-_MOST_DOTS = 5000  # more take seconds to draw, and show nothing more
 _LARGEST_DOT = 16  # times the usual area
 _BEFORE, _AFTER = "#9a9a9a", "#0b4f8a"
 
@@ -50,7 +49,7 @@ def audit_figure(
             if titled:
                 row.suptitle(printable(result.headline), fontsize=12, fontweight="bold")
             _draw_coalition(left, scene, result)
-            _draw_losses(right, result)
+            _draw_losses(right, result, scene.places)
     return figure
 
 
@@ -67,27 +66,26 @@ def _short(name: object) -> str:
 
 
 def _draw_coalition(axes: Axes, scene: Scene, result: Summary) -> None:
-    view, coalition = scene.view, result.coalition.tolist()
+    view, coalition, drawn, n = scene.view, result.members, len(scene.agents), len(scene.labels)
     x, y = view.points.T
     dark_then_light = [*range(0, 20, 2), *range(1, 20, 2)]
     palette = colormaps["tab20"](np.resize(dark_then_light, len(scene.names)))
-    colours, many = palette[scene.labels], len(view.points) > 2000
-    weights = np.ones(len(colours)) if scene.weights is None else scene.weights
-    usual = float(np.clip(6000 / len(colours), 4, 36))
-    areas = _areas(weights, weights, usual)
-    drawn, alpha = _sample(len(colours)), 0.4 if coalition else 0.9
+    colours = palette[np.r_[scene.labels[scene.agents], coalition.labels[scene.places]]]
+    weights = np.ones(n) if scene.weights is None else scene.weights
+    usual, many = float(np.clip(6000 / n, 4, 36)), n > 2000
+    areas = _areas(weights[scene.agents], weights, usual)
+    alpha = 0.4 if coalition else 0.9
     plain: dict[str, Any] = {"alpha": alpha, "linewidths": 0, "rasterized": many}
-    axes.scatter(x[drawn], y[drawn], areas[drawn], colours[drawn], **plain)
+    axes.scatter(x[:drawn], y[:drawn], areas, colours[:drawn], **plain)
     marks = []
     if len(scene.names) <= _NAMED_CLUSTERS:
         names = map(_short, scene.names)
         marks = [_mark(name, color=colour) for name, colour in zip(names, palette, strict=True)]
     if coalition:
         ring: dict[str, Any] = {"edgecolors": "black", "linewidths": 0.25 if many else 1}
-        places = _sample(len(coalition))
-        parts = np.array([result.members[place].weight for place in places])
+        parts = coalition.weights[scene.places]
         order = np.argsort(-parts, kind="stable")  # so that no dot hides a smaller one
-        ringed = result.coalition[places[order]]
+        ringed = drawn + order
         area = _areas(parts[order], weights, usual)
         axes.scatter(x[ringed], y[ringed], area, colours[ringed], **ring, rasterized=many)
         marks.append(_mark("coalition", color="white", markeredgecolor="black"))
@@ -98,7 +96,7 @@ def _draw_coalition(axes: Axes, scene: Scene, result: Summary) -> None:
         marks.append(_mark("center", color="black", marker="X"))
     axes.set(xlabel=printable(view.axes[0])[:60], ylabel=printable(view.axes[1])[:50])
     title = "The coalition in the clustering" if coalition else "The clustering"
-    remarks = ["a sample"] * (len(drawn) < len(colours)) + ["area is weight"] * result.weighted
+    remarks = ["a sample"] * (drawn < n) + ["area is weight"] * result.weighted
     axes.set_title(title + f" ({', '.join(remarks)})" * bool(remarks))
     if view.to_scale:
         axes.set_aspect("equal", adjustable="datalim")
@@ -114,28 +112,25 @@ def _areas(parts: Numbers, weights: Numbers, usual: float) -> Numbers:
     return np.maximum(parts * per_weight, 2.0 * (parts > 0))
 
 
-def _sample(count: int) -> Agents:
-    return np.sort(np.random.default_rng(0).permutation(count)[:_MOST_DOTS])
-
-
 def _mark(label: str, marker: str = "o", **style: Any) -> Line2D:
     return Line2D([], [], marker=marker, linestyle="", label=f" {label}", **style)
 
 
-def _draw_losses(axes: Axes, result: Summary) -> None:
-    rows = sorted(result.members, key=lambda member: member.before)
+def _draw_losses(axes: Axes, result: Summary, places: Agents) -> None:
+    """Of the members in the order of their loss before, those at `places`."""
+    rows = result.members
     if not rows:
         found = "No group gains." if result.verdict == "satisfied" else "No coalition found."
         axes.text(0.5, 0.5, found, ha="center", fontsize=12, color="#555555")
         axes.set_axis_off()
         return
-    places = _sample(len(rows))
-    losses = np.array([rows[place][2:4] for place in places])
+    drawn = rows.before.argsort(kind="stable")[places]
+    losses = np.column_stack([rows.before[drawn], rows.after[drawn]])
     endless = np.isinf(losses)
     losses[endless] = 1.25 * losses[~endless].max(initial=0) or 1
     before, after = losses.T
     many = len(rows) > 200
-    weights = np.array([rows[place].weight for place in places])
+    weights = rows.weights[drawn]
     areas = _areas(weights, weights, 4 if many else 20)
     dots: dict[str, Any] = {"s": areas, "linewidths": 0, "rasterized": many}
     if not many:
@@ -144,7 +139,7 @@ def _draw_losses(axes: Axes, result: Summary) -> None:
     axes.scatter(after, places, c=_AFTER, clip_on=False, **dots)
     if len(rows) <= _NAMED_MEMBERS:
         axes.set_yticks(
-            places, [_short(row.id) for row in rows], fontsize=7 if len(rows) > 15 else 9
+            places, [*map(_short, rows.ids(drawn))], fontsize=7 if len(rows) > 15 else 9
         )
     else:
         who = "rows" if result.weighted else "members"
@@ -153,7 +148,7 @@ def _draw_losses(axes: Axes, result: Summary) -> None:
     loss = f"{printable(result.loss)} loss" if result.loss else "distance"
     axes.set_xlabel(loss + (" (infinity is drawn at the far right)" if endless.any() else ""))
     axes.set_xlim(left=0)
-    axes.set_title("Each member's loss")
+    axes.set_title("Each member's loss" + " (a sample)" * (len(drawn) < len(rows)))
     old, new = ("before", "after") if result.loss else ("to its center", "claimed")
     marks = [_mark(old, color=_BEFORE), _mark(new, color=_AFTER)]
     axes.legend(handles=marks, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)

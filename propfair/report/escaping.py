@@ -29,5 +29,7 @@ def json_ready(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): json_ready(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
+        if {*map(type, value)} <= {int, str, float}:  # a column, which may be long
+            return [x if type(x) is not float or math.isfinite(x) else str(x) for x in value]
         return [json_ready(item) for item in value]
     return str(value)

@@ -15,6 +15,7 @@ from propfair.report.summary import Summary
 from propfair.report.text import number
 
 _NOTEBOOK_ROWS = 200
+_PAGE_ROWS = 4000  # for all its audits together
 
 
 def _render(template: str, setting: Setting, **values: Any) -> str:
@@ -41,7 +42,8 @@ def write_page(
     pairs = zip(scenes, results, strict=True)
     figures = (audit_figure([scene], [result], titled=False) for scene, result in pairs)
     images = [base64.b64encode(figure.png(130)).decode() for figure in figures]
-    page = _render("page.html", setting, name=name, results=results, images=images)
+    most = _PAGE_ROWS // len(results)
+    page = _render("page.html", setting, name=name, results=results, images=images, most=most)
     write_text(path, page)
 
 

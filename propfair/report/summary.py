@@ -4,25 +4,15 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from propfair.instances.arithmetic import Agents
 from propfair.instances.interval import Interval
 from propfair.reading.column_roles import listing
 from propfair.report.escaping import printable
+from propfair.report.members import Member, Members
 from propfair.report.setting import Setting
 from propfair.report.text import amount, paragraph, ratio_text, table
 
 _ALL_IDS, _FIRST_IDS = 100, 20
 _FULL_TABLE, _SHORT_TABLE = 12, 5  # rows
-
-
-class Member(NamedTuple):
-    id: Hashable
-    cluster: Hashable
-    before: float
-    after: float
-    gain: float
-    weight: float  # how much of the row takes part
-    row_weight: float
 
 
 class Origin(NamedTuple):
@@ -40,8 +30,7 @@ class Summary:
     verdict: str
     meaning: str
     loss: str | None  # None for axioms about centers
-    coalition: Agents
-    members: list[Member]
+    members: Members
     origins: list[Origin]
     headcount: str  # of the coalition, in words
     weighted: bool
@@ -80,15 +69,17 @@ class Summary:
         return rows
 
     def __str__(self) -> str:
-        lines, rows = [printable(self.headline), paragraph(self.meaning, "  ")], self.members
-        if not rows:
+        lines, members = [printable(self.headline), paragraph(self.meaning, "  ")], self.members
+        if not members:
             return "\n".join(lines)
         lines.append(paragraph(self.origins_text, "  "))
-        if len(rows) > _FULL_TABLE:
+        rows = members.first(_FULL_TABLE)
+        if len(members) > _FULL_TABLE:
             which = "who gain least" if self.loss else "with the largest distance claimed"
-            ids = listing([x.id for x in rows], _ALL_IDS if len(rows) <= _ALL_IDS else _FIRST_IDS)
+            ids = listing(members.ids(), _ALL_IDS if len(members) <= _ALL_IDS else _FIRST_IDS)
             lines += [paragraph(f"Coalition: {ids}", "  "), f"  The {_SHORT_TABLE} {which}:"]
-            rows = sorted(rows, key=lambda x: x.gain if self.loss else -x.after)[:_SHORT_TABLE]
+            order = (members.gains if self.loss else -members.after).argsort(kind="stable")
+            rows = members.at(order[:_SHORT_TABLE])
         shown = table(self.columns, self.cells(rows))
         return "\n".join([*lines, *(f"    {line}" for line in shown.split("\n"))])
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .losses import gain, total
 from .population import Group, ranked, size
-from .reading import INF, Number
+from .reading import INF, Number, within_reach
 from .siting import Siting, least
 from .submission import Site
 
@@ -15,6 +15,7 @@ def prf(given: Siting, group: Group, seats: int) -> Number:
     if given.candidates:
         owed = given.owed(group, seats)
     else:
+        within_reach(len(group) ** 2)
         members = given.counted(group, "members")
         owed = [max(given.distance(a, b) for a in members for b in group)] * seats
     return max(map(gain, given.served(group, seats), owed))
@@ -60,6 +61,7 @@ def pf(given: Siting, group: Group, seats: int) -> Number:
 
 def transferable_core(given: Siting, group: Group, seats: int) -> Number:
     """No candidate lowers the sum of the members' distances."""
+    within_reach(len(group) * len(given.candidates))
     candidates = given.counted(given.candidates, "candidates")
     return gain(total(given.nearest, group), min(total(c, group) for c in candidates))
 
@@ -71,6 +73,7 @@ def individual_fairness(given: Siting, group: Group, seats: int) -> Number:
         everyone = given.agents.everyone.items()
         return ranked(((given.distance(a, b), m) for b, m in everyone), given.quota.least)
 
+    within_reach(len(group) * len(given.agents.everyone))
     return max(gain(given.nearest(a), radius(a)) for a in given.counted(group, "members"))
 
 

@@ -15,7 +15,7 @@ from .losses import COALITION_KEYS, LOSS_KEYS
 from .lots import fewest_lots
 from .population import Group
 from .proof.below_limits import replay
-from .reading import File, Number, Refuted, in_range, require, whole
+from .reading import File, Number, Refuted, in_range, require, whole, within_reach
 from .submission import Evidence, Site, Watcher, ratio_evidence
 
 KEYS = [*SETTING, *LOSS_KEYS, *COALITION_KEYS, "k", "quota", "axiom", "labels", "centers", "proof"]
@@ -60,6 +60,7 @@ def coalition_gain(given: ClusterSubmission, file: File, clusters: Clusters) -> 
         return None
     group, gains = given.agents.group(members), []
     kinds = {(given.agents.homes[i], file["labels"][i]) for i, _ in members}
+    within_reach(sum(len(group) + len(clusters[label][0]) for _, label in kinds))
     for loss in given.losses.values():
         ranges = [
             (given.loss_range(loss, a, *clusters[label]), given.loss_range(loss, a, group, center))

@@ -11,7 +11,7 @@ from .losses import COALITION_KEYS, LOSS_KEYS, LossSubmission
 from .lots import fewest_lots
 from .population import Group
 from .proof.below_limits import replay
-from .reading import INF, File, Number, Refuted, require
+from .reading import INF, File, Number, Refuted, require, within_reach
 from .submission import Evidence, Watcher, enumerated_on_failure
 
 KEYS = [*SETTING, *LOSS_KEYS, *COALITION_KEYS, "size", "proof"]
@@ -24,6 +24,7 @@ def check(file: File, watcher: Watcher) -> Evidence:
     given.geometry.check_distances()
     members, center = given.coalition(file)
     group = given.agents.group(members)
+    within_reach(len(group) ** 2)
     attained = largest_loss(given, group, center) if members else INF
     if attained < given.bounds.lower and members:
         attained = min(largest_loss(given, group, center, most=True), given.bounds.lower)

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from .reading import INF, File, Number, Refuted, in_range, number, numbers, require
+from .reading import INF, MAX_ROWS, File, Number, Refuted, in_range, number, numbers, require
 
 TOLERANCE = 1e-8  # relative, wherever floats are used
 METRICS: dict[Any, Callable[[list[Number]], Number]] = {  # from the gaps in each coordinate
@@ -37,6 +37,7 @@ class Geometry:
         require(type(self.directed) is bool, f"directed is true or false, not {self.directed!r}")
         require("distances" in file or not self.directed, "only distances can be directed")
         given = file.get("points", file.get("distances")) or [None] * len(file["counts"])
+        require(len(given) <= MAX_ROWS, f"nothing is checked: there are over {MAX_ROWS:,} rows")
         self.rows: list[Any] = [None if row is None else numbers(row) for row in given]
 
         filled = [row for row in self.rows + self.sites if row is not None]

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from .geometry import Geometry
-from .reading import INF, File, Number, Refuted, number, require, whole
+from .reading import INF, MAX_ROWS, File, Number, Refuted, number, require, whole
 
 Group = dict[int, Number]  # the weight that it has at each location where it has any
 
@@ -23,7 +23,7 @@ class Population:
         copies = file.get("counts", [1] * len(geometry.rows))
         require(len(copies) == len(geometry.rows), "there must be one count for each row")
         self.n = sum(whole(count, "a count", 0, INF) for count in copies)
-        require(self.n <= 10**6, f"{self.n} agents are too many")
+        require(self.n <= MAX_ROWS, f"{self.n} agents are too many")
         self.rows = [row for row, count in enumerate(copies) for _ in range(count)]
 
         self.weighted = "weights" in file

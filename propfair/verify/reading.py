@@ -14,6 +14,8 @@ File = dict[str, Any]
 Number = Any  # an int, a Fraction or a float
 INF = math.inf
 MAX_BYTES = 500_000_000
+MAX_ROWS = 1_000_000  # and agents, where a file has counts
+MAX_DISTANCES = 10**9  # to check one coalition, which then takes about a quarter of an hour
 
 
 class Refused(ValueError):
@@ -27,6 +29,15 @@ class Refuted(Exception):
 def require(condition: object, problem: str, error: type[Exception] = Refused) -> None:
     if not condition:
         raise error(problem)
+
+
+def within_reach(distances: int) -> None:
+    """Call this before the work on a coalition, which can be quadratic."""
+    require(
+        distances <= MAX_DISTANCES,
+        f"nothing is checked: the coalition takes {distances:,} distances, and the limit is "
+        f"{MAX_DISTANCES:,}",
+    )
 
 
 def read(path: str | Path) -> Any:

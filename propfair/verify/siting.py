@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from .population import Group
-from .reading import INF, File, Number, Refuted, require
+from .reading import INF, File, Number, Refuted, require, within_reach
 from .submission import Site, Submission, Watcher
 
 
@@ -36,6 +36,7 @@ class Siting(Submission):
 
     def radii(self, group: Group, sites: list[Site]) -> list[Number]:
         """For each site, the distance from the farthest member."""
+        within_reach(len(group) * len({*sites}))
         radius = {c: max(map(c, group)) for c in self.counted({*sites}, "sites")}
         return [radius[c] for c in sites]  # a row may be listed many times
 
