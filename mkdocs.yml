@@ -12,6 +12,7 @@ nav:
       - results.md
       - scikit-learn.md
       - centers.md
+      - best-centers.md
       - repair.md
       - fairest.md
   - Research:

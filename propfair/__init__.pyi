@@ -6,6 +6,12 @@ from .algorithms.estimators import SEAR as SEAR
 from .algorithms.estimators import GreedyCapture as GreedyCapture
 from .algorithms.estimators import GreedyCohesive as GreedyCohesive
 from .algorithms.line import line_clustering as line_clustering
+from .algorithms.optimise.centers.best_centers import cheapest_centers as cheapest_centers
+from .algorithms.optimise.centers.best_centers import fairest_centers as fairest_centers
+from .algorithms.optimise.centers.best_centers import repair_centers as repair_centers
+from .algorithms.optimise.centers.results import CheapestCenters as CheapestCenters
+from .algorithms.optimise.centers.results import FairestCenters as FairestCenters
+from .algorithms.optimise.centers.results import RepairedCenters as RepairedCenters
 from .algorithms.optimise.fairest import Fairest as Fairest
 from .algorithms.optimise.fairest import fairest_clustering as fairest_clustering
 from .algorithms.optimise.repair import repair as repair

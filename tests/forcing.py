@@ -28,6 +28,10 @@ def called(*_):
     return True
 
 
+def nothing(*_):
+    return None
+
+
 def no_groups(*_):
     return ()
 
@@ -249,6 +253,24 @@ PATHS = {
     "bundles": Path(
         {"models.centered.bundles:_FEWEST": 4},
         {"bundled": ("models.centered.offers:Offers._peel", called)},
+    ),
+    "no swaps": Path(
+        {
+            "algorithms.optimise.centers.swaps:descended": nothing,
+            "algorithms.optimise.centers.swaps:polish": nothing,
+            "algorithms.optimise.centers.search:PlanSearch._guess": nothing,
+        },
+        {"split": ("algorithms.optimise.centers.branching:Tree._split", called)},
+    ),
+    # The tree then starts without a plan, and has to prove by itself that there is none.
+    "no master": Path({"algorithms.optimise.centers.search:PlanSearch._first_plan": called}, {}),
+    "deep plans": Path(
+        {
+            "algorithms.optimise.centers.branching:_MAX_NUMBERS": 0,
+            "algorithms.optimise.centers.relaxation:_WORK": 200,
+            "algorithms.optimise.centers.relaxation:_BLOCK_ENTRIES": 8,
+        },
+        {},
     ),
     "flow pauses": Path(
         {"models.seat_flow:_WORK": 1},

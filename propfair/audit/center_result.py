@@ -83,6 +83,7 @@ class CenterAudit(Audit):
     served: float | None
     serving_centers: list[int]
     wanted_candidates: list[int]
+    witness: Witness  # the same in the units of the instance
 
     @classmethod
     def of(
@@ -117,6 +118,7 @@ class CenterAudit(Audit):
             served=served,
             serving_centers=serving,
             wanted_candidates=found.wanted.tolist(),
+            witness=found,
         )
 
     @property

@@ -23,6 +23,7 @@ class Placement:
     candidates: Sites | None  # None in the unconstrained setting
     quota: Quota
     k_inferred: bool
+    center_names: Sequence[Hashable] = ()  # by default their positions
 
     @property
     def k(self) -> int:
@@ -56,7 +57,7 @@ class Placement:
 
     @property
     def names(self) -> Sequence[Hashable]:
-        return range(len(self.centers))
+        return self.center_names or range(len(self.centers))
 
     @property
     def agents(self) -> Sites:

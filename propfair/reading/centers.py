@@ -31,13 +31,19 @@ MAX_CENTER_DISTANCES = 50_000_000  # agents times k
 
 def as_candidates(X: Any, candidates: Any, metric: Metric | None, weights: Any = None) -> Sites:
     """The candidates that an algorithm chooses from. Without any, the agents."""
+    if isinstance(candidates, Sites):
+        return candidates
+    refuse_own_centers(candidates)
+    instance, given = _agents(X, candidates, metric, weights)
+    instance, sites = place(instance, given)
+    return sites["candidates"] if sites else Sites.at_agents(instance)
+
+
+def refuse_own_centers(candidates: Any) -> None:
     if _named(candidates) == "agents+centers":
         raise InputError(
             'the candidates "agents+centers" are for audits: here no centers exist yet'
         )
-    instance, given = _agents(X, candidates, metric, weights)
-    instance, sites = place(instance, given)
-    return sites["candidates"] if sites else Sites.at_agents(instance)
 
 
 def as_placement(
@@ -95,20 +101,26 @@ def _named(candidates: Any) -> str | None:
     return candidates if isinstance(candidates, str) else None
 
 
+def candidate_table(X: Any, given_weights: Any) -> tuple[Any, Weights]:
+    """X as nothing but distances, with a row per agent and a column per candidate."""
+    table = admitted(X, distances=True)
+    weights = Weights.of(X, given_weights, table)
+    if is_frame(table):
+        table = site_distances(weights.rest_of(table))
+        ids = table.index.tolist() if has_ids(table.index) else range(len(table))
+        if (given := weights.in_order(ids)) is not None:
+            repeats = weight_columns(feature_values(table), list(table.columns), given)
+            table = table.iloc[:, np.delete(np.arange(table.shape[1]), repeats)]
+        refuse_weights(list(table.columns))
+    return table, weights
+
+
 def _agents(
     X: Any, candidates: Any, metric: Metric | None, weights: Any
 ) -> tuple[Instance, dict[str, Any]]:
     """The instance, and the candidates if they have yet to be placed in it."""
     if _named(candidates) == "precomputed":
-        table = admitted(X, distances=True)
-        weights = Weights.of(X, weights, table)
-        if is_frame(table):
-            table = site_distances(weights.rest_of(table))
-            ids = table.index.tolist() if has_ids(table.index) else range(len(table))
-            if (given := weights.in_order(ids)) is not None:
-                repeats = weight_columns(feature_values(table), list(table.columns), given)
-                table = table.iloc[:, np.delete(np.arange(table.shape[1]), repeats)]
-            refuse_weights(list(table.columns))
+        table, weights = candidate_table(X, weights)
         instance = known_by_candidates(table)
         if is_frame(table) and has_ids(table.index):
             instance = replace(instance, ids=table.index.tolist())

@@ -57,6 +57,11 @@ def known_by_candidates(distances: Any) -> Instance:
     return Instance(range(len(table)), "precomputed", unit, space=Space(table, "chebyshev", unit))
 
 
+def is_known_by_candidates(instance: Instance) -> bool:
+    """Whether the distances between its agents are only those of `known_by_candidates`."""
+    return instance.points is None and instance.space is not None
+
+
 def _points(instance: Instance, values: Any, name: str) -> Numbers:
     assert instance.points is not None
     read = partial(mixed_sites, instance.points) if has_text(instance.points) else numeric_array

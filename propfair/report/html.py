@@ -11,7 +11,7 @@ from propfair.atomic import write_text
 from propfair.report.escaping import printable
 from propfair.report.projection import Scene
 from propfair.report.setting import Setting
-from propfair.report.summary import Summary
+from propfair.report.summary import Preface, Summary
 from propfair.report.text import number
 
 _NOTEBOOK_ROWS = 200
@@ -36,6 +36,7 @@ def write_page(
     scenes: Sequence[Scene],
     setting: Setting,
     results: Sequence[Summary],
+    preface: Preface | None = None,
 ) -> None:
     from propfair.report.audit_figure import audit_figure
 
@@ -43,7 +44,9 @@ def write_page(
     figures = (audit_figure([scene], [result], titled=False) for scene, result in pairs)
     images = [base64.b64encode(figure.png(130)).decode() for figure in figures]
     most = _PAGE_ROWS // len(results)
-    page = _render("page.html", setting, name=name, results=results, images=images, most=most)
+    page = _render(
+        "page.html", setting, name=name, results=results, images=images, preface=preface, most=most
+    )
     write_text(path, page)
 
 

@@ -23,6 +23,14 @@ class Origin(NamedTuple):
     size: float
 
 
+class Preface(NamedTuple):
+    """What a report says before its audits, such as the plan that they are about."""
+
+    text: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     title: str
