@@ -21,7 +21,7 @@ from propfair.instances.group import Group
 from propfair.reading.inputs import as_clustering
 
 SIZES = [10_000, 100_000, 1_000_000, 5_000_000]
-COMMAND = [sys.executable, "-c", "from propfair.cli.main import main; main()"]
+COMMAND = [sys.executable, "-c", "from propfair.cli.main import main; raise SystemExit(main())"]
 
 
 def blobs(n):

@@ -10,7 +10,7 @@ from seeds import seeds
 import propfair as pf
 from propfair import verify
 from propfair.audit import certificates
-from propfair.instances import equal_rows
+from propfair.instances import equal_rows, pair_limit
 from propfair.instances.merged import Merged
 from propfair.reading import cells
 from propfair.reading.files import sheets
@@ -153,3 +153,21 @@ def test_the_checker_confirms_nothing_past_its_limits(claim):
     for limit in (reading, "MAX_DISTANCES"), (geometry, "MAX_ROWS"):
         with patch.object(*limit, 5), pytest.raises(verify.Refused, match="nothing is checked"):
             verify.verify(file)
+
+
+QUADRATIC = {
+    "costs": lambda _: pf.clustering_costs(LINE, [0, 1] * 3),
+    "gain in large clusters": lambda _: pf.coalition_gain(LINE, [0, 1] * 3, [0, 1]),
+    "gain of a large group": lambda _: pf.coalition_gain(LINE, range(6), range(5)),
+    "core model": lambda path: pf.export_model(path, LINE, [0, 1] * 3),
+    "prf model": lambda path: pf.export_model(path, LINE, [[0], [1]], axiom="prf"),
+    "cohesion model": lambda path: pf.export_model(path, LINE, axiom="cohesion", size=3, below=2),
+    "whole comparison": lambda _: pf.compare(LINE, 2),
+    "sampled comparison": lambda _: pf.compare(LINE, 2, size=5),
+}
+
+
+@pytest.mark.parametrize("work", QUADRATIC)
+def test_quadratic_work_with_no_time_limit_is_refused(work, tmp_path):
+    with patch.object(pair_limit, "MAX_PAIRED", 4), pytest.raises(pf.InputError, match="past the"):
+        QUADRATIC[work](tmp_path / "model.lp")

@@ -6,6 +6,7 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.metrics import Metric
+from propfair.instances.pair_limit import check_clusters_paired
 from propfair.reading.inputs import as_clustering
 
 COSTS = ("within-cluster", "k-means", "k-medoids")
@@ -45,6 +46,7 @@ def clustering_costs(
     instance = clustering.instance
     if instance.loss_function is not None:
         raise InputError("costs need distances, but the instance has only a loss function")
+    check_clusters_paired(clustering, "the costs")
     within = means = medoids = 0.0
     labelled = clustering.labels[instance.agents]
     for label in np.unique(labelled):

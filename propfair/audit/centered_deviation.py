@@ -11,6 +11,7 @@ from propfair.audit.centered_proof import CenteredProver
 from propfair.audit.deviation import Deviation
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.equal_rows import first_equal_dense
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.sites import Sites
@@ -145,7 +146,7 @@ def deviation(instance: Instance, loss: Loss, candidates: Sites | None, *asked: 
 def distinct_choices(candidates: Sites, loss: CenteredLoss) -> Agents:
     """The candidates that may be chosen, less those that offer just what an earlier one does."""
     offered, firsts = _alike(candidates, loss)
-    return offered[np.unique(firsts)]
+    return offered[firsts == np.arange(len(firsts))]
 
 
 def _alike(candidates: Sites, loss: CenteredLoss) -> tuple[Agents, Agents]:
@@ -155,5 +156,4 @@ def _alike(candidates: Sites, loss: CenteredLoss) -> tuple[Agents, Agents]:
         return offered, np.zeros_like(offered)
     agents = candidates.agents
     locations = candidates.locations if agents is None else candidates.instance.locations[agents]
-    _, first, found = np.unique(locations[offered], return_index=True, return_inverse=True)
-    return offered, first[found]
+    return offered, first_equal_dense(locations[offered, None])

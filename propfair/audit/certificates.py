@@ -209,7 +209,8 @@ def _is_portable(space: Space | None) -> bool:
         return False
     if not space.noise:
         return True
-    distinct = space.coordinates[np.unique(first_equal_dense(space.coordinates))]
+    first = first_equal_dense(space.coordinates)
+    distinct = space.coordinates[first == np.arange(len(first))]
     gaps = KDTree(distinct).query(distinct, 2, distance_upper_bound=2 * space.noise**0.5)[0]
     return bool(np.isinf(gaps[:, 1]).all())
 

@@ -12,6 +12,7 @@ from propfair.instances.arithmetic import Agents, Number, beyond, numeric_array
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
+from propfair.instances.pair_limit import check_clusters_paired, check_paired
 from propfair.models.loss import Loss, find_loss
 
 
@@ -63,10 +64,12 @@ def coalition_gain(
     clustering = clustering_under(
         loss, X, labels, metric=metric, noise=noise, weights=weights, **sites
     )
+    check_clusters_paired(clustering, "the gain of a given group")
     objective = find_axiom(axiom).objective(clustering, loss)
     group, n = np.array(list(members)), objective.instance.n
     if group.ndim != 1 or group.dtype.kind not in "iu" or not 0 <= group.min() <= group.max() < n:
         raise InputError(f"members must be one or more positions from 0 to {n - 1}")
+    check_paired(len(group), "the gain of a given group")
     if len(np.unique(group)) < len(group):
         raise InputError("members names an agent twice")
     objective.prepare(UNLIMITED)

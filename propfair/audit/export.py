@@ -21,6 +21,7 @@ from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, as_threshold, beyond
 from propfair.instances.group import NOBODY
+from propfair.instances.pair_limit import check_paired
 from propfair.models.digits import Digits
 from propfair.models.linear import MAX_TERMS, LinearModel, Program, TooLarge
 from propfair.models.loss import Loss, find_loss
@@ -125,6 +126,7 @@ def export_model(
         raise InputError("the axiom cohesion and `below` (--below LOSS) go together")
     if below is not None:
         instance, sites = agents_under(loss, X, **given)
+        check_paired(instance.n, "a model")
         objective = cohesion_objective(instance, size_in_copies(instance, size), loss, sites)
         threshold = objective.instance.unit / _as_loss(below, objective.instance.exact)
         claim = f"some {size} or more agents all have {objective.loss} loss below {below}"
@@ -132,10 +134,12 @@ def export_model(
         raise InputError("no ratio is above infinity: give a finite alpha")
     elif isinstance(found := AXIOMS.find(axiom, AnyAxiom), CenterAxiom):
         placement = as_placement(X, **({"centers": labels, "candidates": found.candidates} | given))
+        check_paired(placement.instance.n, "a model")
         program = found.program(placement, as_threshold(alpha, placement.instance.exact))
         return _write(path, program, f"the {found.ratio_name()} is above {alpha}", [], rounded)
     else:
         clustering = clustering_under(loss := find_loss(loss, centers=True), X, labels, **given)
+        check_paired(clustering.instance.n, "a model")
         objective = found.objective(clustering, loss)
         threshold = as_threshold(alpha, objective.instance.exact)
         ratio = found.ratio_name([objective.loss])

@@ -6,7 +6,8 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.counts import checked_count
-from propfair.instances.instance import MAX_POINTS, Instance
+from propfair.instances.instance import Instance
+from propfair.instances.pair_limit import check_paired
 
 _WHOLE_UP_TO, _SAMPLE_SIZE = 500, 100
 
@@ -22,9 +23,8 @@ class Sampler:
         most = instance.n if by_rows else instance.population
         if size is None:
             size = most if instance.n <= _WHOLE_UP_TO and not by_rows else min(most, _SAMPLE_SIZE)
-        elif size != most:
-            most = min(most, MAX_POINTS)
         size = checked_count(size, most, "the sample size")
+        check_paired(instance.n if size == most else size, "a comparison")
         if by_rows and len(instance.agents) < size:
             raise InputError(f"fewer than {size} rows have a chance above 0")
         return cls(instance, size, by_rows)

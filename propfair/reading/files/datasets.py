@@ -194,7 +194,8 @@ def _selected(points: Numbers, names: Sequence[str], reading: Reading) -> Instan
         raise InputError(f"the column {reading.weights!r} is named for two uses")
     kept = [place for place in chosen or range(len(names)) if place not in {*ignored, held}]
     columns = [names[place] for place in kept]
-    instance = Instance.from_points(points[:, kept], metric=reading.metric, columns=columns)
+    features = points if kept == [*range(points.shape[1])] else points[:, kept]  # spares a copy
+    instance = Instance.from_points(features, metric=reading.metric, columns=columns)
     if held is None:
         return _weighted_by_file(instance, reading)
     return Weights(points[:, held], column=names[held]).attached(instance)
