@@ -14,6 +14,7 @@ from propfair.instances import equal_rows, pair_limit
 from propfair.instances.merged import Merged
 from propfair.reading import cells
 from propfair.reading.files import sheets
+from propfair.reading.rounded_sites import unrounded
 from propfair.report import html, projection, table_files
 from propfair.verify import geometry, reading
 
@@ -171,3 +172,13 @@ QUADRATIC = {
 def test_quadratic_work_with_no_time_limit_is_refused(work, tmp_path):
     with patch.object(pair_limit, "MAX_PAIRED", 4), pytest.raises(pf.InputError, match="past the"):
         QUADRATIC[work](tmp_path / "model.lp")
+
+
+def test_a_center_is_not_moved_among_points_that_are_as_fine():
+    """Only the points around its own are looked at, in the order of the first column."""
+    center, far = [[1 + 2e-16, 5.0]], [[9.0, 0.0], [1.0, 5.0], [1.0, 7.0], [0.0, 5.0]]
+    moved, count = unrounded(np.array(center), np.array(far), single=False)
+    assert (moved.tolist(), count) == ([[1.0, 5.0]], 1)
+    for fine in [1 - 1e-9, 5.0], [1 + 1e-9, 5.0], [1.0, 5 + 1e-9]:
+        moved, count = unrounded(np.array(center), np.array([fine, *far]), single=False)
+        assert (moved.tolist(), count) == (center, 0)

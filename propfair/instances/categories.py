@@ -3,6 +3,7 @@
 Such points are an array of objects, in which each column is all floats or all strings.
 """
 
+import math
 from numbers import Integral
 from typing import Any
 
@@ -21,6 +22,8 @@ def is_gap(cell: object) -> bool:
     """Whether a cell is missing. The texts cover pandas' NA and NaT, without an import."""
     if isinstance(cell, str):
         return not cell.strip()
+    if isinstance(cell, float):
+        return math.isnan(cell)
     return cell is None or str(cell) in ("nan", "<NA>", "NaT")
 
 

@@ -88,7 +88,9 @@ def admitted(data: Any, what: str = "X", *, distances: bool = False, sparse: boo
 
 
 def _refuse_masked(rows: Sequence[Any], what: str) -> None:
-    if "numpy.ma" in sys.modules and any(map(np.ma.is_masked, rows)):
+    if "numpy.ma" not in sys.modules or {*map(type, rows)} <= {list, tuple, int, float, str}:
+        return
+    if any(map(np.ma.is_masked, rows)):
         raise InputError(f"some values of {what} are masked: drop their rows, or use .filled(...)")
 
 

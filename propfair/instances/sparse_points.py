@@ -45,8 +45,10 @@ def by_row(rows: SparseRows, entries: Numbers) -> list[Numbers]:
 def first_equal_rows(rows: SparseRows) -> Agents:
     """For each row, the first row that equals it."""
     seen: dict[bytes, int] = {}
-    pairs = enumerate(zip(by_row(rows, rows.indices), by_row(rows, rows.data), strict=True))
-    return np.array([seen.setdefault(x.tobytes() + y.tobytes(), i) for i, (x, y) in pairs], np.intp)
+    entries = np.rec.fromarrays([rows.indices, rows.data])
+    packed, ends = entries.tobytes(), (rows.indptr.astype(np.intp) * entries.itemsize).tolist()
+    keys = (packed[start:end] for start, end in pairwise(ends))
+    return np.fromiter(map(seen.setdefault, keys, range(rows.shape[0])), np.intp, rows.shape[0])
 
 
 def narrowed(points: Any) -> tuple[Any, Agents]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence, ValuesView
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -60,10 +61,10 @@ def match_ids(ids: Sequence[Hashable], named: Sequence[Hashable], noun: str = "l
     if ours == theirs:
         return list(range(len(ours)))
     place = dict(zip(theirs, range(len(theirs)), strict=True))
-    if (ours_once := set(ours)) == place.keys():
-        if len(ours) == len(ours_once) == len(theirs):
-            return [*map(place.__getitem__, ours)]
-    else:
+    places = [*map(place.get, ours, repeat(-1))]
+    if len(ours) == len(theirs) and np.array_equal(np.sort(places), np.arange(len(theirs))):
+        return places
+    if set(ours) != place.keys():
         ours, theirs = [name_key(name) for name in ours], [name_key(name) for name in theirs]
     for keys, side in ((ours, "data"), (theirs, f"{noun}s")):
         if twice := [key for key, count in Counter(keys).items() if count > 1]:

@@ -25,9 +25,14 @@ def unrounded(points: Any, known: Any, single: bool) -> tuple[Any, int]:
     if not len(rows):
         return points, 0
     gaps = _largest(table[count + rows] - table[targets])
-    sources = np.arange(count, both.shape[0])
+    sources, first = np.arange(count, both.shape[0]), dense(table[:count, [0]])[:, 0]
+    order = first.argsort() if gaps.any() else np.zeros(0, np.intp)
+    first = first[order]
     for row, target, gap in zip(rows[gaps > 0], targets[gaps > 0], gaps[gaps > 0], strict=True):
-        others = _largest(table[:count] - table[np.full(count, target)])
+        reach = 2 * gap / math.sqrt(precision)  # of the known points that can matter below
+        low, high = table[target, 0] - reach, table[target, 0] + reach
+        around = order[first.searchsorted(low) : first.searchsorted(high, side="right")]
+        others = _largest(table[around] - table[np.full(len(around), target)])
         # Data that is itself this fine has real distances of this size.
         if gap <= math.sqrt(precision) * others[others > 0].min(initial=math.inf):
             sources[row] = target
@@ -59,6 +64,10 @@ def _near_sparse(points: Any, known: Any, noise: float) -> tuple[Agents, Agents]
 
 
 def _within(points: Any, known: Any, radius: float) -> tuple[Agents, Agents]:
-    tree = KDTree(known, balanced_tree=False)
+    # A tree of millions takes seconds, and few of them are near a point even in the first column.
+    firsts = np.append(np.sort(points[:, 0]), math.inf)
+    column = known[:, 0]
+    near = np.flatnonzero(firsts[firsts.searchsorted(column - 2 * radius)] <= column + 2 * radius)
+    tree = KDTree(known[near], balanced_tree=False)
     gaps, nearest = tree.query(points, p=math.inf, distance_upper_bound=radius)
-    return np.flatnonzero(gaps < math.inf), nearest[gaps < math.inf]
+    return np.flatnonzero(gaps < math.inf), near[nearest[gaps < math.inf]]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +37,12 @@ def read_labels(
         labels, notes = as_labels(sheet.cells[0], lambda at: f"{path.name}, column {at + 1}")
         return by_position(labels, path, ordered), notes
     sheet = sheet if sheet.typed else sheet.below(_top(sheet, len(ids)))
-    known = {*map(name_key, ids)} if sheet.cells.shape[1] > 1 else set()
-    start = int(sheet.typed or _has_header(sheet, len(ids), known))
+    start = int(sheet.typed or _has_header(sheet, ids))
     names = list(sheet.cells[0]) if start else [""] * sheet.cells.shape[1]
     body = sheet.cells[start:]
     if len(body) == 0:
         raise InputError(f"{path.name} has a header but no labels")
-    key, column = _columns(sheet.name, names, body, known, other_ids)
+    key, column = _columns(sheet.name, names, body, ids, other_ids)
     labels, merged = sheet.labels(column, start)
     notes = sheet.notes + merged
     if len(names) > 2:
@@ -92,8 +92,8 @@ def _is_unique(cells: np.ndarray, row: int) -> bool:
     )
 
 
-def _has_header(sheet: Sheet, n: int, known: set[str]) -> bool:
-    first, rest = sheet.cells[0], sheet.cells[1:]
+def _has_header(sheet: Sheet, ids: Sequence[Hashable]) -> bool:
+    first, rest, n = sheet.cells[0], sheet.cells[1:], len(ids)
     words = [column for column, text in enumerate(first) if text and not is_number(text)]
     if len(first) > 1 and first[0] == "":
         return True
@@ -106,7 +106,8 @@ def _has_header(sheet: Sheet, n: int, known: set[str]) -> bool:
                 "delete it or rename it to cluster",
             )
         return False
-    names_agents = len(first) > 1 and known & set(map(name_key, first[words]))
+    keys = {*map(name_key, first[words])}
+    names_agents = len(first) > 1 and not keys.isdisjoint(map(name_key, ids))
     if names_agents or not _is_unique(sheet.cells, 0):
         return False
     named = any(_is_heading(text) or names_an_id(text) for text in first[words])
@@ -123,7 +124,7 @@ def _columns(
     source: str,
     names: list[str],
     body: np.ndarray,
-    known: set[str],
+    ids: Sequence[Hashable],
     other_ids: Mapping[str, list[str]],
 ) -> tuple[int | None, int]:
     """The positions of the ids, if there are any, and of the labels."""
@@ -134,6 +135,10 @@ def _columns(
     headed = headed or [c for c in columns if _is_heading(names[c])]
     exact = [c for c in headed if name_key(names[c]) in ("cluster", "label", "labels")]
     headed = exact if len(exact) == 1 else headed
+    rest = [c for c in columns if [c] != headed]
+    if len(rest) == 1 and names[rest[0]] and names_an_id(names[rest[0]]):
+        return rest[0], headed[0]  # the names settle it, so no cell need be read
+    known = {*map(name_key, ids)}
 
     @cache
     def likeness(column: int) -> tuple[bool, bool, bool, int]:
@@ -142,7 +147,7 @@ def _columns(
         distinct = len(keys) == len(body) and not any("." in key and is_number(key) for key in keys)
         return shared, bool(name) and names_an_id(name), distinct, len(keys & known)
 
-    key = max((c for c in columns if [c] != headed), key=likeness)
+    key = max(rest, key=likeness)
     choices = [c for c in headed or columns if c != key]
     if len(choices) != 1:
         raise InputError(
@@ -166,15 +171,16 @@ def order_by_id(
     labelled = as_names(texts)
     if name_key(name) in other_ids:
         ids = as_names(other_ids[name_key(name)])
-    counts = [list(range(first, first + len(labelled))) for first in (0, 1)]
+    counts = [range(first, first + len(labelled)) for first in (0, 1)]
+    in_order = any(all(map(eq, labelled, count)) for count in counts)
     if isinstance(ids, range):
-        if labelled not in counts and any(set(labelled) == set(count) for count in counts):
+        if not in_order and any(set(labelled) == set(count) for count in counts):
             raise InputError(
                 "its ids are row numbers out of order, but the data have no ids: "
                 f"add an id column to the data, or sort the {noun}s"
             )
         return None
-    if labelled not in counts or name_key(name) not in ("", "index", "row", "#", "unnamed: 0"):
+    if not in_order or name_key(name) not in ("", "index", "row", "#", "unnamed: 0"):
         return match_ids(ids, labelled, noun)
     if list(ids) != labelled and set(ids) == set(labelled):
         raise InputError(

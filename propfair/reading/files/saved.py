@@ -93,7 +93,7 @@ def read_certificate(path: str | os.PathLike[str]) -> Saved:
 
 def _number(entry: Any) -> Any:
     if isinstance(entry, list):
-        return [*map(_number, entry)]
+        return entry if {*map(type, entry)} <= {int, float} else [*map(_number, entry)]
     if not isinstance(entry, str):
         return entry
     if re.search(r"[eE][-+]?[\d_]{4}", entry):  # Fraction would write out every digit
