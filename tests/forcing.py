@@ -245,6 +245,32 @@ PATHS = {
             )
         },
     ),
+    "boxes of sites": Path(
+        {
+            "models.balls.queue:_MANY_DISTANCES": 0,
+            "models.balls.queue:_BATCH": 2,
+            "instances.box_tree:_LEAF": 2,
+        },
+        {"bounded": ("models.balls.queue:SiteQueue._raise", called)},
+    ),
+    "no tried sites": Path(
+        {
+            "audit.scan:ScannedAxiom.try_site": no_groups,
+            "audit.centers.mpjr_plus:MpjrPlus.try_site": no_groups,
+        },
+        {},
+    ),
+    "cells of centers": Path(
+        {"audit.coarse_centers:_FIRST_CELLS": 2, "models.under_served.farthest:_MANY": 0},
+        {"relaxed": ("audit.coarse_centers:CellSearch._relaxed", called)},
+    ),
+    "cells alone": Path(
+        {
+            "audit.centers.prf:Prf.most_distances": 0,
+            "audit.strong_prf:StrongPrf.most_distances": -1,
+        },
+        {},
+    ),
     "unmerged": Path({"instances.merged:_FEW": 10**9}, {}),
     "merged centers": Path(
         {"instances.merged:_FEW": 0},

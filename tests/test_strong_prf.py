@@ -211,4 +211,4 @@ def test_refusals(axiom):
     with pytest.raises(pf.InputError, match="not one of the candidates"):
         AUDITS[axiom]([0, 2], [[1]])
     with pytest.raises(pf.InputError, match="give fewer candidates"):
-        AUDITS[axiom](np.random.default_rng(0).random((4000, 2)), center_indices=[0])
+        AUDITS[axiom](np.random.default_rng(0).random((4000, 9)), center_indices=[0])

@@ -35,6 +35,11 @@ class Budgets:
         if weights.dtype == object:
             self.in_prices = (self.weights / self.price).astype(np.float64)
 
+    @property
+    def rough(self) -> tuple[Numbers, float]:
+        """The weights and the price, in a unit in which floats can hold them."""
+        return (self.in_prices, 1) if self.weights.dtype == object else (self.weights, self.price)
+
     def affordable_radii(self, block: Numbers) -> Numbers:
         """For each row of distances, the least radius within which the weight meets the price."""
         if self.uniform:

@@ -74,7 +74,7 @@ def greedy_capture_centers(
     while instance.weight(agents) >= size:
         copies = None if instance.weighting is None else instance.copies[agents]
         filling = partial(_opening_radii, captured_at[agents], copies, size)
-        radius, full = balls.next_full(agents, filling)
+        radius, full = balls.next_full(agents, filling, instance.copies[agents], size, captured_at)
         if not len(full):
             break
         opened.append(int(full[0]))

@@ -77,7 +77,7 @@ def sear(
     budgets = Budgets(sites.instance, _price(seats))
     balls, chosen = GrowingBalls(sites, k, effort), []
     for _ in range(k):
-        radius, full = balls.next_full(budgets.agents, budgets.affordable_radii)
+        radius, full = balls.next_full(budgets.agents, budgets.affordable_radii, *budgets.rough)
         held = [
             budgets.weights[inside].sum()
             for _, block in sites.blocks(full, budgets.agents, effort)

@@ -6,11 +6,13 @@ import numpy as np
 
 from propfair.audit.cohesion import size_in_copies
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents
+from propfair.instances.arithmetic import Agents, Numbers
 from propfair.instances.group import Group, first_agents, first_copies
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
 from propfair.instances.seats import radii_holding
+from propfair.instances.sites import Sites
+from propfair.models.balls.queue import SiteQueue
 from propfair.reading.inputs import as_instance
 
 
@@ -21,6 +23,7 @@ class Balls:
         self.instance, self.size, self.effort = instance, size, effort
         _, corner = next(instance.blocks(instance.everyone[:1], instance.everyone[:1], effort))
         self.radii = np.zeros(instance.n, dtype=corner.dtype)  # by location
+        self.queue = SiteQueue.if_large(Sites.at_agents(instance), effort)
 
     def smallest(self, remaining: Agents) -> Group:
         """The `size` nearest copies of the agent for whom they are nearest. `remaining` is sorted.
@@ -31,20 +34,40 @@ class Balls:
             return Group(remaining)
         self.effort.check()
         locations = self.instance.locations[remaining]
-        fresh = np.zeros(self.instance.n, dtype=bool)
-        batch, sizes = 8, np.array([self.size])
+        if self.queue is None:
+            center, radius = self._first_by_blocks(remaining, locations)
+        else:
+            center, radius = self._first_by_boxes(self.queue, remaining, locations)
+        row = self.instance.block(remaining[center : center + 1], remaining)[0].copy()
+        row[center] = -1
+        inside = np.flatnonzero(row <= radius)
+        nearest = remaining[inside[np.argsort(row[inside], kind="stable")]]
+        members = first_agents(self.instance, nearest, self.size)
+        return Group(members, first_copies(self.instance.copies[members], self.size)).sorted()
+
+    def _radii(self, centers: Agents, remaining: Agents) -> Numbers:
+        blocks, sizes = self.instance.blocks(centers, remaining, self.effort), np.array([self.size])
+        radii = [radii_holding(self.instance, block, sizes, remaining) for _, block in blocks]
+        return np.concatenate(radii)[:, 0]
+
+    def _first_by_blocks(self, remaining: Agents, locations: Agents) -> tuple[int, Any]:
+        """The first position in `remaining` with the least radius, and that radius."""
+        fresh, batch = np.zeros(self.instance.n, dtype=bool), 8
         while not fresh[locations[center := int(self.radii[locations].argmin())]]:
             stale = np.unique(locations[~fresh[locations]])
             stale = stale[np.argsort(self.radii[stale], kind="stable")[:batch]]
-            for piece, block in self.instance.blocks(stale, remaining, self.effort):
-                self.radii[stale[piece]] = radii_holding(self.instance, block, sizes, remaining)[
-                    :, 0
-                ]
+            self.radii[stale] = self._radii(stale, remaining)
             fresh[stale], batch = True, 4 * batch
-        row = self.instance.block(remaining[center : center + 1], remaining)[0].copy()
-        row[center] = -1
-        members = first_agents(self.instance, remaining[np.argsort(row, kind="stable")], self.size)
-        return Group(members, first_copies(self.instance.copies[members], self.size)).sorted()
+        return center, self.radii[locations[center]]
+
+    def _first_by_boxes(
+        self, queue: SiteQueue, remaining: Agents, locations: Agents
+    ) -> tuple[int, Any]:
+        live, weights = np.zeros(self.instance.n, dtype=bool), np.zeros(self.instance.n)
+        live[locations], weights[remaining] = True, self.instance.copies[remaining]
+        bound = queue.filling(weights, self.size)
+        radius, tied = queue.least(live, bound, lambda center: self._radii(center, remaining))
+        return int(np.isin(locations, tied).argmax()), radius
 
 
 def smallest_agent_ball(

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from propfair.audit.center_axiom import CenterAxiom, Solved
 from propfair.audit.center_result import Witness
+from propfair.audit.claims import Claims
+from propfair.audit.searched_axiom import SearchedAxiom
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
@@ -23,12 +24,12 @@ from propfair.models.sharing.offer import Offer
 from propfair.models.sharing.peeling import Branch
 from propfair.models.sharing.question import Sharing, any_of
 from propfair.models.sharing.service import Service
-from propfair.solvers.thresholds import Objective, maximise
 
 MAX_DISTANCES = 10_000_000  # agents times candidates
 
 
-class StrongPrf(CenterAxiom, ABC):
+class StrongPrf(SearchedAxiom, ABC):
+    most_distances = MAX_DISTANCES
     candidates, centers_are_candidates = "agents", True
     service: type[Service]  # the definition again, in the form that the solvers take
 
@@ -40,11 +41,8 @@ class StrongPrf(CenterAxiom, ABC):
     def reach(self, members: Numbers, seats: int) -> Numbers:
         """How far each center is from a group that claims these seats, for its report."""
 
-    def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:
-        objective = StrongRepresentation(self, placement)
-        found = maximise(objective, effort, target)
-        group = found.group.agents
-        return found, objective.witness(group) if len(group) else Witness(objective.floor)
+    def objective(self, placement: Placement, effort: Effort) -> Claims:
+        return StrongRepresentation(self, placement, effort)
 
     def program(self, placement: Placement, alpha: Number) -> Program:
         _ = placement.chosen
@@ -53,39 +51,53 @@ class StrongPrf(CenterAxiom, ABC):
         return any_of([objective.question(p, beyond(alpha)) for p in range(objective.parts)])
 
 
-class StrongRepresentation(Objective):
-    """Part ℓ − 1 is the groups that claim ℓ seats."""
-
-    def __init__(self, axiom: StrongPrf, placement: Placement) -> None:
+class StrongRepresentation(Claims):
+    def __init__(self, axiom: StrongPrf, placement: Placement, effort: Effort = UNLIMITED) -> None:
         self.axiom, self.placement, self.instance = axiom, placement, placement.instance
         if placement.candidates is None:
             raise InputError('this axiom needs candidates: give some, or say "agents"')
-        self.candidates = placement.candidates
-        if self.instance.n * len(self.candidates) > MAX_DISTANCES:
-            raise InputError(
-                f"{self.instance.n:,} agents with {len(self.candidates):,} candidates is past the "
-                f"limit of {MAX_DISTANCES:,} distances for {axiom.title}: give fewer candidates"
-            )
+        self.candidates, self.effort = placement.candidates, effort
         self.floor = self.instance.number(1)
         self.parts = max(len(placement.sizes), 1)  # an exported model may entitle nobody
 
     def witness(self, group: Agents) -> Witness:
         members = padded(self.placement.center_distances[group], self.placement.k)
         owed = int(self.placement.quota.seats(self.instance.weight(group)))
-        nearest, spans = self.offer.most_shared(group, owed)
+        nearest, spans = self._most_shared(group, owed)
         gain, seats = best_seats(self.instance, self.axiom.served(members)[:owed], spans)
         wanted = np.sort(nearest[:seats])
-        after = self.offer.table[np.ix_(wanted, group)].max(axis=0)
+        after = self.candidates.farthest_of(wanted, group)
         opened = self.axiom.reach(members, seats)[: len(self.placement.centers)]
         return Witness(gain, group, seats, after, wanted, reach=opened)
 
-    def gain(self, group: Group) -> Number:
-        return self.witness(group.agents).gain
+    def _most_shared(self, group: Agents, count: int) -> tuple[Agents, Numbers]:
+        if hasattr(self, "offer"):
+            return self.offer.most_shared(group, count)
+        from propfair.models.under_served.farthest import most_shared
+
+        return most_shared(self.candidates, group, count, self.effort)
+
+    def trimmed(self, pool: Agents, seats: int) -> Agents:
+        reach = padded(self.placement.center_distances, self.placement.k)
+        service = self.axiom.service(
+            self.instance, reach, seats, int(self.placement.sizes[seats - 1])
+        )
+        spans = np.zeros(self.instance.n)
+        spans[pool] = self.candidates.farthest_of(self._most_shared(pool, seats)[0], pool)
+        return service.best_group(spans, pool)
 
     def prepare(self, effort: Effort) -> None:
+        if self.instance.n * len(self.candidates) > MAX_DISTANCES:
+            raise InputError(
+                f"{self.instance.n:,} agents with {len(self.candidates):,} candidates is past the "
+                f"limit of {MAX_DISTANCES:,} distances for {self.axiom.title}: "
+                "give fewer candidates"
+            )
         quota = self.placement.quota
         reach = padded(self.placement.measure(effort), quota.k)
-        self.offer = Offer(self.candidates, self.candidates.table(effort).T, quota.k)
+        table = self.candidates.table(effort).T
+        self.candidates = replace(self.candidates, rows=table)
+        self.offer = Offer(self.candidates, table, quota.k)
         self.services = [
             self.axiom.service(self.instance, reach, seats, quota.size_for(seats))
             for seats in range(1, self.parts + 1)

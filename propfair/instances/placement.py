@@ -72,12 +72,15 @@ class Placement:
             return self.centers.every[:0]
         check_enough(self.candidates, self.k)
         count, both = len(self.candidates), self.candidates.followed_by(self.centers)
-        places, locations = both.places, both.locations.tolist()
+        places, locations = both.places, both.locations
         left, copies = self.candidates.supply_up_to(self.k), defaultdict(list)
-        for candidate in reversed(np.flatnonzero(left).tolist()):
-            copies[locations[candidate]].append(candidate)
+        at_centers = np.flatnonzero((left > 0) & np.isin(locations[:count], locations[count:]))
+        for candidate, location in zip(
+            at_centers.tolist(), locations[at_centers].tolist(), strict=True
+        ):
+            copies[location].append(candidate)
         chosen = []
-        for center, location in enumerate(locations[count:]):
+        for center, location in enumerate(locations[count:].tolist()):
             if location not in copies:
                 raise InputError(
                     f"center {center} (counting from 0) is not one of the candidates, as this "
@@ -91,7 +94,7 @@ class Placement:
                     "candidate can be chosen once: list it as often as it may be chosen"
                 )
             own = [c for c in copies[location] if places[c] == places[count + center]]
-            chosen.append((own or copies[location])[-1])
+            chosen.append((own or copies[location])[0])
             left[chosen[-1]] -= 1
             if not left[chosen[-1]]:
                 copies[location].remove(chosen[-1])

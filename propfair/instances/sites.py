@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from hashlib import sha256
 from typing import Literal, TypeAlias
 
@@ -11,6 +11,7 @@ import numpy as np
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.equal_rows import first_equal_dense
 from propfair.instances.group import first_copies
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.instances.metrics import Space
@@ -21,6 +22,7 @@ from propfair.instances.weights import MAX_POPULATION, Copies
 Way: TypeAlias = Literal["to", "from", "longer"]
 
 _BLOCK_ENTRIES = 1 << 17
+_MOST_ENTRIES = 1 << 22  # of a block with several rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,7 +121,7 @@ class Sites:
     def locations(self) -> Agents:
         """For each site, the first site at the same location."""
         if self.space is not None:
-            first = first_equal_rows if self.space.is_sparse else first_equal
+            first = first_equal_rows if self.space.is_sparse else _first_equal_points
             return first(self.space.coordinates[self.places])
         return self.same_distances()
 
@@ -155,11 +157,16 @@ class Sites:
         height = max(1, _BLOCK_ENTRIES // self.instance.n)
         if self.rows is None and self.space is not None:  # each block gathers all the coordinates
             height = max(16, _BLOCK_ENTRIES // len(agents))
+            height = min(height, max(1, _MOST_ENTRIES // len(agents)))
         for start in range(0, len(sites), height):
             if start:
                 effort.check()
             piece = slice(start, min(start + height, len(sites)))
             yield piece, self.block(sites[piece], agents)
+
+    def farthest_of(self, sites: Agents, agents: Agents) -> Numbers:
+        """The distance from each of these agents to the farthest of these sites."""
+        return reduce(np.maximum, (block.max(axis=0) for _, block in self.blocks(sites, agents)))
 
     def _given_rows(self, places: Agents) -> Numbers:
         if self.extra is None:
@@ -213,6 +220,10 @@ def first_equal(rows: Iterable[Numbers]) -> Agents:
     """For each row, the first row that equals it."""
     seen: dict[bytes, int] = {}
     return np.array([seen.setdefault(_key(row), place) for place, row in enumerate(rows)])
+
+
+def _first_equal_points(points: Numbers) -> Agents:
+    return first_equal(points) if points.dtype == object else first_equal_dense(points)
 
 
 def _key(row: Numbers) -> bytes:

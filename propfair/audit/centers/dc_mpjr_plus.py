@@ -1,6 +1,7 @@
 """DC-mPJR+ (He, Vollen, Elkind): every ball around an unchosen candidate has its share."""
 
-from typing import Any, Unpack
+import math
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -8,9 +9,16 @@ from propfair.audit.center_axiom import DENIED_SEATS, SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers
-from propfair.instances.scaled_comparison import weighed
+from propfair.instances.scaled_comparison import rough_gains, weighed
 from propfair.instances.seats import best_seats, radii_holding, served
 from propfair.instances.sites import Sites
+from propfair.models.balls.boxes import Bound
+from propfair.models.balls.queue import SiteQueue
+
+if TYPE_CHECKING:
+    from propfair.models.balls.cuts import View
+
+_MOST_CELLS = 1 << 16
 
 
 def audit_dc_mpjr_plus(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
@@ -51,7 +59,7 @@ class DcMpjrPlus(ScannedAxiom):
     """For each ℓ only the smallest ball that is owed ℓ seats matters."""
 
     name, title = "dc-mpjr+", "DC-mPJR+"
-    candidates, centers_are_candidates = "agents", True
+    candidates, centers_are_candidates, takes_boxes = "agents", True, True
     needs_all_distances = True  # they say which candidates are unchosen
     satisfied = "No group around an unchosen candidate lacks the centers that it is owed."
     violated = DENIED_SEATS
@@ -81,15 +89,27 @@ class DcMpjrPlus(ScannedAxiom):
         held = placement.instance.copies[order].cumsum()
         radii = distances[order[held.searchsorted(placement.sizes)]]
         ends = np.searchsorted(distances[order], radii, side="right")
-        starts = np.unique([0, *ends])[:-1]
-        rings = np.minimum.reduceat(placement.center_distances[order[: ends[-1]]], starts, axis=0)
-        balls = np.minimum.accumulate(rings, axis=0)[np.searchsorted(starts, ends) - 1]
+        balls = _nearest_so_far(placement.center_distances, order, ends)
         reached = served(balls, placement.k).diagonal()
         ratio, seats = best_seats(placement.instance, reached, radii)
         if not ratio > alpha:
             return None
         group = np.sort(order[: ends[seats - 1]])
         return Witness(ratio, group, seats, distances[group], np.array([site]))
+
+    def box_bound(self, queue: SiteQueue) -> Bound:
+        return queue.by_cells(queue.cuts(self.placement, _MOST_CELLS), self._least_inverse)
+
+    def _least_inverse(self, view: "View", floor: float) -> float:
+        """Each ball is at least so large, and is served no worse than the cells wholly inside."""
+        order, outward = np.argsort(view.near), np.argsort(view.far)
+        held = view.cells.weights[order].cumsum()
+        radii = view.near[order[held.searchsorted(self.placement.sizes)]]
+        ends = view.far[outward].searchsorted(radii, side="right")
+        balls = _nearest_so_far(view.served.least_reach, outward, ends.clip(1))
+        reached = np.where(ends, served(balls, self.placement.k).diagonal(), math.inf)
+        most = float(rough_gains(reached, radii).max())
+        return 1 / most if most else math.inf
 
     def exceeds(self, alpha: Number) -> bool:
         """This tries every ball, and counts the centers that are near enough to it."""
@@ -113,6 +133,13 @@ class DcMpjrPlus(ScannedAxiom):
         """The candidates with a copy left over."""
         taken = np.bincount(self.placement.chosen, minlength=len(sites))
         return np.flatnonzero(sites.supply_up_to(self.placement.k) > taken)
+
+
+def _nearest_so_far(reach: Numbers, order: Agents, ends: Agents) -> Numbers:
+    """For each of the rising `ends`, the distance from each center to the rows `order[:end]`."""
+    starts = np.unique([0, *ends])[:-1]
+    rings = np.minimum.reduceat(reach.take(order[: ends[-1]], axis=0), starts, axis=0)
+    return np.minimum.accumulate(rings, axis=0)[np.searchsorted(starts, ends) - 1]
 
 
 AXIOM = DcMpjrPlus()

@@ -7,10 +7,12 @@ import numpy as np
 from propfair.audit.center_axiom import CenterOptions
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
-from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.arithmetic import Agents, Floats, Number, Numbers
 from propfair.instances.scaled_comparison import rough_gains, weighed
 from propfair.instances.seats import entry_gain, radii_holding
 from propfair.instances.sites import Sites
+from propfair.models.balls.boxes import Bound, Boxes
+from propfair.models.balls.queue import SiteQueue
 
 
 def audit_individual_fairness(
@@ -49,7 +51,7 @@ def audit_individual_fairness(
 
 class IndividualFairness(ScannedAxiom):
     name = "individual-fairness"
-    takes_candidates = False
+    takes_candidates, takes_boxes = False, True
     satisfied = "Every agent has a center within the radius that holds its {nearest}."
     violated = "An agent has its {nearest} within distance {radius}, but no center. {reach}"
 
@@ -71,6 +73,18 @@ class IndividualFairness(ScannedAxiom):
 
     def _radii(self, block: Numbers) -> Numbers:
         return radii_holding(self.placement.instance, block, self.placement.sizes[:1])[:, 0]
+
+    def box_bound(self, queue: SiteQueue) -> Bound:
+        """The least radius from a box, over the greatest distance to a center in it."""
+        filling = queue.filling(self.placement.instance.copies, self.placement.quota.size)
+        current = self.placement.current_loss[queue.tree.splits.rows]
+        greatest = queue.tree.reduced(np.maximum, current)
+
+        def bound(boxes: Boxes) -> Floats:
+            most = boxes.pick(greatest, current)
+            return filling(boxes._replace(floors=boxes.floors * most)) / most * (1 - 1e-14)
+
+        return bound
 
     def exceeds(self, alpha: Number) -> bool:
         """An agent gains if a quota of agents are that much nearer than its center."""

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -14,10 +14,20 @@ from propfair.audit.centers.dc_mpjr_plus import DcMpjrPlus
 from propfair.audit.centers.prf import Representation
 from propfair.effort import OutOfTime
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Agents, Number, Numbers, beyond
+from propfair.instances.arithmetic import Agents, Floats, Number, Numbers, beyond, float_below
 from propfair.instances.scaled_comparison import weighed
-from propfair.instances.seats import entry_gain, group_served, whole_seat_price
+from propfair.instances.seats import entry_gain, group_served, padded, served, whole_seat_price
+from propfair.instances.sites import Sites
+from propfair.models.balls.boxes import Bound
+from propfair.models.balls.queue import SiteQueue
+from propfair.models.seat_flow import under_served
+from propfair.models.under_served.guesses import avoided_centers, best_trade
 from propfair.solvers.thresholds import maximise
+
+if TYPE_CHECKING:
+    from propfair.models.balls.cuts import View
+
+_MOST_CELLS, _HALVINGS = 1 << 16, 5
 
 
 def audit_mpjr_plus(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
@@ -76,16 +86,76 @@ class MpjrPlus(DcMpjrPlus):
         return found
 
     def _cut(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
-        from propfair.models.seat_flow import under_served
+        order, placement = np.argsort(distances), self.placement
+        if isinstance(alpha, float):
+            reach = placement.center_distances.take(order, axis=0)
+            rows = self._stuck(reach, placement.instance.copies[order], distances[order], alpha)
+        else:
+            levels, ranks = self._ranked
+            limits = np.searchsorted(*weighed(levels, distances[order], alpha), side="right")
+            agents = ranks.take(order, axis=0), placement.instance.copies[order]
+            rows = under_served(*agents, limits, self._price, placement.k, self.effort)
+        return None if rows is None else self._witness(site, distances, np.sort(order[rows]))
 
-        order = np.argsort(distances)
-        levels, ranks = self._ranked
-        limits = np.searchsorted(*weighed(levels, distances[order], alpha), side="right")
-        agents = ranks.take(order, axis=0), self.placement.instance.copies[order]
-        rows = under_served(*agents, limits, self._price, self.placement.k, self.effort)
-        if rows is None:
-            return None
-        group = np.sort(order[rows])
+    def _stuck(self, reach: Floats, copies: Agents, rising: Floats, alpha: float) -> Agents | None:
+        """`under_served` in floats. From 0 up they order as their bits do, so they are ranks."""
+        with np.errstate(over="ignore"):
+            limits = (alpha * rising + 0.0).view(np.int64) + 1
+        return under_served(
+            reach.view(np.int64), copies, limits, self._price, self.placement.k, self.effort
+        )
+
+    def box_bound(self, queue: SiteQueue) -> Bound:
+        self._cuts = queue.cuts(self.placement, _MOST_CELLS)
+        return queue.by_cells(self._cuts, self._least_inverse)
+
+    def _least_inverse(self, view: "View", floor: float) -> float:
+        return self._among_cells(view, floor)[0]
+
+    def _among_cells(self, view: "View", floor: float) -> tuple[float, Agents | None]:
+        """Bisect, with each cell as near to the site and as far from the centers as any member.
+
+        Also gives the cells of the best group that was met.
+        """
+        order = np.argsort(view.near)
+        cells = (
+            view.served.most_reach.take(order, axis=0),
+            view.cells.weights[order],
+            view.near[order],
+        )
+        ceiling = 1 / float_below(self.goal)
+        if (best := self._stuck(*cells, float_below(self.goal))) is None:
+            return math.inf, None
+        for _ in range(_HALVINGS):
+            reached = served(cells[0][best].min(axis=0, keepdims=True), self.placement.k)[0]
+            seats = self.placement.quota.seats(cells[1][best].sum())
+            ceiling = min(ceiling, float(cells[2][best[-1]] / reached[seats - 1]))
+            if ceiling <= max(floor * 1.002, 1e-9):
+                break
+            middle = max((floor + ceiling) / 2, ceiling * 0.8)
+            if (rows := self._stuck(*cells, 1 / middle)) is None:
+                floor = middle * (1 - 1e-14)
+            else:
+                best = rows
+        return floor, order[best]
+
+    def try_site(self, sites: Sites, site: int) -> None:
+        """A flow over all agents is slow, so the cells say which centers to avoid."""
+        assert sites.space is not None
+        placement, point = self.placement, sites.space.coordinates[sites.places[site]]
+        view = self._cuts.view(np.stack([point, point]), 0)
+        if (cells := self._among_cells(view, 0)[1]) is None:
+            return
+        seats = int(placement.quota.seats(view.cells.weights[cells].sum()))
+        avoided = avoided_centers(padded(view.served.most_reach[cells], placement.k), seats)
+        distances = sites.block(np.array([site]), placement.instance.everyone)[0]
+        pool = np.flatnonzero(distances <= 1.1 * view.far[cells].max())
+        radii = padded(placement.center_distances[pool], placement.k)[:, avoided].min(axis=1)
+        size = int(placement.sizes[seats - 1])
+        group = best_trade(placement.instance, size, pool, radii, distances[pool])
+        self.offer(self._witness(site, distances, group))
+
+    def _witness(self, site: int, distances: Numbers, group: Agents) -> Witness:
         reached = group_served(self.placement, group)
         ratio = entry_gain(self.placement.instance, reached[-1], distances[group].max())
         return Witness(ratio, group, len(reached), distances[group], np.array([site]))

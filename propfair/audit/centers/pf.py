@@ -11,6 +11,8 @@ from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.group import first_agents
 from propfair.instances.scaled_comparison import rough_gains, weighed
 from propfair.instances.seats import entry_gain, marked_weight
+from propfair.models.balls.boxes import Bound
+from propfair.models.balls.queue import SiteQueue
 
 
 def audit_pf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
@@ -50,7 +52,7 @@ def audit_pf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> Cen
 
 class ProportionalFairness(ScannedAxiom):
     name, title = "pf", "PF"
-    candidates = "agents"
+    candidates, takes_boxes = "agents", True
     satisfied = "No candidate is closer to {entitled} than their nearest centers are."
     violated = (
         "{group} could move to one candidate, and each one's distance to a center would fall "
@@ -78,6 +80,10 @@ class ProportionalFairness(ScannedAxiom):
         )
         group = np.sort(most)
         return Witness(least, group, 1, distances[group], np.array([site]))
+
+    def box_bound(self, queue: SiteQueue) -> Bound:
+        copies, size = self.placement.instance.copies, self.placement.quota.size
+        return queue.filling(copies, size, self.placement.current_loss, relative=True)
 
     def exceeds(self, alpha: Number) -> bool:
         current, quota = self.placement.current_loss, self.placement.quota.size

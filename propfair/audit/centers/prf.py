@@ -11,8 +11,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from propfair.audit.center_axiom import DENIED_SEATS, CenterAxiom, SiteOptions, Solved
+from propfair.audit.center_axiom import DENIED_SEATS, SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
+from propfair.audit.claims import Claims
+from propfair.audit.searched_axiom import SearchedAxiom
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Number, beyond
 from propfair.instances.group import Group
@@ -27,11 +29,11 @@ from propfair.models.question import Question
 from propfair.models.under_served import bounds
 from propfair.models.under_served.cuts import Cuts
 from propfair.models.under_served.farthest import farthest, most_shared
-from propfair.models.under_served.guesses import UnderServedGuesser
-from propfair.models.under_served.question import UnderServed
+from propfair.models.under_served.guesses import UnderServedGuesser, avoided_centers, best_trade
+from propfair.models.under_served.question import MAX_PAIRS, UnderServed
 from propfair.models.under_served.window import Window
 from propfair.solvers.proof_steps import NoProof
-from propfair.solvers.thresholds import Objective, maximise
+from propfair.solvers.thresholds import Objective
 
 MAX_PROOF_DISTANCES = 40_000_000  # from agents to sites, all of which the checker keeps
 
@@ -83,9 +85,7 @@ def audit_prf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> Ce
     return AXIOM.audit(X, centers, **options)
 
 
-class Representation(Objective):
-    """Part ℓ − 1 is the groups that claim ℓ seats."""
-
+class Representation(Claims):
     def __init__(self, placement: Placement, effort: Effort = UNLIMITED) -> None:
         self.placement, self.effort = placement, effort
         self.sizes = placement.sizes.tolist() or [placement.quota.size]
@@ -108,14 +108,21 @@ class Representation(Objective):
             nearest, spans = most_shared(spots, group, len(served), self.effort)
             gain, seats = best_seats(self.placement.instance, served, spans)
             wanted = np.sort(nearest[:seats])
-            return Witness(gain, group, seats, spots.block(wanted, group).max(axis=0), wanted)
+            return Witness(gain, group, seats, spots.farthest_of(wanted, group), wanted)
         spans = farthest(spots, group, group, self.effort)
         diameter = np.full(len(served), spans.max(), dtype=spans.dtype)
         gain, seats = best_seats(self.placement.instance, served, diameter)
         return Witness(gain, group, seats, spans)
 
-    def gain(self, group: Group) -> Number:
-        return self.witness(group.agents).gain
+    def trimmed(self, pool: Agents, seats: int) -> Agents:
+        reach = padded(self.placement.center_distances[pool], self.placement.k)
+        radii = reach[:, avoided_centers(reach, seats)].min(axis=1)
+        if self.discrete:
+            shared, _ = most_shared(self.spots, pool, seats, self.effort)
+            spreads = self.spots.farthest_of(shared, pool)
+        else:
+            spreads = farthest(self.spots, pool, pool, self.effort)
+        return best_trade(self.placement.instance, self.sizes[seats - 1], pool, radii, spreads)
 
     def question(self, part: int, alpha: Number, plain: bool = False) -> UnderServed:
         everything = self.placement.instance.agents, np.arange(self.placement.k), self.offered
@@ -186,20 +193,16 @@ class _ProvenRepresentation(Representation):
         return "".join(prover.steps)
 
 
-class Prf(CenterAxiom):
-    name, title = "prf", "PRF"
+class Prf(SearchedAxiom):
+    name, title, most_distances = "prf", "PRF", MAX_PAIRS
     centers_are_candidates = marks_discrete = True
     satisfied = (
         "Every group has the centers that its size entitles it to, as near as its own spread."
     )
     violated = DENIED_SEATS
 
-    def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:
-        objective = Representation(placement, effort)
-        found = maximise(objective, effort, target)
-        group = found.group.agents
-        witness = objective.witness(group) if len(group) else Witness(objective.floor)
-        return found, witness
+    def objective(self, placement: Placement, effort: Effort) -> Claims:
+        return Representation(placement, effort)
 
     def proof_task(self, subject: Placement, loss: Loss | None) -> tuple[Objective, Merged] | None:
         if not len(subject.sizes):  # nobody is entitled, as the checker sees for itself

@@ -1,18 +1,25 @@
 """The transferable core (Li, Li, Sun, Wang, Wang): no τ agents gain in total from one candidate."""
 
-from typing import Any, Unpack
+import math
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from propfair.audit.center_axiom import SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
-from propfair.instances.arithmetic import Agents, Number, Numbers
-from propfair.instances.group import Group, first_agents, first_copies
+from propfair.instances.arithmetic import Agents, Number, Numbers, float_below
+from propfair.instances.group import Group, first_agents, first_copies, first_rows
 from propfair.instances.scaled_comparison import as_integers, weighed
 from propfair.instances.seats import entry_gain
+from propfair.models.balls.boxes import Bound
+from propfair.models.balls.queue import SiteQueue
+
+if TYPE_CHECKING:
+    from propfair.models.balls.cuts import View
 
 _ROUNDING = 1e-13  # of a pairwise sum of products, as a share of its terms' sizes
+_MOST_CELLS = 1 << 14
 
 
 def audit_transferable_core(
@@ -58,7 +65,7 @@ class TransferableCore(ScannedAxiom):
     """
 
     name = "transferable-core"
-    candidates, sums_distances = "agents", True
+    candidates, sums_distances, takes_boxes = "agents", True, True
     satisfied = (
         "No group of {entitled} has a lower total distance to one candidate than to "
         "their nearest centers."
@@ -99,6 +106,37 @@ class TransferableCore(ScannedAxiom):
     def _surplus(self, distances: Numbers, alpha: Number) -> Numbers:
         current = self.placement.current_loss
         return np.subtract(*weighed(current, distances, alpha, len(current)))
+
+    def box_bound(self, queue: SiteQueue) -> Bound:
+        return queue.by_cells(queue.cuts(self.placement, _MOST_CELLS), self._least_inverse)
+
+    def _least_inverse(self, view: "View", floor: float) -> float:
+        """For any t, τ agents have a surplus of at most τt, plus all that any agent has above t.
+
+        In a cell that part is largest if each member has the least or the greatest surplus.
+        """
+        alpha, quota, weights = (
+            float_below(self.goal),
+            self.placement.quota.size,
+            view.cells.weights,
+        )
+        least, mean, most = view.served.losses
+        low, mean, high = (
+            least - alpha * view.far,
+            mean - alpha * view.mean,
+            most - alpha * view.near,
+        )
+        t = mean[first_rows(weights, np.argsort(-mean), quota)[-1]]
+        some = np.flatnonzero(high > t)
+        low, high = np.minimum(low[some], t), high[some]
+        above = (high - t) * (np.clip(mean[some], low, high) - low) / (high - low)
+        above += 1e-9 * (most[some] + alpha * view.far[some])  # rounding
+        surplus = quota * (t + 1e-9 * (abs(t) + most.max())) + weights[some] @ above
+        if surplus <= 0:
+            return math.inf
+        order = np.argsort(view.near)
+        nearest = first_copies(weights[order], quota) @ view.near[order] * (1 - 1e-9)
+        return float(nearest / (alpha * nearest + surplus))
 
     def exceeds(self, alpha: Number) -> bool:
         """This tries the least entitled group that ends in each row, in the order of surplus."""

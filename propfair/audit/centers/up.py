@@ -9,6 +9,7 @@ from propfair.audit.center_axiom import SiteOptions
 from propfair.audit.center_result import CenterAudit, Witness
 from propfair.audit.scan import ScannedAxiom
 from propfair.instances.arithmetic import Agents, Number, Numbers, beyond, gain
+from propfair.instances.equal_rows import first_equal_dense
 from propfair.instances.seats import entry_gain, padded
 from propfair.instances.sites import Sites, first_equal, given_kinds
 
@@ -63,19 +64,31 @@ class UnanimousProportionality(ScannedAxiom):
         placement, agents = self.placement, self.placement.agents
         # Under other measures, such as Jaccard's, different coordinates can be one location.
         plain = agents.space is None or agents.space.metric in _BY_COORDINATES
-        locations = placement.instance.locations if plain else self._alike_to_agents()
+        locations = placement.instance.locations if plain else self._alike_in_crowds()
         if (kinds := given_kinds(placement.centers, placement.candidates)) is not None:
             locations = first_equal(np.column_stack([locations, kinds]))
         self.locations, crowds = locations, np.bincount(locations, placement.instance.copies)
         return agents, np.flatnonzero(crowds >= placement.quota.size)
 
-    def _alike_to_agents(self) -> Agents:
-        """For each agent, the first with the same distances to and from all agents."""
+    def _alike_in_crowds(self) -> Agents:
+        """`_alike_to_agents` for those who may weigh a quota, which a few distances rule out."""
+        instance, agents = self.placement.instance, self.placement.agents
+        locations = instance.locations
+        probes = agents.block(instance.everyone[:: instance.n // 8 + 1], instance.everyone)
+        kinds = first_equal_dense(probes.T)
+        crowded = np.bincount(kinds, instance.copies)[kinds] >= self.placement.quota.size
+        alike = instance.everyone.copy()
+        if len(leaders := np.unique(locations[crowded])):
+            alike[leaders] = leaders[self._alike_to_agents(leaders)]
+        return alike[locations]
+
+    def _alike_to_agents(self, some: Agents) -> Agents:
+        """For each of these, the first of them with the same distances to and from all agents."""
         instance = self.placement.instance
-        kinds = Sites.at_agents(instance, "to").same_distances(self.effort)
+        kinds = Sites.at_agents(instance, "to").take(some).same_distances(self.effort)
         if not instance.directed:
             return kinds
-        back = Sites.at_agents(instance, "from").same_distances(self.effort)
+        back = Sites.at_agents(instance, "from").take(some).same_distances(self.effort)
         return first_equal(np.column_stack([kinds, back]))
 
     def better(self, site: int, distances: Numbers, alpha: Number) -> Witness | None:
@@ -102,7 +115,7 @@ class UnanimousProportionality(ScannedAxiom):
         offered, supply = np.zeros_like(served), np.ones(placement.k, np.int64)
         if (candidates := placement.candidates) is not None:
             offered, supply = candidates.table(self.effort), candidates.supply_up_to(placement.k)
-        among_agents = self._alike_to_agents()
+        among_agents = self._alike_to_agents(placement.instance.everyone)
         alike = first_equal(np.column_stack([among_agents, placement.center_distances, offered]))
         crowds = np.bincount(alike, placement.instance.copies)
         for agent in np.flatnonzero(crowds >= placement.quota.size).tolist():

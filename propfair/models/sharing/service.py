@@ -51,9 +51,9 @@ class Service(ABC):
         """Whether each row marks a group of admitted `agents` with at least this radius."""
         return np.ones(len(pools), dtype=bool)
 
-    def best_group(self, spans: Numbers) -> Agents:
+    def best_group(self, spans: Numbers, pool: Agents | None = None) -> Agents:
         """The entitled group with the highest radius over its largest span. Each row has a span."""
-        agents = self.instance.agents
+        agents = self.instance.agents if pool is None else pool
         order = agents[np.argsort(spans[agents], kind="stable")]
         fewest = len(first_agents(self.instance, order, self.size))
         radii = self.widest_so_far(order)[fewest - 1 :]

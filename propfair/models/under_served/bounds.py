@@ -39,10 +39,14 @@ def widest(instance: Instance, reach: Numbers, sizes: list[int], effort: Effort)
     return sorted_rows(np.concatenate(farthest_possible).T, effort).diagonal()
 
 
-def least_spreads(question: UnderServed, order: Agents, spreads: Numbers, ends: Agents) -> Numbers:
-    """For each end, the least bound on `spreads` that a group from `order[:end]` can meet."""
-    instance, size, pool = question.instance, question.size, order[: ends[-1]]
-    spreads = spreads[pool]
+def least_spreads(
+    instance: Instance, size: int, order: Agents, spreads: Numbers, ends: Agents
+) -> Numbers:
+    """For each end, the least bound on `spreads` that a group from `order[:end]` can meet.
+
+    The spreads are in that order too.
+    """
+    pool, spreads = order[: ends[-1]], spreads[: ends[-1]]
     if instance.weighting is None:
         able = np.where(np.arange(len(pool)) < ends[:, None], spreads, math.inf)
         return np.partition(able, size - 1, axis=1)[:, size - 1]
@@ -68,7 +72,7 @@ def radius_steps(question: UnderServed) -> tuple[Numbers, Numbers]:
     firsts = np.arange(fewest - 1, len(own), -(-(len(own) - fewest + 1) // _STEPS))
     ends = np.append(firsts[1:], len(own))
     # Step j has the agents with an own radius above that of step j + 1, and some tied with it.
-    return own[order[firsts]], least_spreads(question, order, question.tightest, ends)
+    return own[order[firsts]], least_spreads(instance, size, order, question.tightest[order], ends)
 
 
 def ceiling(question: UnderServed) -> Number:

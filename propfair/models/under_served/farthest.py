@@ -6,10 +6,13 @@ from propfair.bits import Bits
 from propfair.compiled import kernel
 from propfair.effort import UNLIMITED, Effort
 from propfair.instances.arithmetic import Agents, Floats, Number, Numbers
+from propfair.instances.norms import Norm
 from propfair.instances.sites import Sites
+from propfair.models.balls.queue import narrow_norm
 from propfair.models.under_served.bitset_tables import packed
 
 _FEW = 100_000  # distances, below which it is quickest to read them all
+_MANY = 20_000_000  # distances, from which it pays to rule out the inner agents
 
 
 def most_shared(
@@ -22,8 +25,9 @@ def most_shared(
     rows = spots.every
     if len(rows) * len(group) > _FEW and len(group) > 64:
         # A few outlying members rule out most spots.
-        probes = spots.block(rows[:: len(rows) // 24 + 1], group)
-        outlying = np.union1d(group[probes.argmax(axis=1)], group[:: len(group) // 8])
+        probes = spots.blocks(rows[:: len(rows) // 24 + 1], group, effort)
+        outlying = group[np.concatenate([block.argmax(axis=1) for _, block in probes])]
+        outlying = np.union1d(outlying, group[:: len(group) // 8])
         least = farthest(spots, rows, outlying, effort)
         likely = np.argsort(least, kind="stable")[: count + 16]
         rows = np.flatnonzero(least <= np.sort(farthest(spots, likely, group, effort))[:count][-1])
@@ -34,11 +38,35 @@ def most_shared(
 
 def farthest(spots: Sites, rows: Agents, group: Agents, effort: Effort = UNLIMITED) -> Numbers:
     """The distance from each of these spots to the farthest agent of `group`."""
+    if spots.rows is None and len(rows) * len(group) > _MANY and (norm := narrow_norm(spots)):
+        return _by_halves(spots, norm, rows, group, effort)
     if spots.rows is None or spots.rows.dtype == object:
         blocks = spots.blocks(rows, group, effort)
         return np.concatenate([block.max(axis=1) for _, block in blocks])
     maxima = np.empty(len(rows))
     _row_maxima(spots.rows.view(np.int64), rows, group, maxima.view(np.int64))
+    return maxima
+
+
+def _by_halves(spots: Sites, norm: Norm, rows: Agents, group: Agents, effort: Effort) -> Floats:
+    """The spots within r of a point have their farthest agents within 2r of that point's."""
+    points, maxima = norm.space.coordinates, np.empty(len(rows))
+    waiting = [(np.arange(len(rows)), points[spots.places[rows]], group, points[group])]
+    while waiting:
+        effort.check()
+        places, here, agents, there = waiting.pop()
+        if len(places) * len(agents) > _FEW:
+            low, high = (np.array([pick(column) for column in here.T]) for pick in (np.min, np.max))
+            middle = (low + high)[None] / 2
+            lengths, radius = norm.lengths(middle, there)[0], norm.lengths(middle, here).max()
+            outer = lengths >= lengths.max() * (1 - 1e-9) - 2 * radius * (1 + 1e-9)
+            agents, there = agents[outer], there[outer]
+            longest = (high - low).argmax()
+            if (lower := here[:, longest] < middle[0, longest]).any():
+                waiting += [(places[half], here[half], agents, there) for half in (lower, ~lower)]
+                continue
+        for piece, block in spots.blocks(rows[places], agents, effort):
+            maxima[places[piece]] = block.max(axis=1)
     return maxima
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.group import first_agents
+from propfair.instances.instance import Instance
 from propfair.instances.scaled_comparison import rough_gains
 from propfair.instances.seats import entry_gain
 from propfair.models.below_limits.kernel_view import KernelView
@@ -18,7 +19,7 @@ from propfair.models.under_served.farthest import farthest, most_shared
 from propfair.models.under_served.question import UnderServed
 
 _RIM = 400
-_STEPS = 16  # radii tried at once
+_STEPS, _MOST_ENTRIES = 16, 1 << 23  # radii tried at once, and those times the agents
 _SHORTLIST = 100  # candidates that a swap may bring in, beyond the number of seats
 _HOPELESS, _PROMISING = 0.6, 0.93  # of the best gain so far: for any moves, and for the slow ones
 
@@ -82,13 +83,13 @@ def _around_worst_spot(question: UnderServed, nearest: Agents) -> Agents:
     distances = spots.block(worst, spots.instance.everyone)[0]
     order = np.argsort(distances, kind="stable")
     inner = first_agents(question.instance, order, max(1, question.size // 4))
-    radii = question.reach[:, _avoided(question, inner)].min(axis=1)
+    radii = question.reach[:, avoided_centers(question.reach[inner], question.seats)].min(axis=1)
     return _best_trade(question, radii, distances)
 
 
-def _avoided(question: UnderServed, group: Agents) -> Agents:
-    """The centers without those that the group may as well touch."""
-    return np.argsort(question.reach[group].min(axis=0), kind="stable")[question.seats - 1 :]
+def avoided_centers(reach: Numbers, seats: int) -> Agents:
+    """The centers without those that a group with these distances may as well touch."""
+    return np.argsort(reach.min(axis=0), kind="stable")[seats - 1 :]
 
 
 def _moves(
@@ -96,7 +97,7 @@ def _moves(
 ) -> Iterator[Agents]:
     """Groups near this one. Each move picks centers and spots, then the best agents for them."""
     spots, everyone = question.spots, question.instance.everyone
-    avoided = _avoided(question, group)
+    avoided = avoided_centers(question.reach[group], question.seats)
     radii = question.reach[:, avoided].min(axis=1)
     if not question.discrete:
         spreads = farthest(spots, everyone, _rim(question, group, effort), effort)
@@ -154,15 +155,24 @@ def _tighter_cliques(
 
 
 def _best_trade(question: UnderServed, radii: Numbers, spreads: Numbers) -> Agents:
-    """Agents with a high quotient of their least radius and their greatest spread."""
-    instance, order = question.instance, np.argsort(-radii, kind="stable")
-    first, last = len(first_agents(instance, order, question.size)), len(order)
+    instance = question.instance
+    return best_trade(instance, question.size, instance.everyone, radii, spreads)
+
+
+def best_trade(
+    instance: Instance, size: int, pool: Agents, radii: Numbers, spreads: Numbers
+) -> Agents:
+    """A group from `pool` with a high quotient of its least radius and its greatest spread."""
+    falling = np.argsort(-radii, kind="stable")
+    order, radii, spreads = pool[falling], radii[falling], spreads[falling]
+    first, last = len(first_agents(instance, order, size)), len(order)
+    steps = min(_STEPS, max(8, _MOST_ENTRIES // last))
     while True:
-        stride = -(-(last - first + 1) // _STEPS)
+        stride = -(-(last - first + 1) // steps)
         ends = np.arange(first, last + 1, stride)
-        least = least_spreads(question, order, spreads, ends)
-        end = int(ends[np.argmax(rough_gains(radii[order[ends - 1]], least))])
+        least = least_spreads(instance, size, order, spreads, ends)
+        end = int(ends[np.argmax(rough_gains(radii[ends - 1], least))])
         if stride == 1:
-            ranked = order[np.argsort(spreads[order[:end]], kind="stable")]
-            return np.sort(first_agents(instance, ranked, question.size))
+            ranked = order[np.argsort(spreads[:end], kind="stable")]
+            return np.sort(first_agents(instance, ranked, size))
         first, last = max(first, end - stride), min(last, end + stride)

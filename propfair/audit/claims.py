@@ -1,0 +1,23 @@
+"""What PRF and its stronger forms maximise."""
+
+from abc import abstractmethod
+
+from propfair.audit.center_result import Witness
+from propfair.instances.arithmetic import Agents, Number
+from propfair.instances.group import Group
+from propfair.solvers.thresholds import Objective
+
+
+class Claims(Objective):
+    """Part ℓ − 1 is the groups that claim ℓ seats."""
+
+    @abstractmethod
+    def witness(self, group: Agents) -> Witness:
+        """An entitled group, with the seats at which it gains most."""
+
+    @abstractmethod
+    def trimmed(self, pool: Agents, seats: int) -> Agents:
+        """A good group that claims these seats, among agents who weigh enough for them."""
+
+    def gain(self, group: Group) -> Number:
+        return self.witness(group.agents).gain

@@ -1,0 +1,159 @@
+"""The boxes and cells by which centers are audited and chosen on large tables."""
+
+import itertools
+from contextlib import nullcontext
+from functools import partial
+
+import center_oracle as oracle
+import numpy as np
+import pytest
+from center_cases import varied_case
+from forcing import forced
+from seeds import seeds
+from test_weighted_centers import AXIOMS, agrees, check_witness
+
+import propfair as pf
+from propfair.effort import Effort, OutOfTime
+from propfair.instances.sites import Sites
+from propfair.models.under_served.farthest import farthest
+
+SCANS = [name for name in AXIOMS if "prf" not in name and "up" not in name.split()]
+SEARCHES = {name: AXIOMS[name] for name in ("prf", "discrete prf")} | {
+    "prf-ii": (pf.audit_prf_ii, True, partial(oracle.strong_prf, served=oracle.served_one)),
+    "prf-iii": (pf.audit_prf_iii, True, partial(oracle.strong_prf, served=oracle.served_all)),
+}
+ALL = {name: AXIOMS[name] for name in SCANS} | SEARCHES
+METRICS = ["euclidean", "cityblock", "chebyshev", "sqeuclidean", "cosine", "haversine", "canberra"]
+
+
+def holds(audit, ratio, within=1e-8):
+    return audit.lower <= ratio * (1 + within) and ratio <= audit.upper * (1 + within)
+
+
+def table(seed, most):
+    """Clumps, a lattice, or either far from the origin, under each metric and kind of weights."""
+    rng, metric = np.random.default_rng(seed), METRICS[seed % len(METRICS)]
+    n, width = rng.integers(most // 3, most), 2 if metric == "haversine" else rng.integers(2, 4)
+    X = rng.normal(size=(n, width)) * rng.choice([0.01, 1, 4], (n, 1))
+    X = X + rng.uniform(-40, 40, (4, width))[rng.integers(4, size=n)]
+    if rng.random() < 0.4:
+        X = rng.integers(1, 7, (n, width))
+    if metric not in ("cosine", "haversine") and rng.random() < 0.2:
+        X = X + 10**12
+    weights = [None, None, rng.integers(4, size=n), rng.random(n) + 0.01][rng.integers(4)]
+    options = {"metric": metric, "weights": weights, "quota": rng.choice(["hare", "droop"])}
+    return X, int(rng.integers(1, 6)), options, rng
+
+
+def audit_of(name, seed, most):
+    X, k, options, rng = table(seed, most)
+    function, discrete, _ = ALL[name]
+    agents = np.flatnonzero(np.ones(len(X)) if options["weights"] is None else options["weights"])
+    chosen = rng.choice(agents, max(1, k - (rng.random() < 0.1)), replace=False)
+    if discrete:
+        listed = rng.random() < 0.5
+        options["candidates"] = np.vstack([X[chosen], X[::3] + 1]) if listed else "agents"
+        chosen = range(len(chosen)) if listed else chosen
+    return partial(function, X, center_indices=chosen, k=k, **options)
+
+
+@pytest.mark.parametrize("name", SCANS)
+def test_boxes_agree_with_enumeration(name):
+    function, discrete, enumerated = AXIOMS[name]
+    with forced("boxes of sites", "no tried sites"):
+        for seed in seeds(25):
+            case = varied_case(seed)
+            audit = case.audit(function, discrete)
+            assert agrees(audit, enumerated(case)), seed
+            check_witness(case, audit)
+
+
+@pytest.mark.parametrize("name", SCANS)
+def test_boxes_agree_with_a_full_scan_wherever_they_are_stopped(name, monkeypatch):
+    for seed in seeds(7):
+        audit = audit_of(name, seed, 60)
+        ratio = audit().ratio
+        with forced("boxes of sites", *["no tried sites"] * (seed % 2), least=0):
+            assert audit().ratio == pytest.approx(ratio, rel=1e-8), seed
+            assert audit(alpha=1.5).decides(1.5) == (ratio <= 1.5 + 1e-9), seed
+            for checks in (6, 15, 50):
+                with monkeypatch.context() as patch:
+                    patch.setattr(Effort, "check", stopping_after(checks))
+                    assert holds(audit(), ratio), seed
+
+
+def stopping_after(checks):
+    counter = itertools.count()
+
+    def check(effort):
+        if effort.deadline < np.inf and next(counter) >= checks:
+            raise OutOfTime
+
+    return check
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_cells_close_in_on_the_enumerated_ratio(name):
+    function, discrete, enumerated = SEARCHES[name]
+    for seed in seeds(12):
+        case = varied_case(seed)
+        paths = ["cells alone"] if seed % 3 else ["boxes of sites"]
+        with forced("cells of centers", *paths, least=0):
+            audit = case.audit(function, discrete)
+        assert holds(audit, float(enumerated(case))), seed
+        assert audit.optimal or seed % 3, seed
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_few_cells_hold_the_ratio(name, monkeypatch):
+    for seed in seeds(7):
+        audit = audit_of(name, seed, 40)
+        with monkeypatch.context() as patch:
+            patch.setattr("propfair.audit.coarse_centers.MOST_CELLS", 4 + seed % 20)
+            with forced("cells of centers", "cells alone", least=0):
+                coarse = audit()
+        assert holds(coarse, audit().ratio), seed
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_shaken_copies_keep_the_ratio_and_a_planted_group_is_found(name):
+    """Six towns of 1,500. The two on the right are a third of all, and no center is near them."""
+    function, discrete, _ = ALL[name]
+    towns = np.array([[0, 0], [0, 3], [4, 0], [4, 3], [50, 0], [50, 2.0]])
+    options = {"candidates": np.vstack([towns, [50, 1]])} if discrete else {}
+    ratio = function(towns, towns[:3], **options).ratio
+    X = towns.repeat(1500, axis=0) + np.random.default_rng(0).uniform(-1e-4, 1e-4, (9000, 2))
+    with forced("boxes of sites", "cells alone", least=0) if discrete else nullcontext():
+        audit = function(X, towns[:3], alpha=ratio * 0.99, **options)
+    assert ratio > 20 and audit.lower > ratio * 0.99 and holds(audit, ratio, within=1e-3)
+    assert min(audit.coalition) >= 6000
+
+
+@pytest.mark.parametrize("rule", ["greedy_capture", "greedy_capture_centers", "sear"])
+def test_rules_choose_the_same_with_boxes(rule):
+    calls = []
+    for seed in seeds(14):
+        X, k, options, rng = table(seed, 90)
+        if rule == "greedy_capture":
+            del options["quota"]
+        elif rng.random() < 0.3:
+            options["candidates"] = X[::3] + 1
+        if rule == "sear":
+            options["split"] = rng.choice(["nearest", "equal", "proportional"])
+        calls.append(partial(getattr(pf, rule), X, k, **options))
+    plain = [call() for call in calls]
+    with forced("boxes of sites"):
+        for seed, (call, expected) in enumerate(zip(calls, plain, strict=True)):
+            found, expected = (getattr(x, "indices", x) for x in (call(), expected))
+            assert found.tolist() == expected.tolist(), seed
+
+
+def test_the_farthest_agent_is_never_ruled_out(monkeypatch):
+    monkeypatch.setattr("propfair.models.under_served.farthest._MANY", 0)
+    monkeypatch.setattr("propfair.models.under_served.farthest._FEW", 20)
+    for seed in seeds(14):
+        X, _, options, rng = table(seed, 120)
+        instance = pf.Instance.from_points(X, metric=options["metric"])
+        rows, group = (rng.permutation(len(X))[: len(X) * 2 // 3] for _ in range(2))
+        expected = instance.block(rows, group).max(axis=1)
+        assert (farthest(Sites.at_agents(instance), rows, group) == expected).all(), seed
