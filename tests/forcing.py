@@ -282,7 +282,7 @@ PATHS = {
     ),
     "no swaps": Path(
         {
-            "algorithms.optimise.centers.swaps:descended": nothing,
+            "algorithms.optimise.centers.swaps:Descent.run": nothing,
             "algorithms.optimise.centers.swaps:polish": nothing,
             "algorithms.optimise.centers.search:PlanSearch._guess": nothing,
         },

@@ -8,8 +8,8 @@ from propfair.algorithms.optimise.centers.slots import Marks
 from propfair.compiled import lean_kernel, lean_step
 from propfair.instances.arithmetic import Agents, Floats
 
-_MEMORY = 0.88  # the share of the old direction in the new one
-_PATIENCE = 6  # steps without a gain, after which the steps get shorter
+_MEMORY = 0.93  # the share of the old direction in the new one
+_PATIENCE = 8  # steps without a gain, after which the steps get shorter
 
 
 @lean_step

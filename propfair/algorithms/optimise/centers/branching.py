@@ -3,6 +3,7 @@
 import heapq
 import math
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,36 @@ from propfair.algorithms.optimise.centers.relaxation import Multipliers, Relaxat
 from propfair.algorithms.optimise.centers.slots import Marks, Plan
 from propfair.algorithms.optimise.centers.swaps import polish, pursue
 from propfair.effort import Effort, until_stopped
-from propfair.instances.arithmetic import Number
+from propfair.instances.arithmetic import Floats, Number
 
-_ROOT_STEPS, _STEPS = 400, 80  # of the ascent
+_ROOT_STEPS, _STEPS = 800, 160  # of the ascent
 _ROUNDS = 3  # of new cuts at a node, before it branches
-_SWAP_EVERY, _SWAP_ROUNDS = 40, 10  # nodes between local searches, and the audits of each
+_SWAP_EVERY, _SWAP_ROUNDS = 100, 10  # nodes between local searches, and the audits of each
 _MAX_NUMBERS = 40_000_000  # in the waiting nodes; past it the search goes depth first
+
+
+class Branch(NamedTuple):
+    side: int  # 1 if it opened the slot, and 0 if it closed it
+    slot: int
+    move: float  # of the slot's share
+    bound: float  # before
+
+
+class History:
+    """How much closing and opening each slot has raised the bound, for each unit of its move."""
+
+    def __init__(self, slots: int) -> None:
+        self.gains, self.moves = np.zeros((2, slots)), np.zeros((2, slots))
+
+    def note(self, branch: Branch, bound: float) -> None:
+        self.gains[branch.side, branch.slot] += max(bound - branch.bound, 0)
+        self.moves[branch.side, branch.slot] += branch.move
+
+    def promise(self, moves: Floats) -> Floats:
+        """A slot that was never tried counts as better than most."""
+        mean = self.gains.sum() / self.moves.sum() if self.gains.any() else 1.0
+        rates = (self.gains / mean + 0.2) / (self.moves + 0.1)
+        return (rates * moves).prod(axis=0)
 
 
 @dataclass(frozen=True, order=True)
@@ -27,6 +52,7 @@ class Node:
     opened: Marks = field(compare=False)
     free: Marks = field(compare=False)
     multipliers: Multipliers = field(compare=False)
+    branch: Branch | None = field(default=None, compare=False)  # that made it
 
 
 class Tree:
@@ -38,8 +64,8 @@ class Tree:
         self.heap = [Node(0.0, self.slots.kept, ~self.slots.kept, self.relaxation.start)]
         self.stack: list[Node] = []
         self.undecided: list[Node] = []  # single plans whose audit gave no answer
-        self.visited = 0
-        self._above_all = 2 * float(self.siting.rough_costs.max(axis=0).sum()) + 1
+        self.visited, self.history = 0, History(len(self.slots))
+        self._above_all = 2 * float(self.siting.worst_costs.sum()) + 1
 
     @property
     def lower(self) -> Number:
@@ -79,6 +105,8 @@ class Tree:
             steps = _ROOT_STEPS if self.visited == 1 else _STEPS
             start = node.opened, node.free, node.multipliers
             relaxed = self.relaxation.solve(*start, self._enough, steps, effort)
+            if node.branch is not None:
+                self.history.note(node.branch, min(relaxed.bound, self._enough))
             known = len(goal.cuts)
             if relaxed.bound <= self._enough:
                 self._try(self.slots.best(relaxed.shares), effort, swaps=turn == 0)
@@ -132,11 +160,12 @@ class Tree:
             opened, closed = opened | forced[0], closed | forced[1]
 
     def _split(self, node: Node, relaxed: Relaxed) -> list[Node]:
-        """On the slot that the relaxation is least sure of."""
-        slot = int(np.where(node.free, abs(relaxed.shares - 0.6), math.inf).argmin())
-        one = self.slots.marks([slot])
-        rest = replace(node, free=node.free & ~one)
-        return [
-            replace(rest, bound=max(node.bound, relaxed.if_closed[slot])),
-            replace(rest, bound=max(node.bound, relaxed.if_open[slot]), opened=node.opened | one),
-        ]
+        """On the slot that promises to raise the bound most, both open and closed."""
+        moves = np.array([relaxed.shares, 1 - relaxed.shares]) + 1e-3
+        slot = int(np.where(node.free, self.history.promise(moves), -math.inf).argmax())
+        one, children = self.slots.marks([slot]), []
+        for side, bounds in enumerate((relaxed.if_closed, relaxed.if_open)):
+            branch = Branch(side, slot, moves[side, slot], node.bound)
+            marks = node.opened | (one & bool(side)), node.free & ~one
+            children.append(Node(max(node.bound, bounds[slot]), *marks, node.multipliers, branch))
+        return children

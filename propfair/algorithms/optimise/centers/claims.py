@@ -233,7 +233,6 @@ _CLAIMS: dict[str, Callable[[Siting, Plan, Witness, Level], Iterator[Claim]]] = 
 
 def claims_against(siting: Siting, plan: Plan, witness: Witness, level: Level) -> list[Claim]:
     """From the witness that a plan misses the level. An axiom that is not known here gives none."""
-    axiom = siting.axiom
-    if not (axiom.is_built_in and axiom.name in _CLAIMS):
+    if not siting.is_under(*_CLAIMS):
         return []
-    return list(_CLAIMS[axiom.name](siting, plan, witness, level))
+    return list(_CLAIMS[siting.axiom.name](siting, plan, witness, level))

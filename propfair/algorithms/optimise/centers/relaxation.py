@@ -23,7 +23,7 @@ from propfair.instances.arithmetic import Floats
 
 _WORK = 20_000_000  # terms between two looks at the clock
 _BLOCK_ENTRIES = 1 << 17
-_TOLL_SCALE = 0.1  # how fast a toll moves, beside the prices of one center's agents
+_TOLL_SCALE = 0.2  # how fast a toll moves, beside the prices of one center's agents
 
 
 class Multipliers(NamedTuple):
@@ -69,8 +69,9 @@ class Relaxation:
         tolls[: len(start.tolls)] = start.tolls
         vectors, by_slot = np.zeros((4, n + len(unmet))), np.zeros((2, len(live)))
         vectors[0, :n], vectors[0, n:] = start.prices, tolls[unmet]
-        vectors[1, :n], vectors[1, n:] = self.scales, self.toll_scale
-        state, held = np.array([-math.inf, 0.3, 0.0]), opened[live]
+        one_center = np.maximum(lines.max(axis=0), 1 / slots.k)  # the share of a cut that it meets
+        vectors[1, :n], vectors[1, n:] = self.scales, self.toll_scale / one_center**2
+        state, held = np.array([-math.inf, 0.1, 0.0]), opened[live]
         arrays = self.costs, sites, lines, held, more, vectors, by_slot, held.copy(), state
         turn = max(1, _WORK // (len(live) * (len(unmet) + more) + n * int((sites >= 0).sum())))
         for done in range(0, steps, turn):

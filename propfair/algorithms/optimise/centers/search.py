@@ -13,7 +13,7 @@ from propfair.algorithms.optimise.centers.level import Level
 from propfair.algorithms.optimise.centers.master import Master
 from propfair.algorithms.optimise.centers.siting import Siting
 from propfair.algorithms.optimise.centers.slots import Plan
-from propfair.algorithms.optimise.centers.swaps import completed, descended, polish, pursue
+from propfair.algorithms.optimise.centers.swaps import Descent, completed, polish, pursue
 from propfair.algorithms.sear import sear
 from propfair.effort import Effort, OutOfTime, until_stopped
 from propfair.errors import UnservedQuota
@@ -41,8 +41,8 @@ class PlanSearch:
             siting, self.slots.kept, effort.share(0.2)
         )  # with no regard to fairness
         with until_stopped():
-            no_cuts = Cuts(len(self.slots))
-            self.cheap = descended(siting, no_cuts, self.cheap, effort.share(0.2)) or self.cheap
+            descent = Descent(siting, Cuts(len(self.slots)), self.cheap)
+            self.cheap = descent.run(effort.share(0.2)) or self.cheap
         self._sear: Plan | None = None
         self._floors: dict[Number, Number] = {}  # proven least costs, by target
 

@@ -33,7 +33,7 @@ class Siting:
         self.exact_costs = self.instance.exact and not self.instance.divisible
         self.discrete = axiom.takes_candidates and (request.discrete or bool(axiom.candidates))
         self._check()
-        repeats = not (axiom.is_built_in and axiom.name in _ABOUT_NEAREST_CENTERS)
+        repeats = not self.is_under(*_ABOUT_NEAREST_CENTERS)
         self.slots = Slots.of(self.candidates, offer.k, request.keep, request.current, repeats)
         # A row per site, and a column per row of the data.
         self.distances = (
@@ -54,6 +54,10 @@ class Siting:
                 f"{self.axiom} needs the distances between agents, but only those to the "
                 "candidates were given"
             )
+
+    def is_under(self, *axioms: str) -> bool:
+        """Whether the axiom is one of these. A user's own never is, whatever its name."""
+        return self.axiom.is_built_in and self.axiom.name in axioms
 
     def placement(self, indices: list[int]) -> Placement:
         """What an audit of centers at these candidates is about."""
@@ -110,8 +114,9 @@ class Siting:
             np.ascontiguousarray(self.rough(self.distances)[:, self.instance.agents]) * self.weights
         )
 
-    def rough_cost(self, plan: Plan) -> float:
-        return float(self.rough_costs[self.slots.site[list(plan)]].min(axis=0).sum())
+    @cached_property
+    def worst_costs(self) -> Floats:
+        return self.rough_costs.max(axis=0)
 
     def to_beat(self, cost: Number) -> float:
         """A rough bound above this rules out any cost that is lower by more than a tie."""

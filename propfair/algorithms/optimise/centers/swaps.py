@@ -9,11 +9,13 @@ from propfair.algorithms.optimise.centers.cuts import Cuts
 from propfair.algorithms.optimise.centers.goal import Goal
 from propfair.algorithms.optimise.centers.siting import Siting
 from propfair.algorithms.optimise.centers.slots import Marks, Plan
+from propfair.compiled import lean_kernel
 from propfair.effort import Effort, OutOfTime
 from propfair.instances.arithmetic import Agents, Floats
 
 _FIRST_FINE = 0.02  # for a broken cut, as a share of the cost per center
-_RAISES = 30  # of the fines, in one descent
+_FADING = 0.7  # of the fines, from one descent to the next
+_RAISES = 40  # of the fines, in one descent
 _AUDIT_SHARE = 0.3  # of the time left, so that one hard audit does not end the search
 _NOISE = 1e-12  # of a cost
 
@@ -33,6 +35,33 @@ def completed(siting: Siting, start: Marks, effort: Effort) -> Plan:
     return slots.best(merit)
 
 
+@lean_kernel
+def _swap_costs(costs: Floats, sites: Agents, worst: Floats, own: Floats, after: Floats) -> float:
+    """The cost now. With site j open and the r-th center closed, it is after[j, r] + after[j, -1]."""
+    first, second, nearest, total = own[0], own[1], own[2], 0.0
+    for agent in range(len(worst)):
+        first[agent], second[agent], nearest[agent] = worst[agent], worst[agent], 0
+        for center in range(len(sites)):
+            cost = costs[sites[center], agent]
+            if cost < first[agent]:
+                first[agent], second[agent], nearest[agent] = cost, first[agent], center
+            elif cost < second[agent]:
+                second[agent] = cost
+        total += first[agent]
+        after[-1, int(nearest[agent])] += second[agent] - first[agent]
+    after[-1, -1] = total
+    for site in range(len(costs)):
+        row, out = costs[site], after[site]
+        for center in range(len(out)):
+            out[center] = after[-1, center]
+        for agent in range(len(row)):
+            if row[agent] < second[agent]:
+                farther = row[agent] if row[agent] > first[agent] else first[agent]
+                out[int(nearest[agent])] -= second[agent] - farther
+                out[-1] -= farther - row[agent]
+    return total
+
+
 class _Swaps:
     """All the plans that are one swap away: a row per slot that closes, a column per new one."""
 
@@ -44,15 +73,11 @@ class _Swaps:
         roomy = np.flatnonzero(counts < slots.room)
         self.closing: Agents = held[closable]
         self.opening: Agents = slots.first[roomy] + counts[roomy]
-        own, agents = costs[sites], np.arange(costs.shape[1])
-        nearest = own.argmin(axis=0)
-        first = own[nearest, agents]
-        own[nearest, agents] = math.inf
-        served = (nearest == np.flatnonzero(closable)[:, None]).astype(np.float64)
-        self.cost = float(first.sum())
-        with_new = np.minimum(costs, first).sum(axis=1)
-        without_old = served @ (np.clip(costs, first, own.min(axis=0)) - first).T
-        self.costs: Floats = (with_new + without_old)[:, roomy]
+        after = np.zeros((len(costs), len(plan) + 1))
+        self.cost = _swap_costs(
+            costs, sites, siting.worst_costs, np.empty((3, costs.shape[1])), after
+        )
+        self.costs: Floats = (after[roomy, :-1] + after[roomy, -1:]).T[closable]
         self.costs[sites[closable, None] == roomy] = math.inf
 
     def penalties(self, cuts: Cuts, fines: Floats) -> Floats:
@@ -65,33 +90,50 @@ class _Swaps:
         return tuple(sorted({*self.plan, int(self.opening[column])} - {int(self.closing[row])}))
 
 
-def descended(siting: Siting, cuts: Cuts, plan: Plan, effort: Effort) -> Plan | None:
-    """A cheap plan that meets the cuts, if one is found. A broken cut has a fine, which rises
-    whenever no swap helps.
-    """
-    swaps, raises = _Swaps(siting, plan), 0
-    fines = np.full(len(cuts), _FIRST_FINE * (swaps.cost or 1) / len(plan))
-    while swaps.costs.size and raises < _RAISES:
-        effort.check()
-        unmet = np.maximum(cuts.lacking(swaps.plan), 0) / cuts.needs
-        totals = swaps.costs + swaps.penalties(cuts, fines)
-        if totals.min() < (swaps.cost + fines @ unmet) * (1 - _NOISE):
-            swaps = _Swaps(siting, swaps.after(int(totals.argmin())))
-        elif unmet.any():
-            fines[unmet > 0] *= 3
-            raises += 1
-        else:
-            break
-    return swaps.plan if cuts.hold(swaps.plan) else None
+class Descent:
+    """Swaps that lower the cost plus a fine for each broken cut. A fine rises when no swap helps."""
+
+    def __init__(self, siting: Siting, cuts: Cuts, plan: Plan) -> None:
+        self.siting, self.cuts, self.swaps = siting, cuts, _Swaps(siting, plan)
+        self.fines = np.zeros(0)
+
+    def run(self, effort: Effort) -> Plan | None:
+        """A cheap plan that meets the cuts, if one is found. A later call takes in new cuts."""
+        first = _FIRST_FINE * (self.swaps.cost or 1) / len(self.swaps.plan)
+        self.fines = np.append(self.fines, np.zeros(len(self.cuts) - len(self.fines)))
+        self.fines = np.maximum(self.fines * _FADING, first)
+        for _ in range(_RAISES):
+            while self.swaps.costs.size and self._step():
+                effort.check()
+            if not (broken := self.cuts.lacking(self.swaps.plan) > 0).any():
+                return self.swaps.plan
+            self.fines[broken] *= 3
+        return None
+
+    def _step(self) -> bool:
+        totals = self.swaps.costs + self.swaps.penalties(self.cuts, self.fines)
+        now = self._total(self.swaps) * (1 - _NOISE)
+        if not totals.min() < now:
+            return False
+        moved = _Swaps(self.siting, self.swaps.after(int(totals.argmin())))
+        if is_better := self._total(moved) < now:  # rounding can promise more than it gives
+            self.swaps = moved
+        return is_better
+
+    def _total(self, swaps: _Swaps) -> float:
+        unmet = np.maximum(self.cuts.lacking(swaps.plan), 0) / self.cuts.needs
+        return swaps.cost + float(self.fines @ unmet)
 
 
 def pursue(goal: Goal, plan: Plan, effort: Effort, rounds: int) -> None:
     """From the unfair side: meet the known cuts cheaply, audit, and go on with the new cuts."""
+    descent = Descent(goal.siting, goal.cuts, plan)
     for _ in range(rounds):
-        known, found = len(goal.cuts), descended(goal.siting, goal.cuts, plan, effort)
+        effort.check()
+        known, found = len(goal.cuts), descent.run(effort)
         if found is None:
             return
-        goal.improved_by(plan := found, effort.share(_AUDIT_SHARE))
+        goal.improved_by(found, effort.share(_AUDIT_SHARE))
         if len(goal.cuts) == known:
             return
 
