@@ -284,12 +284,12 @@ PATHS = {
         {
             "algorithms.optimise.centers.swaps:Descent.run": nothing,
             "algorithms.optimise.centers.swaps:polish": nothing,
-            "algorithms.optimise.centers.search:PlanSearch._guess": nothing,
+            "algorithms.optimise.centers.finder:Finder._guess": nothing,
         },
         {"split": ("algorithms.optimise.centers.branching:Tree._split", called)},
     ),
     # The tree then starts without a plan, and has to prove by itself that there is none.
-    "no master": Path({"algorithms.optimise.centers.search:PlanSearch._first_plan": called}, {}),
+    "no master": Path({"algorithms.optimise.centers.finder:Finder.make_cheap": called}, {}),
     "deep plans": Path(
         {
             "algorithms.optimise.centers.branching:_MAX_NUMBERS": 0,

@@ -2,11 +2,13 @@
 
 import math
 import random
+import signal
 from collections import Counter
 from contextlib import nullcontext
 from fractions import Fraction
 from itertools import combinations, count, islice
 
+import numpy as np
 import pytest
 from center_cases import varied_case
 from forcing import forced
@@ -14,7 +16,13 @@ from plan_oracle import RATIOS, every_plan, meets, missing, offered
 from seeds import seeds
 
 import propfair as pf
+from propfair import clock
+from propfair.algorithms.optimise.centers.level import Level
+from propfair.algorithms.optimise.centers.planner import Planner
 from propfair.audit.centers.pf import ProportionalFairness
+from propfair.effort import Effort
+from propfair.instances.arithmetic import as_threshold
+from propfair.reading.plan_request import PlanRequest
 
 WAYS = {
     "as it is": (),
@@ -51,11 +59,16 @@ def close(found, expected):
     return math.isclose(found, expected, rel_tol=1e-8)
 
 
-def check_all_three(name, rng, case, keep, plans):
-    """Gives what was special about the case."""
+def options_for(name, case, keep):
     options = case.given | {"metric": case.metric, "keep": keep, "workers": 1}
     options["axiom"] = OwnAxiom() if name == "own" else name.removeprefix("unconstrained ")
     options["candidates"] = None if "unconstrained" in name else case.candidates
+    return options
+
+
+def check_all_three(name, rng, case, keep, plans):
+    """Gives what was special about the case."""
+    options = options_for(name, case, keep)
     ratios = sorted({ratio for ratio, _ in plans.values()})
     target = rng.choice([1, 1, ratios[0], rng.choice(ratios), Fraction(3, 2)])
     fair = {plan: cost for plan, (ratio, cost) in plans.items() if meets(ratio, target)}
@@ -92,5 +105,149 @@ def test_each_optimiser_equals_the_enumeration(way):
         for place, name in enumerate([*RATIOS, "own"]):
             for seed in seeds(3, 10_000 * place + 3000 * [*WAYS].index(way)):
                 seen[check_all_three(name, *telling_case(name, seed))] += 1
-    print(seen)
-    assert min(seen[kind] for kind in ("binds", "free", "impossible")) >= 2
+    assert min(seen[kind] for kind in ("binds", "free", "impossible")) >= 2, seen
+
+
+def planner_for(name, case, keep, effort):
+    options = options_for(name, case, keep)
+    axiom, _ = options.pop("axiom"), options.pop("workers")
+    return Planner(PlanRequest.for_new(case.X, case.k, options), axiom, effort)
+
+
+def test_one_planner_serves_every_target_and_no_cut_loses_a_fair_plan():
+    effort, checked = Effort.start(workers=1), 0
+    for place, name in enumerate(RATIOS):
+        for seed in seeds(2, 200_000 + 10_000 * place):
+            rng, case, keep, plans = telling_case(name, seed)
+            planner = planner_for(name, case, keep, effort)
+            slots, targets = planner.siting.slots, list({ratio for ratio, _ in plans.values()})
+            rng.shuffle(targets)
+            for target in targets[:4]:
+                costs = [cost for ratio, cost in plans.values() if meets(ratio, target)]
+                plan = planner.cheapest(target, effort)
+                assert plan.optimal and close(plan.cost, min(costs)) and plan.audit.holds(target)
+            for target in targets:
+                level = Level(as_threshold(target, planner.instance.exact))
+                for plan, (ratio, _) in plans.items():
+                    held = tuple(np.flatnonzero(slots.holding(plan)))
+                    if meets(ratio, target) and len(held) == case.k:
+                        cuts = [cut for cut in planner.findings.cuts(level) if cut]
+                        assert all(cut.holds(held) for cut in cuts)
+                        checked += len(cuts)
+    assert checked > 20
+
+
+def crowded_case(seed):
+    """A town and its countryside, with enough plans for the bounds to matter."""
+    rng = np.random.default_rng(seed)
+    X = np.vstack([rng.normal(0, 6, (16, 2)), rng.uniform(-100, 100, (12, 2))])
+    X = X.round().astype(int) if seed % 2 else X
+    weights = rng.integers(1, 6, len(X)) * np.repeat([2, 1], [16, 12])
+    table = abs(X[:, None] - X[rng.choice(len(X), 13, replace=False)]).sum(axis=2)
+    return table, {"candidates": "precomputed", "weights": weights, "quota": "droop", "workers": 1}
+
+
+def pf_of_every_plan(table, weights, k):
+    found = {}
+    for plan in combinations(range(table.shape[1]), k):
+        losses = table[:, plan].min(axis=1)
+        with np.errstate(all="ignore"):
+            gains = np.nan_to_num(losses[:, None] / table, nan=0, posinf=math.inf)
+        rising = np.sort(gains.repeat(weights, axis=0), axis=0)
+        found[plan] = max(1.0, rising[-1 - weights.sum() // (k + 1)].max()), losses @ weights
+    return found
+
+
+def test_the_bounds_hold_wherever_the_search_is_stopped(monkeypatch):
+    """Each look at the clock takes a second."""
+    monkeypatch.setattr(clock, "now", count().__next__)
+    stopped = 0
+    for seed in seeds(2):
+        table, options = crowded_case(seed)
+        plans = pf_of_every_plan(table, options["weights"], 5)
+        least = min(ratio for ratio, _ in plans.values())
+        fair = {plan: cost for plan, (ratio, cost) in plans.items() if meets(ratio, least)}
+        start = max(plans, key=plans.get)
+        changes = min(missing(plan, start) for plan in fair)
+        for limit in 0, 30, 100, 300, 1000, None:
+            options["time_limit"] = limit
+            fairest = pf.fairest_centers(table, 5, **options)
+            cheapest = pf.cheapest_centers(table, 5, target=least, **options)
+            repaired = pf.repair_centers(table, center_indices=start, target=least, **options)
+            for result, best in (
+                (fairest, least),
+                (cheapest, min(fair.values())),
+                (repaired, changes),
+            ):
+                assert meets(result.lower, best) and meets(float(best), result.upper)
+                ratio, cost = plans[tuple(result.indices.tolist())]
+                assert meets(result.audit.lower, ratio) and meets(ratio, result.audit.upper)
+                assert close(result.cost, cost) and str(result)
+                assert result.optimal or (limit is not None and "stopped" in str(result))
+                stopped += not result.optimal
+            for result in cheapest, repaired:
+                assert not result.reached or tuple(result.indices.tolist()) in fair
+            rivals = [cost for plan, cost in fair.items() if missing(plan, start) <= repaired.upper]
+            assert meets(repaired.cost_lower, min(rivals))
+            assert not repaired.optimal or close(repaired.cost, min(rivals))
+    assert stopped >= 10
+
+
+def test_ctrl_c_leaves_a_plan_and_its_bounds(monkeypatch):
+    table, options = crowded_case(0)
+    looks, now = count(), clock.now
+
+    def pressing():
+        if next(looks) == 40:
+            signal.raise_signal(signal.SIGINT)
+        return now()
+
+    monkeypatch.setattr(clock, "now", pressing)
+    plan = pf.cheapest_centers(table, 5, **options)
+    assert plan.interrupted and not plan.optimal and len(plan.indices) == 5
+    assert "Ctrl-C" in str(plan)
+
+
+def test_a_listed_candidate_opens_once_and_a_weighted_row_as_sear_opens_it():
+    X, asked = [0, 10, 50], {"axiom": "prf", "weights": [1, 7, 1]}
+    assert pf.cheapest_centers(X, 3, **asked).indices.tolist() == [1, 1, 2]
+    for sites, opened in ([0, 10, 50], [0, 1, 2]), ([0, 10, 10, 50], [1, 2, 3]):
+        assert pf.cheapest_centers(X, 3, candidates=sites, **asked).indices.tolist() == opened
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"keep": [0, 1, 2]}, "3 sites to keep, more than k = 2"),
+        ({"keep": [1, 1]}, "kept 2 times, but has room for 1"),
+        ({"keep": [4]}, "from 0 to 3"),
+        ({"keep": [True, False]}, "not True"),
+        ({"keep": ["Mill"]}, "no candidate is named 'Mill'"),
+        ({"keep": [0], "weights": [0, 1, 1, 1]}, "weight 0 is no candidate"),
+        ({"candidates": [[3]]}, r"fewer candidates \(1\) than k = 2"),
+        ({"candidates": "agents+centers"}, "no centers exist yet"),
+        ({"names": ["a"]}, "1 names for 4 candidates"),
+        ({"axiom": "core"}, "core is an axiom about labels"),
+        ({"target": 0.5}, "from 1 up"),
+    ],
+)
+def test_impossible_requests_name_their_cause(options, cause):
+    with pytest.raises(pf.InputError, match=cause):
+        pf.cheapest_centers([0, 1, 10, 13], 2, **options)
+
+
+def test_what_cannot_be_planned_is_refused():
+    X, table = [0, 1, 10, 13], [[1, 2], [2, 1], [5, 4]]
+    with pytest.raises(pf.InputError, match="needs the distances between agents"):
+        pf.fairest_centers(table, 1, candidates="precomputed", axiom="individual-fairness")
+    with pytest.raises(pf.InputError, match="is not one of the candidates"):
+        pf.repair_centers(X, [[0], [5]])
+    assert pf.repair_centers(X, [[0], [5]], candidates="agents+centers").closed_names == [
+        "center 1"
+    ]
+    with pytest.raises(pf.InputError, match="past the limit of 40,000,000 distances"):
+        pf.cheapest_centers(np.arange(7000.0), 2)
+    with pytest.raises(pf.InputError, match="use repair_centers"):
+        pf.repair(X, pf.sear(X, 2))
+    with pytest.raises(pf.InputError, match="use fairest_centers"):
+        pf.fairest_clustering(X, 2, axiom="prf")

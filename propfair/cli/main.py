@@ -19,7 +19,8 @@ from propfair.cli.options import with_option_groups
 from propfair.cli.output import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED, NOT_PROVEN, notice
 from propfair.errors import InputError, ProofError, Undecided
 
-COMMANDS = "audit bounds cluster cohesive compare export gallery least_quota repair search verify"
+COMMANDS = """audit bounds cheapest_centers cluster cohesive compare export fairest_centers gallery
+least_quota repair repair_centers search verify"""
 
 
 def build_app() -> typer.Typer:

@@ -39,8 +39,10 @@ With = Annotated[
 Candidates = Annotated[
     str | None,
     Option(
-        metavar="FILE|agents|agents+centers",
-        help="Where centers may stand. With it, PRF and UP are discrete.",
+        metavar="FILE|WORD",
+        help="Where centers may stand: a file of sites or of agent-site distances, agents, "
+        "agents+centers, or precomputed if DATA has those distances. With it, PRF and UP are "
+        "discrete.",
     ),
 ]
 LossName = Annotated[str, Option(metavar="L", help=loss_help())]

@@ -26,8 +26,10 @@ def repair(
     check_outputs([out], [*source.files, given.labels])
     check_table_path(out)
     from propfair.algorithms.optimise import repair as repairing
+    from propfair.algorithms.optimise.about_centers import refuse_centers
     from propfair.cli.subject import Subject
 
+    refuse_centers("repair_centers", axiom, ())
     start = Subject(source, options.Given(**vars(given)), ["core"], **budget.share()).clustering
     budget.set_aside(0)
     result = repairing.repair(

@@ -25,6 +25,7 @@ from propfair.reading.centered_clustering import refuse_noise, with_centers
 from propfair.reading.centers import as_placement
 from propfair.reading.files.datasets import Dataset, load_dataset
 from propfair.reading.inputs import as_clustering
+from propfair.reading.site_arrays import is_known_by_candidates
 from propfair.registry import CENTER_AXIOMS, plain_name
 
 if TYPE_CHECKING:
@@ -74,9 +75,36 @@ def read_candidates(name: str | None, dataset: Dataset) -> "ListedSites | None":
     """The candidates, if they are in a file."""
     if name is None or name in ("agents", "agents+centers"):
         return None
+    if name == "precomputed":
+        raise InputError("this command takes no --candidates precomputed: give a file of sites")
     from propfair.reading.files.site_files import read_sites
 
     return read_sites(Path(name), dataset)
+
+
+def load_with_candidates(
+    source: Source, name: str | None, labels: str | None = None
+) -> "tuple[Dataset, ListedSites | None]":
+    """The data and the candidates. Given distances to those replace the data's own."""
+    if name is None or name in ("agents", "agents+centers"):
+        return load(source, labels), None
+    from propfair.reading.files.site_distances import load_site_distances, read_routed
+
+    if name == "precomputed":
+        return load_site_distances(**vars(source))
+    dataset = load(source, labels)
+    return read_routed(Path(name), dataset) or (dataset, read_candidates(name, dataset))
+
+
+def refuse_without_distances(dataset: Dataset, *asked: str) -> None:
+    """For axioms and algorithms, of which some need more than the distances to the candidates."""
+    for name in asked if is_known_by_candidates(dataset.instance) else ():
+        takes = name in CENTER_AXIOMS and CENTER_AXIOMS.module(name).AXIOM.takes_candidates
+        if not (takes or plain_name(name) in CHOOSE_AMONG_CANDIDATES):
+            raise InputError(
+                f"{name} needs the distances between agents, but only those to the candidates "
+                "were given"
+            )
 
 
 def candidates_of(name: str | None, dataset: Dataset) -> Any:
@@ -130,11 +158,12 @@ class Subject:
                 "--candidates is for axioms about centers, such as --axiom prf, and for the "
                 "semi-centroid loss"
             )
-        self.dataset = dataset = load(source, given.labels)
+        dataset, listed = load_with_candidates(source, given.candidates, given.labels)
+        refuse_without_distances(dataset, *axioms, *filter(None, [given.algorithm]))
+        self.dataset, titles = dataset, {}
         labels, k = dataset.labels, dataset.k if given.k is None else given.k
         rule = rule_of(dataset, given.quota)
         self.placed: dict[str, Any] = {"X": dataset.instance, "k": k, "quota": rule}
-        listed, titles = read_candidates(given.candidates, dataset), {}
         if given.candidates is not None:
             self.placed["candidates"] = listed.values if listed else given.candidates
         if given.algorithm is not None:
@@ -189,12 +218,16 @@ def _centers_of(outcome: Clustered, dataset: Dataset, by_index: bool) -> dict[st
     return {"centers": sites_at(dataset.instance, outcome.center_indices.tolist())}
 
 
+def point_columns(points: Any, instance: Instance) -> dict[str, Any]:
+    names = instance.columns or [str(column + 1) for column in range(points.shape[1])]
+    plain = len(set(names)) == len(names) and not any(name.isdigit() for name in names)
+    names = names if plain else [f"feature {column + 1}" for column in range(len(names))]
+    return dict(zip(names, points.T, strict=True))
+
+
 def center_columns(outcome: Clustered, points: Any, instance: Instance) -> dict[str, Any]:
     if points is not None:
-        names = instance.columns or [str(column + 1) for column in range(points.shape[1])]
-        plain = len(set(names)) == len(names) and not any(name.isdigit() for name in names)
-        names = names if plain else [f"feature {column + 1}" for column in range(len(names))]
-        return dict(zip(names, points.T, strict=True))
+        return point_columns(points, instance)
     if outcome.center_indices is not None:
         return {"id": [instance.ids[agent] for agent in outcome.center_indices]}
     assert outcome.centers is not None

@@ -8,9 +8,8 @@ from propfair.instances.gate import admitted, is_frame
 from propfair.instances.sites import Sites
 from propfair.reading.alignment import has_ids
 from propfair.reading.cells import name_key
-from propfair.reading.centers import candidate_table
+from propfair.reading.centers import candidate_table, site_table
 from propfair.reading.column_roles import holds_text, listing, names_an_id
-from propfair.reading.frames import site_distances
 
 
 def candidate_names(X: Any, given: Any, sites: Sites, weights: Any) -> Sequence[Hashable]:
@@ -25,7 +24,7 @@ def candidate_names(X: Any, given: Any, sites: Sites, weights: Any) -> Sequence[
     if not is_frame(frame := admitted(given, distances=instance.points is None, sparse=True)):
         return positions
     if instance.points is None:
-        return site_distances(frame, instance.ids).columns.tolist()
+        return site_table(frame, instance.ids).columns.tolist()
     features = set(map(name_key, instance.columns))
     spare = [
         (name, column)

@@ -1,6 +1,7 @@
 """Agents with centers and candidates, from whatever the public functions accept."""
 
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -17,12 +18,13 @@ from propfair.instances.metrics import Metric
 from propfair.instances.placement import Placement
 from propfair.instances.quota import Quota, QuotaRule
 from propfair.instances.sites import Sites
-from propfair.reading.alignment import has_ids
+from propfair.reading.alignment import has_ids, match_ids
 from propfair.reading.column_roles import refuse_weights, weight_columns
 from propfair.reading.fitted import Fitted, is_model
 from propfair.reading.frames import feature_values, site_coordinates, site_distances
 from propfair.reading.inputs import as_data, as_instance, is_precomputed
 from propfair.reading.site_arrays import known_by_candidates, place
+from propfair.reading.site_pairs import named_ends, pivoted
 from propfair.reading.weights import Weights
 
 NAMED_CANDIDATES = ("agents", "agents+centers", "precomputed")
@@ -104,6 +106,8 @@ def _named(candidates: Any) -> str | None:
 def candidate_table(X: Any, given_weights: Any) -> tuple[Any, Weights]:
     """X as nothing but distances, with a row per agent and a column per candidate."""
     table = admitted(X, distances=True)
+    if is_frame(table) and (wide := pivoted(table, given_weights)):
+        return wide[0], Weights.of(wide[0], wide[1], None)
     weights = Weights.of(X, given_weights, table)
     if is_frame(table):
         table = site_distances(weights.rest_of(table))
@@ -146,8 +150,19 @@ def _site_values(given: Any, instance: Instance, what: str) -> Any:
     if not is_frame(values):
         return values
     if instance.points is None:
-        return site_distances(values, instance.ids)
+        return site_table(values, instance.ids)
+    if named_ends(list(values.columns)):
+        raise InputError(
+            f'the {what} look like a list of pairs: pass that as X, with candidates="precomputed"'
+        )
     return site_coordinates(values, instance.columns, what)
+
+
+def site_table(frame: Any, ids: Sequence[Hashable]) -> Any:
+    """A frame of distances to sites, or of pairs, with a row for each of these agents."""
+    if named_ends(list(frame.columns)) and (wide := pivoted(frame)):
+        return wide[0].iloc[match_ids(ids, wide[0].index.tolist(), "origin")]
+    return site_distances(frame, ids)
 
 
 def _fitted_centers(model: Any, instance: Instance) -> tuple[Any, Any]:

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from propfair.algorithms.greedy import nearest_agents
+from propfair.algorithms.optimise.about_centers import refuse_centers
 from propfair.algorithms.optimise.clusterings import list_clusterings
 from propfair.algorithms.optimise.enumeration import Enumeration
 from propfair.algorithms.optimise.judge import Judge, Threat
@@ -129,6 +130,7 @@ def fairest_clustering(
     >>> fairest.ratio, fairest.labels.tolist()
     (1.0, [0, 0, 1, 1])
     """
+    refuse_centers("fairest_centers", axiom, solving)
     effort = Effort.start(**solving)
     instance = as_instance(X, metric, weights=weights)
     judge = Judge(instance, Quota.of(instance, k, quota), axiom, loss, effort)

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from propfair.algorithms.optimise.about_centers import refuse_centers
 from propfair.algorithms.optimise.judge import Audited, Judge
 from propfair.algorithms.optimise.local.reshaping import Shape
 from propfair.algorithms.optimise.local.search import LocalSearch
@@ -88,6 +89,7 @@ def repair(
     >>> repaired.reached, repaired.moved
     (True, [2])
     """
+    refuse_centers("repair_centers", axiom, solving, labels)
     effort = Effort.start(**solving)
     counting = {"k": k, "weights": weights, "quota": quota}
     given = as_clustering(X, labels, clusters=clusters, metric=metric, noise=noise, **counting)

@@ -1,6 +1,6 @@
 """Centers or candidates in a file: coordinates in the data's units, ids, or distances."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ from propfair.instances.arithmetic import Numbers, numeric_array
 from propfair.instances.categories import has_text
 from propfair.instances.instance import Instance
 from propfair.reading.alignment import match_ids
+from propfair.reading.candidate_names import named_position
 from propfair.reading.cells import as_names, holds_numbers, is_number, name_key
 from propfair.reading.column_roles import assign_roles, find_column, listing, names_an_id
 from propfair.reading.files.datasets import Dataset
 from propfair.reading.files.saved import read_array
 from propfair.reading.files.sheets import Sheet, read_sheet
 from propfair.reading.files.table_extent import as_table, cell_values
+from propfair.reading.site_arrays import is_known_by_candidates
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,30 @@ class ListedSites:
     values: Numbers
     agents: list[int] | None = None  # if the file named agents
     ids: Mapping[str, Sequence[Hashable]] = field(default_factory=dict)  # by their heading
+    candidates: list[int] | None = None  # if the file named candidates
+
+    @property
+    def _headed(self) -> list[Sequence[Hashable]]:
+        return [ids for name, ids in self.ids.items() if _heads_ids(name, ("site", "code"))]
+
+    def names(self, instance: Instance) -> Sequence[Hashable]:
+        """What the sites are called: by words if a column has them, else by ids, or positions."""
+        if self.agents is not None:
+            return [instance.ids[agent] for agent in self.agents]
+        if instance.points is None:
+            return next(iter(self.ids.values()), range(np.atleast_2d(self.values).shape[1]))
+        worded = [ids for ids in self.ids.values() if not holds_numbers([*map(str, ids)])]
+        headed = self._headed
+        return next(
+            iter([x for x in worded if x in headed] + worded + headed), range(len(self.values))
+        )
+
+    def position(self, name: str, instance: Instance) -> int:
+        """Of the site with this name, or this id under another heading."""
+        pools = [self.names(instance), *self._headed]
+        return named_position(
+            name, next((x for x in pools if None not in _positions([name], x)), pools[0])
+        )
 
 
 def read_sites(path: Path, dataset: Dataset, candidates: ListedSites | None = None) -> ListedSites:
@@ -97,7 +123,8 @@ def _listed_ids(
     for column, heading in enumerate(headings if features.isdisjoint(headings) else ()):
         if _heads_ids(cells[top, column], theirs):
             others = (c for c, name in enumerate(headings) if name not in (heading, "cluster"))
-            if len(body) and not any(holds_numbers(body[:, other]) for other in others):
+            numbered = any(holds_numbers(body[:, other]) for other in others)
+            if len(body) and (not numbered or (heading == "candidate" and instance.points is None)):
                 beside = {x: as_names(body[:, c]) for c, x in enumerate(headings) if x == "cluster"}
                 return heading, body[:, column], {**beside}
     if cells.shape[1] > 1 or (instance.points is not None and any(map(is_number, cells[:, 0]))):
@@ -110,7 +137,7 @@ def _listed_ids(
     return None if distances or len(names) == 0 else ("", names, {})
 
 
-def _heads_ids(name: str, known: Mapping[str, Any]) -> bool:
+def _heads_ids(name: str, known: Iterable[str]) -> bool:
     return bool(name) and (names_an_id(name) or name_key(name) in ("candidate", *known))
 
 
@@ -119,7 +146,7 @@ def _named_sites(
 ) -> ListedSites:
     instance = dataset.instance
     axis = int(instance.points is None)  # along which sites are listed
-    pools = {"agent": instance.ids}
+    pools = {} if is_known_by_candidates(instance) else {"agent": instance.ids}
     if candidates is not None:
         pools["candidate"] = candidates.ids.get(heading) or min(
             candidates.ids.values(),
@@ -151,7 +178,8 @@ def _named_sites(
             )
         sites.append(meant[0])
     agents: Any = found["agent"] if kinds == ["agent"] else None
-    return ListedSites(np.concatenate(sites, axis), agents)
+    listed: Any = found["candidate"] if kinds == ["candidate"] else None
+    return ListedSites(np.concatenate(sites, axis), agents, candidates=listed)
 
 
 def _positions(names: Any, ids: Sequence[Hashable]) -> list[int | None]:

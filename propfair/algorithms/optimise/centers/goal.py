@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from propfair.algorithms.optimise.centers.claims import Claim, Failed, claims_against
 from propfair.algorithms.optimise.centers.cuts import Cut, Cuts
@@ -11,6 +12,7 @@ from propfair.algorithms.optimise.centers.slots import Plan
 from propfair.audit.center_result import CenterAudit
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Number
+from propfair.instances.interval import Interval
 
 
 class Findings:
@@ -23,17 +25,21 @@ class Findings:
         self._cuts: dict[Level, list[Cut | None]] = {}
 
     def audit(self, plan: Plan, effort: Effort, alpha: Number | None = None) -> CenterAudit:
-        """Without `alpha` it seeks the ratio. An earlier audit stays if it has proven more."""
+        """Without `alpha` it seeks the ratio. It has what earlier audits of the plan proved."""
         known = self.audits.get(plan)
         if known is not None and known.optimal:
             return known
         placement = self.siting.placement(self.siting.slots.indices(plan))
         audit = self.siting.axiom.audit_placement(placement, effort, alpha)
-        if known is not None and known.interval.upper < audit.interval.upper:
-            return known
-        if known is not None or not self.audits or audit.interval.upper < math.inf:
+        if known is not None:
+            audit = self.audits[plan] = _together(known, audit)
+        elif not self.audits or audit.interval.upper < self.audits[self.fairest].interval.upper:
             self.audits[plan] = audit
         return audit
+
+    def meeting(self, level: Level) -> list[Plan]:
+        """The plans that are proven to meet a level."""
+        return [plan for plan, audit in self.audits.items() if level.decides(audit.interval)]
 
     @property
     def fairest(self) -> Plan:
@@ -57,8 +63,8 @@ class Goal:
         self.cost: Number = math.inf
         self.cuts.extend(conditions)
         self._add_cuts()
-        for plan, audit in findings.audits.items():
-            if self.level.decides(audit.interval) and self.cuts.hold(plan):
+        for plan in findings.meeting(level):
+            if all(condition.holds(plan) for condition in conditions):
                 self._take(plan)
 
     def improved_by(self, plan: Plan, effort: Effort) -> bool | None:
@@ -92,3 +98,11 @@ class Goal:
         cuts = self.findings.cuts(self.level)
         self.cuts.extend([cut for cut in cuts[self._claims :] if cut is not None])
         self._claims = len(cuts)
+
+
+def _together(one: CenterAudit, other: CenterAudit) -> CenterAudit:
+    """The better witness of two audits of one plan, with the lower of their upper bounds."""
+    audit = max(other, one, key=lambda x: x.interval.lower)
+    lower = audit.interval.lower
+    bounds = Interval(lower, max(lower, min(one.interval.upper, other.interval.upper)))
+    return replace(audit, interval=bounds, found=replace(audit.found, interval=bounds))

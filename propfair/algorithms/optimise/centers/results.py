@@ -111,6 +111,10 @@ class CenterPlan(Bounded):
         return f"{amount(self.cost)}, a mean distance of {number(mean)}"
 
     @property
+    def _any_plan(self) -> str:
+        return f"plan of {count(self.k, 'center')}" + " with the kept sites" * bool(self.keep)
+
+    @property
     def _stop(self) -> str:
         return "Ctrl-C stopped the search" if self.interrupted else "The search stopped early"
 
@@ -181,7 +185,7 @@ class FairestCenters(CenterPlan, Ratio):
         return super().to_dict() | Ratio.to_dict(self)
 
     def _findings(self) -> list[str]:
-        least = f"The least {self.audit.definition.ratio_name()} of {count(self.k, 'center')}"
+        least = f"The least {self.audit.definition.ratio_name()} of any {self._any_plan}"
         stop = [] if self.optimal else [f"{self._stop}; both ends of the interval are proven."]
         return [f"{least} is {ratio_text(self.interval)}.", *stop, f"These cost {self._cost_text}."]
 
@@ -250,11 +254,11 @@ class CheapestCenters(CenterPlan):
     def _findings(self) -> list[str]:
         if not self.reached:
             return self._missed()
-        found = f"These centers have {self._target_text}, and cost {self._cost_text}."
+        found = f"These centers have {self._target_text} and cost {self._cost_text}."
         return [found, self._cost_bound("such plan")]
 
     def _missed(self) -> list[str]:
-        plan = f"plan of {count(self.k, 'center')}" + " with the kept sites" * bool(self.keep)
+        plan = self._any_plan
         missed = f"{self._stop}: no {plan} was found with {self._target_text}, or ruled out."
         if self.impossible:
             missed = f"No {plan} has {self._target_text}."

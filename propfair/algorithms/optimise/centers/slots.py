@@ -79,10 +79,10 @@ class Slots:
         """The slots that hold this many centers at each site."""
         return tuple(np.flatnonzero(self.rank < counts[self.site]).tolist())
 
-    def holding(self, candidates: Iterable[int]) -> Plan:
+    def holding(self, candidates: Iterable[int]) -> Marks:
         """The slots that these candidates fill, as far as there is room."""
         sites = self.site_of_candidate[list(candidates)]
-        return self.filled(np.bincount(sites, minlength=len(self.first)))
+        return self.rank < np.bincount(sites, minlength=len(self.first))[self.site]
 
     def indices(self, plan: Plan) -> list[int]:
         """The candidates that a plan opens, in rising order."""

@@ -37,7 +37,7 @@ def completed(siting: Siting, start: Marks, effort: Effort) -> Plan:
 
 @lean_kernel
 def _swap_costs(costs: Floats, sites: Agents, worst: Floats, own: Floats, after: Floats) -> float:
-    """The cost now. With site j open and the r-th center closed, it is after[j, r] + after[j, -1]."""
+    """The cost now. With site j for the r-th center, it is after[j, r] + after[j, -1]."""
     first, second, nearest, total = own[0], own[1], own[2], 0.0
     for agent in range(len(worst)):
         first[agent], second[agent], nearest[agent] = worst[agent], worst[agent], 0
@@ -73,7 +73,7 @@ class _Swaps:
         roomy = np.flatnonzero(counts < slots.room)
         self.closing: Agents = held[closable]
         self.opening: Agents = slots.first[roomy] + counts[roomy]
-        after = np.zeros((len(costs), len(plan) + 1))
+        after = np.zeros((len(costs), len(plan) + 1))  # its last row is also room for the sums
         self.cost = _swap_costs(
             costs, sites, siting.worst_costs, np.empty((3, costs.shape[1])), after
         )
@@ -91,7 +91,7 @@ class _Swaps:
 
 
 class Descent:
-    """Swaps that lower the cost plus a fine for each broken cut. A fine rises when no swap helps."""
+    """Swaps that lower the cost plus a fine for each broken cut. Fines rise when none helps."""
 
     def __init__(self, siting: Siting, cuts: Cuts, plan: Plan) -> None:
         self.siting, self.cuts, self.swaps = siting, cuts, _Swaps(siting, plan)
