@@ -13,6 +13,7 @@ from seeds import seeds
 from test_weighted_centers import AXIOMS, agrees, check_witness
 
 import propfair as pf
+from propfair.algorithms.baselines import kmeans
 from propfair.effort import Effort, OutOfTime
 from propfair.instances.sites import Sites
 from propfair.models.under_served.farthest import farthest
@@ -109,7 +110,7 @@ def test_few_cells_hold_the_ratio(name, monkeypatch):
     for seed in seeds(7):
         audit = audit_of(name, seed, 40)
         with monkeypatch.context() as patch:
-            patch.setattr("propfair.audit.coarse_centers.MOST_CELLS", 4 + seed % 20)
+            patch.setattr("propfair.audit.searched_axiom._MOST_CELLS", 4 + seed % 20)
             with forced("cells of centers", "cells alone", least=0):
                 coarse = audit()
         assert holds(coarse, audit().ratio), seed
@@ -157,3 +158,18 @@ def test_the_farthest_agent_is_never_ruled_out(monkeypatch):
         rows, group = (rng.permutation(len(X))[: len(X) * 2 // 3] for _ in range(2))
         expected = instance.block(rows, group).max(axis=1)
         assert (farthest(Sites.at_agents(instance), rows, group) == expected).all(), seed
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_kmeans_from_a_sample_finds_far_clumps(weighted, monkeypatch):
+    monkeypatch.setattr("propfair.algorithms.baselines._MANY_ROWS", 0)
+    monkeypatch.setattr("propfair.algorithms.baselines._SAMPLE", 60)
+    monkeypatch.setattr("propfair.algorithms.baselines._BLOCK_ENTRIES", 100)
+    rng, clumps = np.random.default_rng(0), np.arange(600) % 3
+    X, weights = (
+        rng.normal(size=(600, 2)) + 50 * clumps[:, None],
+        rng.integers(1 + 3 * weighted, size=600) + (not weighted),
+    )
+    labels, centers = kmeans(pf.Instance.from_points(X).with_weights(weights), 3)
+    assert labels.tolist() == clumps.tolist()
+    assert centers[1] == pytest.approx(np.average(X[1::3], axis=0, weights=weights[1::3]))

@@ -17,6 +17,9 @@ from propfair.instances.instance import Instance
 from propfair.instances.sparse_points import narrowed
 
 _STARTS = 10
+# Past this many rows, the starts run on a sample, and the best takes a few steps on all the rows.
+_MANY_ROWS, _SAMPLE, _LAST_STEPS = 200_000, 30_000, 20
+_BLOCK_ENTRIES = 1 << 22
 _PAM_CANDIDATES = 2_000  # past this many agents, medoids are chosen from a sample of this size
 
 
@@ -38,22 +41,45 @@ def kmeans(
     points = narrowed(given)[0] if is_sparse(given) else given - given.mean(axis=0)
     points = points / (abs(points).max() or 1)
     random, mass = np.random.default_rng(seed), _mass(instance)
-    labels, least = np.zeros(instance.n, dtype=np.intp), np.inf
-    for _ in range(_STARTS):
-        seeds = _spread_seeds(points, mass, k, random, effort if least == np.inf else UNLIMITED)
-        centers = _lloyd(points, mass, seeds, effort)
-        squares = _squares(points, centers)
-        if (inertia := squares.min(axis=1) @ mass) < least * (1 - 1e-12):
-            used = np.unique(squares.argmin(axis=1)[instance.agents])
-            labels, least = squares[:, used].argmin(axis=1), inertia
-        if not effort.seconds_left:
-            break
+    if instance.n <= _MANY_ROWS:
+        centers = _best_start(points, mass, k, random, effort)
+    else:
+        rows, drawn = _sample(mass, min(instance.n, max(_SAMPLE, 10 * k)), random)
+        centers = _best_start(points[rows], drawn[rows] / drawn.max(), k, random, effort)
+        centers = _lloyd(points, mass, centers, effort, _LAST_STEPS)
+    labels = _nearest(points, centers)[0]
+    if len(used := np.unique(labels[instance.agents])) < centers.shape[0]:
+        labels = _nearest(points, centers[used])[0]
     labels = _by_first_member(labels)
     if is_sparse(given):
         return labels, _means(given, mass, labels)
     clusters = (np.flatnonzero((labels == x) & (mass > 0)) for x in range(labels.max() + 1))
     means = np.array([_mean(given[members], mass[members]) for members in clusters])
     return labels, angles(means, instance.metric, instance.columns) if on_earth else means
+
+
+def _best_start(
+    points: Any, mass: Floats, k: int, random: np.random.Generator, effort: Effort
+) -> Any:
+    best, least = None, np.inf
+    for _ in range(_STARTS):
+        seeds = _spread_seeds(points, mass, k, random, effort if best is None else UNLIMITED)
+        centers = _lloyd(points, mass, seeds, effort)
+        if (inertia := float(_nearest(points, centers)[1] @ mass)) < least * (1 - 1e-12):
+            best, least = centers, inertia
+        if not effort.seconds_left:
+            break
+    return best
+
+
+def _nearest(points: Any, centers: Any) -> tuple[Agents, Floats]:
+    """Each point's nearest center, and its squared distance from there."""
+    labels, squares, height = [], [], _BLOCK_ENTRIES // centers.shape[0] + 1
+    for start in range(0, points.shape[0], height):
+        block = _squares(points[start : start + height], centers)
+        labels.append(block.argmin(axis=1))
+        squares.append(block[np.arange(len(block)), labels[-1]])
+    return np.concatenate(labels), np.concatenate(squares)
 
 
 def _mass(instance: Instance) -> Floats:
@@ -82,13 +108,15 @@ def _means(points: Any, mass: Floats, labels: Agents) -> Any:
     return csr_array((means, used[sums.indices], sums.indptr), (sums.shape[0], points.shape[1]))
 
 
-def _lloyd(points: Floats, mass: Floats, centers: Floats, effort: Effort) -> Floats:
+def _lloyd(
+    points: Floats, mass: Floats, centers: Floats, effort: Effort, steps: float = np.inf
+) -> Floats:
     """SciPy's own loop cannot be stopped. A center that loses all its points is dropped."""
     spread = np.inf
-    while effort.seconds_left:
+    while effort.seconds_left and (steps := steps - 1) >= 0:
         if is_sparse(points):
-            squares = _squares(points, centers)
-            labels, distances = squares.argmin(axis=1), squares.min(axis=1) ** 0.5
+            labels, squares = _nearest(points, centers)
+            distances = squares**0.5
         else:
             labels, distances = vq(points, centers, check_finite=False)
         centers = _means(points, mass, labels)

@@ -16,8 +16,8 @@ class Claims(Objective):
         """An entitled group, with the seats at which it gains most."""
 
     @abstractmethod
-    def trimmed(self, pool: Agents, seats: int) -> Agents:
-        """A good group that claims these seats, among agents who weigh enough for them."""
+    def trimmed(self, group: Agents, pool: Agents, seats: int) -> Agents:
+        """A tighter group from `pool`. The given one is in it, and is owed these seats."""
 
     def gain(self, group: Group) -> Number:
         return self.witness(group.agents).gain

@@ -6,11 +6,11 @@ the small weighted instance bounds the ratio. Its best group is cut down to a tr
 cells that decide that group's gain are split.
 """
 
+import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from propfair.audit.center_axiom import Solved
 from propfair.audit.center_result import Witness
 from propfair.audit.claims import Claims
 from propfair.effort import Effort, until_stopped
-from propfair.instances.arithmetic import Floats, Number, beyond
+from propfair.instances.arithmetic import Agents, Floats, Number, beyond
 from propfair.instances.cells import Cells, Splits
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
@@ -30,40 +30,36 @@ from propfair.instances.sites import Sites
 from propfair.instances.weights import Copies, Weighting
 from propfair.solvers.thresholds import Maximum
 
-_FIRST_CELLS = 200
-MOST_CELLS = 3000  # of agents, and of candidates
+_FIRST_CELLS, _MORE_CELLS = 200, 150  # at first, and with each step
+_PATIENCE = 40  # steps at the most cells in which the bound does not fall
 _SHRUNK = 1 - 1e-8  # so that a tie in the small instance hides no gain in the large one
 
+Marks = NDArray[np.bool_]
 Solver = Callable[[Placement, Effort, Number | None], Solved]
 
 
-@dataclass(frozen=True, eq=False)
 class _Cover:
-    splits: Splits
-    cells: Cells
+    """Cells that get finer where they are pressed and, once there are enough, coarser elsewhere."""
 
-    @classmethod
-    def of(cls, norm: Norm, splits: Splits, copies: Copies) -> "_Cover":
-        return cls(
-            splits, Cells(norm, splits.points, splits.starts(_FIRST_CELLS), copies[splits.rows])
-        )
+    def __init__(self, norm: Norm, splits: Splits, copies: Copies) -> None:
+        self.splits, self.urgency = splits, np.ones(len(copies))
+        self.cells = Cells(norm, splits.points, splits.starts(_FIRST_CELLS), copies[splits.rows])
 
-    @cached_property
-    def widths(self) -> Floats:
-        """Of the box that would be cut first in each cell; 0 for a single place."""
-        inner = self.splits.widths.copy()
-        inner[self.cells.starts] = 0
-        return np.maximum.reduceat(inner, self.cells.starts)
+    def press(self, marked: Marks, count: int) -> bool:
+        """The widest of the marked cells count for twice their width. False if all are points."""
+        radii = self.cells.radii * marked
+        if not radii.any():
+            return False
+        self.urgency *= self.cells.spread_out(1 + radii / radii.max())
+        self.urgency = (self.urgency / self.urgency.max()).clip(1e-12)
+        beside = np.maximum(self.urgency, np.roll(self.urgency, 1))  # a cut is between two points
+        self.cells = replace(self.cells, starts=self.splits.starts(count, beside))
+        return True
 
-    def split(self, marked: NDArray[np.bool_], most: int) -> "_Cover":
-        """Cut the widest of the marked cells to about half their width, up to `most` cells."""
-        widths = np.where(self.cells.spread_out(marked), self.splits.widths, 0)
-        widths[self.cells.starts] = 0
-        cuts = np.flatnonzero(widths > widths.max() / 2.5)
-        cuts = cuts[np.argsort(-widths[cuts], kind="stable")[: max(0, most - len(self.cells))]]
-        if not len(cuts):
-            return self
-        return _Cover(self.splits, replace(self.cells, starts=np.union1d(self.cells.starts, cuts)))
+    def members(self, cells: Agents | Marks) -> Agents:
+        marked = np.zeros(len(self.cells), dtype=bool)
+        marked[cells] = True
+        return np.sort(self.splits.rows[self.cells.spread_out(marked)])
 
 
 class CellSearch:
@@ -90,33 +86,56 @@ class CellSearch:
         instance, candidates = self.placement.instance, self.placement.candidates
         points, reach = self.norm.space.coordinates, self.placement.measure(effort)
         effort.check()
-        self.agents = _Cover.of(self.norm, Splits.of(points[: instance.n]), instance.copies)
+        self.agents = _Cover(self.norm, Splits.of(points[: instance.n]), instance.copies)
         self.reach, self.offered = reach[self.agents.splits.rows], None
         if candidates is not None:
             effort.check()
             supply = candidates.supply_up_to(self.placement.k)
-            self.offered = _Cover.of(self.norm, Splits.of(points[candidates.places]), supply)
+            self.offered = _Cover(self.norm, Splits.of(points[candidates.places]), supply)
 
     def _narrow(self, effort: Effort, target: Number | None, most: int) -> None:
-        trimmed = 0  # the cells at the last witness, which takes a pass over its agents
-        while not self.is_settled(target):
+        count, next_witness, stalled = _FIRST_CELLS, 0, 0
+        for step in itertools.count():
             effort.check()
-            small = self._relaxed()
-            found, group = self.solve(small, effort.share(0.4), None)
+            small, before = self._relaxed(), self.upper
+            turn = effort.share(0.2)
+            found, group = self.solve(small, turn, self._level(target))
+            count = min(count + min(count // 6 + 1, _MORE_CELLS), most)
+            if not turn.seconds_left:  # too hard for the engine
+                count = most = max(_FIRST_CELLS, 2 * count // 3)
             self.engines.update(found.engines)
             self.upper = min(self.upper, self._bound(found.interval.upper))
-            if not len(group.group) or self.is_settled(target):
+            if self.is_settled(target):
                 return
-            cells = self.agents.cells
-            is_last = not self._refine(small, group, most)
-            if is_last or small.instance.n > 1.3 * trimmed:
-                inside = np.isin(np.arange(len(cells)), group.group)
-                members = np.sort(self.agents.splits.rows[cells.spread_out(inside)])
-                witness = self.claims.witness(self.claims.trimmed(members, group.seats))
-                trimmed = len(cells)
-                self.best = witness if witness.gain > beyond(self.best.gain) else self.best
-            if is_last:
+            stalled = stalled + 1 if count == most and self.upper == before else 0
+            if not len(group.group):
+                if self.upper == before and turn.seconds_left:
+                    return
+                continue
+            edge = _Edge(small, group, self.agents)
+            if step >= next_witness or stalled == _PATIENCE:  # it takes a pass over its agents
+                self._take_witness(group, edge.nearby)
+                next_witness = 4 * step // 3 + 2
+            pressed = self.agents.press(edge.agents, count)
+            if self.offered is not None:
+                pressed |= self.offered.press(
+                    edge.candidates(self.offered), min(count, most // 3 + 1)
+                )
+            if not pressed and found.interval.optimal:
+                self._take_witness(group, edge.nearby)
                 return
+            if stalled >= _PATIENCE or self.is_settled(target):
+                return
+
+    def _level(self, target: Number | None) -> float | None:
+        """The next bound to try for. Close to the small instance's ratio a proof is slow."""
+        lower, upper = float(max(self.best.gain, target or 1)), float(self.upper)
+        return lower * (upper / lower) ** 0.85 if lower * 1.001 < upper < math.inf else None
+
+    def _take_witness(self, group: Witness, nearby: Marks) -> None:
+        members, pool = self.agents.members(group.group), self.agents.members(nearby)
+        witness = self.claims.witness(self.claims.trimmed(members, pool, group.seats))
+        self.best = witness if witness.gain > beyond(self.best.gain) else self.best
 
     def _bound(self, upper: Number) -> Number:
         return Fraction(upper) if self.placement.instance.exact and upper < math.inf else upper
@@ -143,27 +162,28 @@ class CellSearch:
         lengths -= sites.radii[:, None] + cells.radii
         return self.norm.distances_below(lengths) * _SHRUNK
 
-    def _refine(self, small: Placement, group: Witness, most: int) -> bool:
-        """Split the cells at the edge of this group, and the candidates that nearly serve it best.
 
-        Gives whether there were any.
-        """
-        agents, offered, radius = self.agents, self.offered, group.offer.max()
-        spots = small.candidates or small.agents
-        shared = group.group if offered is None else group.wanted
-        spans = spots.block(shared, small.instance.everyone).max(axis=0)
-        reach = small.center_distances
+class _Edge:
+    """The cells whose width matters to the gain of a group of cells."""
+
+    def __init__(self, small: Placement, group: Witness, cover: _Cover) -> None:
+        self.spots, self.group = small.candidates or small.agents, group.group
+        self.radius, reach = group.offer.max(), small.center_distances
+        shared = group.group if small.candidates is None else group.wanted
+        spans, plays = self.spots.farthest_of(shared, small.instance.everyone), self._plays(cover)
         nearest = reach[group.group].min(axis=0) if group.reach is None else group.reach
         served = np.sort(np.append(nearest, math.inf))[min(group.seats - 1, len(nearest))]
-        plays = self._play(agents, radius)
-        at_edge = (spans >= radius - plays) | (abs(reach - served).min(axis=1) <= plays)
-        self.agents = agents.split(at_edge & (spans <= radius + plays), most)
-        if offered is not None:
-            spans = spots.block(spots.every, group.group).max(axis=1)
-            self.offered = offered.split(spans <= radius + self._play(offered, radius), most)
-        return self.agents is not agents or self.offered is not offered
+        self.nearby = spans <= self.radius + plays
+        at_rim, at_center = spans >= self.radius - plays, abs(reach - served).min(axis=1) <= plays
+        self.agents = self.nearby & (at_rim | at_center)
 
-    def _play(self, cover: _Cover, radius: float) -> Floats:
-        """About how much a distance near `radius` varies within each cell."""
-        own = self.norm.distances_above(cover.widths)
-        return own + 2 * np.sqrt(own * radius) * (self.norm.space.metric == "sqeuclidean")
+    def candidates(self, cover: _Cover) -> Marks:
+        """Those that may be as near to the whole group as the ones that it wants."""
+        spans = self.spots.block(self.spots.every, self.group).max(axis=1)
+        return spans <= self.radius + self._plays(cover)
+
+    def _plays(self, cover: _Cover) -> Floats:
+        """About how much a distance near the radius varies within each cell."""
+        norm = cover.cells.norm
+        own = norm.distances_above(2 * cover.cells.radii)
+        return own + 2 * np.sqrt(own * self.radius) * (norm.space.metric == "sqeuclidean")

@@ -15,6 +15,7 @@ from propfair.solvers.thresholds import maximise
 
 # Where the rows themselves may be searched too, cells first get this much.
 _FEW_CELLS, _SHORT_SHARE = 800, 0.2
+_MOST_CELLS = 5400  # of agents. With a third as many of candidates, each axiom takes the table
 
 
 class SearchedAxiom(CenterAxiom, ABC):
@@ -31,12 +32,12 @@ class SearchedAxiom(CenterAxiom, ABC):
         norm = norm_if_large(spots) if fits else narrow_norm(spots)
         if norm is None or not effort.presolve:
             return self._by_rows(placement, effort, target)
-        from propfair.audit.coarse_centers import MOST_CELLS, CellSearch
+        from propfair.audit.coarse_centers import CellSearch
 
         short = effort.share(_SHORT_SHARE) if fits else effort
         claims = self.objective(placement, short)
         cells = CellSearch(placement, norm, self._by_rows, claims)
-        first = cells.run(short, target, _FEW_CELLS if fits else MOST_CELLS)
+        first = cells.run(short, target, _FEW_CELLS if fits else _MOST_CELLS)
         if not fits or (cells.is_settled(target) and not effort.second_engine):
             return first
         return _together(self._by_rows(placement, effort, target), first)

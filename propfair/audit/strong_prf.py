@@ -77,13 +77,13 @@ class StrongRepresentation(Claims):
 
         return most_shared(self.candidates, group, count, self.effort)
 
-    def trimmed(self, pool: Agents, seats: int) -> Agents:
+    def trimmed(self, group: Agents, pool: Agents, seats: int) -> Agents:
         reach = padded(self.placement.center_distances, self.placement.k)
         service = self.axiom.service(
             self.instance, reach, seats, int(self.placement.sizes[seats - 1])
         )
         spans = np.zeros(self.instance.n)
-        spans[pool] = self.candidates.farthest_of(self._most_shared(pool, seats)[0], pool)
+        spans[pool] = self.candidates.farthest_of(self._most_shared(group, seats)[0], pool)
         return service.best_group(spans, pool)
 
     def prepare(self, effort: Effort) -> None:

@@ -88,7 +88,9 @@ def _grow(
             end = _find_room(ranks, limit, count, flow, unplaced, room, came_from, reached_by)
             if end < 0:
                 return count, True
-            waiting -= _augment(end, flow, unplaced, room, came_from, reached_by)
+            waiting -= _augment(
+                ranks, limit, count, end, flow, unplaced, room, came_from, reached_by
+            )
     return count, False
 
 
@@ -147,21 +149,36 @@ def _find_room(
 
 @step
 def _augment(
-    end: int, flow: Counts, unplaced: Counts, room: Counts, came_from: Counts, reached_by: Counts
+    ranks: Counts,
+    limit: int,
+    count: int,
+    end: int,
+    flow: Counts,
+    unplaced: Counts,
+    room: Counts,
+    came_from: Counts,
+    reached_by: Counts,
 ) -> int:
-    """Move as much as fits along the path to `end`. Every center but that one keeps its load."""
-    amount, agent = room[end], reached_by[end]
-    while came_from[agent] != _SOURCE:
-        amount = min(amount, flow[came_from[agent], agent])
-        agent = reached_by[came_from[agent]]
-    amount = min(amount, unplaced[agent])
-    unplaced[agent] -= amount
+    """Move as much as fits along the centers on the path to `end`, through all agents who can.
+
+    Every center but that one keeps its load.
+    """
+    amount, center = room[end], end
+    while center != _SOURCE:
+        origin, fits = came_from[reached_by[center]], 0
+        movable = unplaced if origin == _SOURCE else flow[origin]
+        for agent in range(count):
+            fits += movable[agent] * (ranks[agent, center] < limit)
+        amount, center = min(amount, fits), origin
     room[end] -= amount
     center = end
     while center != _SOURCE:
-        agent = reached_by[center]
-        flow[center, agent] += amount
-        center = came_from[agent]
-        if center != _SOURCE:
-            flow[center, agent] -= amount
+        origin, left = came_from[reached_by[center]], amount
+        movable = unplaced if origin == _SOURCE else flow[origin]
+        for agent in range(count):
+            moved = min(movable[agent], left) * (ranks[agent, center] < limit)
+            movable[agent] -= moved
+            flow[center, agent] += moved
+            left -= moved
+        center = origin
     return amount

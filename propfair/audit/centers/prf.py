@@ -31,6 +31,7 @@ from propfair.models.under_served.cuts import Cuts
 from propfair.models.under_served.farthest import farthest, most_shared
 from propfair.models.under_served.guesses import UnderServedGuesser, avoided_centers, best_trade
 from propfair.models.under_served.question import MAX_PAIRS, UnderServed
+from propfair.models.under_served.shrinking import narrowest, rough_spans
 from propfair.models.under_served.window import Window
 from propfair.solvers.proof_steps import NoProof
 from propfair.solvers.thresholds import Objective
@@ -114,15 +115,19 @@ class Representation(Claims):
         gain, seats = best_seats(self.placement.instance, served, diameter)
         return Witness(gain, group, seats, spans)
 
-    def trimmed(self, pool: Agents, seats: int) -> Agents:
-        reach = padded(self.placement.center_distances[pool], self.placement.k)
-        radii = reach[:, avoided_centers(reach, seats)].min(axis=1)
-        if self.discrete:
-            shared, _ = most_shared(self.spots, pool, seats, self.effort)
-            spreads = self.spots.farthest_of(shared, pool)
-        else:
-            spreads = farthest(self.spots, pool, pool, self.effort)
-        return best_trade(self.placement.instance, self.sizes[seats - 1], pool, radii, spreads)
+    def trimmed(self, group: Agents, pool: Agents, seats: int) -> Agents:
+        placement, spots = self.placement, self.spots
+        avoided = avoided_centers(padded(placement.center_distances[group], placement.k), seats)
+        radii = padded(placement.center_distances[pool], placement.k)[:, avoided].min(axis=1)
+        instance, size = placement.instance, self.sizes[seats - 1]
+        if not self.discrete:
+            traded = best_trade(instance, size, pool, radii, rough_spans(spots, pool, group))
+            able = pool[radii >= radii[pool.searchsorted(traded)].min()]
+            return narrowest(spots, able, size, self.effort)
+        for _ in range(2):
+            spreads = spots.farthest_of(most_shared(spots, group, seats, self.effort)[0], pool)
+            group = best_trade(instance, size, pool, radii, spreads)
+        return group
 
     def question(self, part: int, alpha: Number, plain: bool = False) -> UnderServed:
         everything = self.placement.instance.agents, np.arange(self.placement.k), self.offered

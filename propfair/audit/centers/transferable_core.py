@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from propfair.models.balls.cuts import View
 
 _ROUNDING = 1e-13  # of a pairwise sum of products, as a share of its terms' sizes
-_MOST_CELLS = 1 << 14
+_MOST_CELLS = 1 << 16
 
 
 def audit_transferable_core(
@@ -111,32 +111,29 @@ class TransferableCore(ScannedAxiom):
         return queue.by_cells(queue.cuts(self.placement, _MOST_CELLS), self._least_inverse)
 
     def _least_inverse(self, view: "View", floor: float) -> float:
-        """For any t, τ agents have a surplus of at most τt, plus all that any agent has above t.
+        """A group's gain is α, and its surplus over its total distance."""
+        alpha = float_below(self.goal)
+        if (surplus := max(self._most_surplus(one, alpha) for one in view.at_corners())) <= 0:
+            return math.inf
+        order, quota = np.argsort(view.near), self.placement.quota.size
+        nearest = first_copies(view.cells.weights[order], quota) @ view.near[order] * (1 - 1e-9)
+        return float(nearest / (alpha * nearest + surplus))
+
+    def _most_surplus(self, view: "View", alpha: float) -> float:
+        """For any t, τ agents have at most τt, and all that any agent has above t.
 
         In a cell that part is largest if each member has the least or the greatest surplus.
         """
-        alpha, quota, weights = (
-            float_below(self.goal),
-            self.placement.quota.size,
-            view.cells.weights,
-        )
+        quota, weights = self.placement.quota.size, view.cells.weights
         least, mean, most = view.served.losses
-        low, mean, high = (
-            least - alpha * view.far,
-            mean - alpha * view.mean,
-            most - alpha * view.near,
-        )
+        mean, high = mean - alpha * view.mean, most - alpha * view.near
         t = mean[first_rows(weights, np.argsort(-mean), quota)[-1]]
         some = np.flatnonzero(high > t)
-        low, high = np.minimum(low[some], t), high[some]
-        above = (high - t) * (np.clip(mean[some], low, high) - low) / (high - low)
-        above += 1e-9 * (most[some] + alpha * view.far[some])  # rounding
-        surplus = quota * (t + 1e-9 * (abs(t) + most.max())) + weights[some] @ above
-        if surplus <= 0:
-            return math.inf
-        order = np.argsort(view.near)
-        nearest = first_copies(weights[order], quota) @ view.near[order] * (1 - 1e-9)
-        return float(nearest / (alpha * nearest + surplus))
+        far, high = alpha * view.far[some], high[some]
+        low = np.minimum(least[some] - far, t)
+        above = (high - t) * ((np.clip(mean[some], low, high) - low) / (high - low))
+        above += 1e-9 * (most[some] + far)  # rounding
+        return float(quota * (t + 1e-9 * (abs(t) + most.max())) + weights[some] @ above)
 
     def exceeds(self, alpha: Number) -> bool:
         """This tries the least entitled group that ends in each row, in the order of surplus."""

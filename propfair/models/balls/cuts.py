@@ -1,7 +1,9 @@
 """The agents in cells of about one width, as a box of sites sees them."""
 
+import itertools
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from propfair.instances.arithmetic import Floats
 from propfair.instances.box_tree import BoxTree
 from propfair.instances.cells import Cells
-from propfair.instances.norms import ROUNDING
+from propfair.instances.norms import ROUNDING, Norm
 from propfair.instances.placement import Placement
 
 
@@ -36,14 +38,52 @@ class ServedCells:
         return least, self.cells.means(losses), most
 
 
+@dataclass(frozen=True, eq=False)
 class View:
     """Bounds on the distances from any site in a box to any member of each cell."""
 
-    def __init__(self, served: ServedCells, corners: Floats) -> None:
-        self.served, self.cells, self.norm = served, served.cells, served.cells.norm
-        middle = corners.mean(axis=0, keepdims=True)
-        self.slack = self.norm.of_gaps(abs(corners - middle).max(axis=0)[None]) * (1 + ROUNDING)
-        self.lengths = self.norm.lengths(middle, self.cells.centroids)[0]
+    served: ServedCells
+    corners: Floats
+    lengths: Floats  # from the middle of the box to each centroid
+    slack: Floats  # no site is farther from the middle
+
+    @classmethod
+    def of(cls, served: ServedCells, corners: Floats) -> "View":
+        middle, norm = corners.mean(axis=0, keepdims=True), served.cells.norm
+        slack = norm.of_gaps(abs(corners - middle).max(axis=0)[None]) * (1 + ROUNDING)
+        return cls(served, corners, norm.lengths(middle, served.cells.centroids)[0], slack)
+
+    @property
+    def cells(self) -> Cells:
+        return self.served.cells
+
+    @property
+    def norm(self) -> Norm:
+        return self.cells.norm
+
+    def at_corners(self) -> Iterator["View"]:
+        """Views whose largest top surplus, or other convex and falling function, bounds the box's.
+
+        Each length is taken along the line from the cell to the middle, which makes it no longer,
+        and linear in the site. That loses far less than the slack does.
+        """
+        is_convex = (
+            self.norm.space.metric != "haversine"
+            or (self.lengths + self.cells.radii + self.slack).max() < 2
+        )
+        if (
+            not (self.slack[0] and is_convex and self.norm.name == "euclidean")
+            or self.corners.shape[1] > 3
+        ):
+            yield self
+            return
+        middle = self.corners.mean(axis=0)
+        ways = (middle - self.cells.centroids) / self.lengths.clip(1e-140)[:, None]
+        along, rounding = self.lengths * (self.lengths > 1e-140), ROUNDING * self.slack
+        for corner in itertools.product(*(self.corners - middle).T):
+            yield replace(
+                self, lengths=along + ways @ corner, slack=rounding + ROUNDING * self.lengths
+            )
 
     @cached_property
     def near(self) -> Floats:
@@ -51,7 +91,7 @@ class View:
 
     @cached_property
     def far(self) -> Floats:
-        return self.norm.distances_above(self.lengths + self.cells.radii + self.slack)
+        return self.norm.distances_above((self.lengths + self.cells.radii + self.slack).clip(0))
 
     @cached_property
     def mean(self) -> Floats:
@@ -76,4 +116,4 @@ class Cuts:
             starts = np.flatnonzero(self.splits.widths > width)
             cells = Cells(self.norm, self.splits.points, starts, self.copies)
             self.made[width] = ServedCells(cells, self.reach)
-        return View(self.made[width], corners)
+        return View.of(self.made[width], corners)

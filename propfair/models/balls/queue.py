@@ -79,13 +79,13 @@ class SiteQueue:
         return Cuts(placement, self.agents, most)
 
     def by_cells(self, cuts: "Cuts", bound: "Callable[[View, float], float]") -> Bound:
-        """A bound from each box's view of the cells, and from its floor so far."""
+        """A bound from each box's floor so far, and its view of cells no wider than its grain."""
 
         def bounds(boxes: Boxes) -> Floats:
             floors = boxes.floors.copy()
             for box, (corners, grain) in enumerate(zip(boxes.corners, boxes.grains, strict=True)):
                 self.effort.check()
-                floors[box] = bound(cuts.view(corners, grain / 2), float(floors[box]))
+                floors[box] = bound(cuts.view(corners, grain), float(floors[box]))
             return floors
 
         return bounds
