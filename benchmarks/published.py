@@ -11,12 +11,30 @@ from timing import bounds, duration, header, row, timed
 
 import propfair as pf
 
+# Data set, n and k. Nothing is tuned on these.
+HELD_OUT = [
+    ("iris", 120, 5),
+    ("iris", 150, 7),
+    ("wine", 100, 4),
+    ("wine", 178, 8),
+    ("diabetes", 130, 6),
+    ("diabetes", 170, 12),
+    ("breast_cancer", 110, 8),
+    ("breast_cancer", 160, 5),
+    ("digits", 100, 5),
+    ("digits", 175, 15),
+    ("seeds", 125, 3),
+    ("seeds", 165, 9),
+    ("wholesale", 105, 12),
+    ("census", 145, 7),
+]
 
-def compare(loss, cap, seed):
+
+def compare(chosen, loss, cap, seed):
     print(f"\n{loss} loss; ≥ marks a run that was stopped, which counts at its time so far")
     header("data", "n", "k", "core ratio", "published", "core", "FJR", "MCC", "cpsat", "milp")
     columns = defaultdict(list)
-    for name, n, k in filter(lambda case: cases.available(case[0]), cases.SMALL):
+    for name, n, k in filter(lambda case: cases.available(case[0]), chosen):
         points = cases.points(name, n, seed)
         labels = cases.labels("kmeans", points, k, seed)
         core = partial(pf.audit_core, points, labels, k=k, loss=loss, time_limit=cap)
@@ -58,6 +76,7 @@ if __name__ == "__main__":
     parser.add_argument("--cap", type=float, default=20, help="seconds for any one audit")
     parser.add_argument("--seed", type=int, default=1, help="of the samples and of k-means")
     parser.add_argument("--loss", nargs="+", default=["max", "average"])
+    parser.add_argument("--held-out", action="store_true", help="other cases, of 100 to 178 points")
     options = parser.parse_args()
     for loss in options.loss:
-        compare(loss, options.cap, options.seed)
+        compare(HELD_OUT if options.held_out else cases.SMALL, loss, options.cap, options.seed)
