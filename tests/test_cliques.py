@@ -1,6 +1,7 @@
 """The search under max loss on graphs, asked for the largest clique and for one more."""
 
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -8,6 +9,9 @@ from forcing import forced
 from seeds import seeds
 
 import propfair as pf
+from propfair.effort import UNLIMITED
+from propfair.losses.max import LOSS
+from propfair.models.clique.question import Clique
 
 
 def clique_number(close):
@@ -49,3 +53,23 @@ def test_the_largest_clique_is_found_and_no_larger(graph, count):
             for asked, diameter in (size, 1), (size + 1, 2):
                 found = pf.most_cohesive_cluster(instance, asked, loss="max", presolve=False)
                 assert found.upper == pytest.approx(diameter) and found.optimal, (seed, asked)
+
+
+@pytest.mark.parametrize(
+    "levels", [[0, 1, 2, 3, 7], [0, 5e-324, 1e-310, 1e-300, 1, 1e300, 1.7e308]], ids=str
+)
+def test_peeling_bounds_every_group_at_any_scale(levels):
+    for seed in seeds(60):
+        rng = np.random.default_rng(seed)
+        n, size, directed = 6, int(rng.integers(1, 5)), bool(seed % 2)
+        table = rng.choice(np.array(levels, float), (n, n)) * (1 - np.eye(n))
+        table = table if directed else np.maximum(table, table.T)
+        instance = pf.Instance(range(n), "precomputed", 1.0, table=table, directed=directed)
+        stakes = rng.choice([*levels, np.inf], n)
+        peeled = Clique(LOSS, instance, np.arange(n), stakes, 1.0, size).peeled(UNLIMITED)
+        bounds = peeled.bounds[peeled.agents.argsort()]
+        for group in map(list, combinations(range(n), size)):
+            worst = table[np.ix_(group, group)].max(axis=1).tolist()
+            pairs = zip(stakes[group].tolist(), worst, strict=True)
+            gain = min(old / new if new else old and np.inf for old, new in pairs)
+            assert gain <= bounds[group].min(), (seed, group)

@@ -31,6 +31,8 @@ HALF_A_TIE = 1 + TOLERANCE / 2
 
 def gain(old: Number, new: Number) -> Number:
     """The factor old/new. It is 0 where the quotient is undefined: 0/0 and ∞/∞ are no gain."""
+    if type(old) is type(new) is float and 0 < new < math.inf:
+        return old / new
     if old and new and not (isinstance(old, float) or isinstance(new, float)):
         return Fraction(old.numerator * new.denominator, old.denominator * new.numerator)
     if old == 0 or new == math.inf:

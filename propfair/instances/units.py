@@ -26,7 +26,7 @@ class Units:
     @property
     def exact(self) -> bool:
         """Whether distances and losses are integers or fractions, so that nothing is rounded."""
-        return isinstance(self.unit, Fraction)
+        return type(self.unit) is Fraction
 
     def as_given(self, block: Numbers) -> Numbers:
         """A copy of a block in the user's units, in which an exact distance loses no digit."""

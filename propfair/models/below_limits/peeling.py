@@ -40,8 +40,7 @@ class Peeler:
         self.keys = np.empty_like(patterns)
         for start in range(0, len(patterns), 256):
             keys = self.keys[start : start + 256]
-            np.bitwise_and(patterns[start : start + 256], ~_POSITION, out=keys)
-            keys |= np.arange(len(patterns))
+            _fill_keys(keys, patterns[start : start + 256])
             keys.sort(axis=1)
             effort.check()
 
@@ -75,6 +74,13 @@ class Peeler:
             finer = self.levels(limits, left, kept, effort) if is_mixed else []
             found.append(Level(part, order[len(kept) :][::-1], survives, finer))
         return found
+
+
+@lean_kernel
+def _fill_keys(keys: NDArray[np.int64], patterns: NDArray[np.int64]) -> None:
+    for i in range(len(keys)):
+        for j in range(keys.shape[1]):
+            keys[i, j] = (patterns[i, j] & ~_POSITION) | j
 
 
 @lean_kernel

@@ -11,10 +11,12 @@ from propfair.instances.arithmetic import Floats, Numbers
 from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.count_model import CountModel
+from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.least_limit import share_max_limit
 from propfair.models.below_limits.ordinal import ordinal_limits, within_limits
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.clique.conflicts import forbid_pairs
+from propfair.models.clique.strains import strained
 from propfair.models.clique.tabu_moves import moves
 from propfair.models.linear import Program, TooLarge
 
@@ -31,6 +33,14 @@ class Clique(LossQuestion):
 
     def float_limits(self, levels: Numbers | None) -> Floats:
         return ordinal_limits(self.instance, self.limits, levels)
+
+    def peeled(self, effort: Effort) -> Self:
+        """By strains, so that an agent counts only the neighbours who could bear it too."""
+        stakes = self.float_stakes()
+        view = strained(KernelView.of(self.instance, self.agents, effort), stakes)
+        peeler = self.peeler(view, self.size, effort)
+        order, bounds = peeler.peel(np.arange(len(stakes)), np.sign(stakes))
+        return self.among(order, bounds=bounds)
 
     def presolved(self, effort: Effort) -> Self | None:
         if self.required is None or self.bounds is not None:

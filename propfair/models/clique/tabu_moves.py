@@ -7,6 +7,8 @@ from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.weights import Copies
 from propfair.models.below_limits.tabu import NEVER, begin, cheapest
 
+_FEW = 300  # agents; among so few, a start is too near the best group for bold targets to pay
+
 
 @lean_step
 def _count_conflicts(
@@ -52,7 +54,8 @@ def moves(
     members, best, rested, inverse = groups[0], groups[1], groups[2], scratch[3]
     begin(stakes, inverse, rested)
     costs, each_copy = scratch[0], scratch[1]
-    record, kept, stride, move, weight = np.inf, count, 0.08, 0, 0
+    record, kept, move, weight = np.inf, count, 0, 0
+    stride = 0.08 if len(stakes) > _FEW else 0.0  # how far a target is beyond the record
     for place in range(count):
         rested[members[place]], weight = NEVER, weight + copies[members[place]]
     unequal, typical = weight != count, weight / count

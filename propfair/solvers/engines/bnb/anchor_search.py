@@ -15,7 +15,7 @@ from propfair.models.question import NONE, UNKNOWN, Run, Status, TooManyNearTies
 from propfair.solvers.integer import WIDEST_BOUND
 from propfair.solvers.proof_steps import NoProof, check_length
 
-from .lanes import DONE, PAUSED, WORK, Lane, LaneKernel
+from .lanes import DONE, PAUSED, Lane, LaneKernel
 from .log import drained, new_log
 from .rounds import Rounds
 
@@ -86,12 +86,12 @@ class AnchorSearch(LaneKernel):
 
     def _play(self, rounds: Rounds) -> int:
         """Give each lane a turn, and count the work. Only the kernel's DONE closes a lane."""
-        statuses = rounds.play(self.lanes)
+        before, statuses = rounds.work, rounds.play(self.lanes)
         turns = list(zip(self.lanes, statuses, strict=True))
         groups = [self.outcome(lane, status) for lane, status in turns]
         self.unchecked = [group for group in groups if group is not None]
         self.lanes = [lane for lane, status in turns if status != DONE]
-        return sum(int(lane.cursor[WORK]) for lane, _ in turns)
+        return rounds.work - before
 
     def refutations(self, question: LossQuestion, names: Agents, effort: Effort) -> dict[int, str]:
         """Run on one lane with a log. Gives the steps for each anchor, by its name.
