@@ -160,3 +160,18 @@ def test_numbered_pairs_are_not_taken_for_three_candidates():
     pairs = pd.DataFrame([(a, s, 7 * a + s) for a in range(4) for s in range(2)], columns=[*"abc"])
     with pytest.raises(pf.InputError, match="looks like a list of pairs"):
         pf.fairest_centers(pairs, 1, candidates="precomputed")
+
+
+def test_spellings_of_a_name_merge_unless_each_has_all_its_pairs(run):
+    write("pairs.csv", "from,to,km", [*PAIRS[:-1], ("ELM", "<b>peak.", PAIRS[-1][2])])
+    assert run(f"cheapest-centers {ROUTED} -k 3 --axiom prf --json")["cost"] == COST
+    pairs = pd.DataFrame([("x", "a", 2), ("x", "A", 1)], columns=["from", "to", "km"])
+    assert pf.cheapest_centers(pairs, 1, candidates="precomputed").names == ["A"]
+
+
+def test_headings_alone_make_no_list_of_pairs(run):
+    write("sites.csv", "site,source,x", [(name, "survey", x) for name, x in SITES.items()])
+    data = "towns.csv --weights population --candidates sites.csv"
+    assert run(f"cheapest-centers {data} -k 3 --axiom prf --json")["names"] == FAIR
+    wide = pd.DataFrame({"agent": ["a", "b"], "North": [5, 6], "Center": [1, 2]})
+    assert pf.cheapest_centers(wide, 1, candidates="precomputed").names == ["Center"]

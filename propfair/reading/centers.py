@@ -24,7 +24,7 @@ from propfair.reading.fitted import Fitted, is_model
 from propfair.reading.frames import feature_values, site_coordinates, site_distances
 from propfair.reading.inputs import as_data, as_instance, is_precomputed
 from propfair.reading.site_arrays import known_by_candidates, place
-from propfair.reading.site_pairs import named_ends, pivoted
+from propfair.reading.site_pairs import named_ends, pair_ends, pivoted
 from propfair.reading.weights import Weights
 
 NAMED_CANDIDATES = ("agents", "agents+centers", "precomputed")
@@ -151,7 +151,8 @@ def _site_values(given: Any, instance: Instance, what: str) -> Any:
         return values
     if instance.points is None:
         return site_table(values, instance.ids)
-    if named_ends(list(values.columns)):
+    has_features = instance.columns and {*instance.columns} <= {*map(str, values.columns)}
+    if not has_features and named_ends(list(values.columns)) and pair_ends(values):
         raise InputError(
             f'the {what} look like a list of pairs: pass that as X, with candidates="precomputed"'
         )
@@ -160,7 +161,7 @@ def _site_values(given: Any, instance: Instance, what: str) -> Any:
 
 def site_table(frame: Any, ids: Sequence[Hashable]) -> Any:
     """A frame of distances to sites, or of pairs, with a row for each of these agents."""
-    if named_ends(list(frame.columns)) and (wide := pivoted(frame)):
+    if pair_ends(frame) and (wide := pivoted(frame)):
         return wide[0].iloc[match_ids(ids, wide[0].index.tolist(), "origin")]
     return site_distances(frame, ids)
 

@@ -9,7 +9,14 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
-from propfair.reading.cells import as_names, holds_numbers, is_missing, name_key, parse_numbers
+from propfair.reading.cells import (
+    as_names,
+    category_key,
+    holds_numbers,
+    is_missing,
+    name_key,
+    parse_numbers,
+)
 from propfair.reading.column_roles import (
     find_column,
     listing,
@@ -58,9 +65,12 @@ def named_ends(names: Sequence[Hashable]) -> tuple[int, int] | None:
 
 
 def pair_ends(frame: Any) -> tuple[int, int] | None:
-    """The same, or else the first two of three columns if they are text that repeats."""
-    if (named := named_ends(list(frame.columns))) or frame.shape[1] != 3:
-        return named
+    """The same if the rows bear it out, or else the first two of three columns of repeated text."""
+    if named := named_ends(list(frame.columns)):
+        agents, sites = (frame.iloc[:, end] for end in named)
+        return None if agents.is_unique and sites.nunique() > 1 else named
+    if frame.shape[1] != 3:
+        return None
     first, second = frame.iloc[:, 0], frame.iloc[:, 1]
     if first.is_unique or second.is_unique:
         return None
@@ -93,7 +103,10 @@ class SitePairs:
 
     @classmethod
     def of(cls, frame: Any, ends: tuple[int, int]) -> "SitePairs":
-        (agents, down), (sites, across) = (_ids(frame.iloc[:, end]) for end in ends)
+        for key in str, category_key:  # spellings merge only where that can complete the list
+            (agents, down), (sites, across) = (_ids(frame.iloc[:, end], key) for end in ends)
+            if len(agents) * len(sites) <= len(frame):
+                break
         pairs = down * len(sites) + across
         listed, first = np.unique(pairs, return_index=True)
         if len(listed) < len(pairs):
@@ -151,13 +164,14 @@ class SitePairs:
         return cells.iloc[self.rows[:, 0]]
 
 
-def _ids(column: Any) -> tuple[list[Hashable], Agents]:
+def _ids(column: Any, key: Callable[[str], str]) -> tuple[list[Hashable], Agents]:
     """The distinct ids, and each row's place among them."""
     codes, distinct = column.factorize()
     texts = [str(name).strip() for name in distinct.tolist()]
     if (blank := (codes < 0) | np.isin(codes, [c for c, x in enumerate(texts) if not x])).any():
         raise InputError(f"row {column.index[blank.argmax()]}: the {column.name} is missing")
-    ids: list[Any] = as_names(texts)
+    spelling: dict[str, str] = {}
+    ids: list[Any] = as_names([spelling.setdefault(key(text), text) for text in texts])
     ordered = sorted({*ids}) if isinstance(ids[0], int) else [*dict.fromkeys(ids)]
     places = {name: place for place, name in enumerate(ordered)}
     return ordered, np.array([places[name] for name in ids])[codes]

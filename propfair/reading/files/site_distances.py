@@ -57,11 +57,13 @@ def read_routed(path: Path, dataset: Dataset) -> Sited | None:
     if _header_row(sheet) is None and sheet.cells.shape[1] != 3:
         return None
     frame, sheet = _table(sheet, Reading(), instance.columns)
-    has_features = not {*map(name_key, instance.columns)}.isdisjoint(map(name_key, frame.columns))
-    if (ends := pair_ends(frame)) is None or (has_features and _header_row(sheet) is None):
+    if (ends := pair_ends(frame)) is None:
         return None
     ours = {*map(name_key, instance.ids)}
     first, second = ({*map(name_key, frame.iloc[:, end].unique())} == ours for end in ends)
+    has_features = {*map(name_key, instance.columns)} & {*map(name_key, frame.columns)}
+    if has_features and not (first or second):
+        return None
     with prefixed(f"{path.name}: "):
         pairs = SitePairs.of(frame, ends[::-1] if second and not first else ends)
         column = pairs.distance_column()
