@@ -17,12 +17,16 @@ from seeds import seeds
 
 import propfair as pf
 from propfair import clock
+from propfair.algorithms.optimise.centers.claims import claims_against
+from propfair.algorithms.optimise.centers.goal import Goal
 from propfair.algorithms.optimise.centers.level import Level
 from propfair.algorithms.optimise.centers.planner import Planner
+from propfair.algorithms.optimise.centers.relaxation import Relaxation
 from propfair.audit.centers.pf import ProportionalFairness
 from propfair.effort import Effort
 from propfair.instances.arithmetic import as_threshold
 from propfair.reading.plan_request import PlanRequest
+from propfair.registry import CENTER_AXIOMS
 
 WAYS = {
     "as it is": (),
@@ -191,6 +195,45 @@ def test_the_bounds_hold_wherever_the_search_is_stopped(monkeypatch):
             assert meets(repaired.cost_lower, min(rivals))
             assert not repaired.optimal or close(repaired.cost, min(rivals))
     assert stopped >= 10
+
+
+@pytest.mark.parametrize("axiom", ["prf", "prf-ii", "mpjr+", "transferable-core"])
+def test_the_tree_alone_finds_what_an_audit_of_every_plan_finds(axiom):
+    """Here groups are owed several seats, and the bound has to price their cuts."""
+    audit, effort = CENTER_AXIOMS.module(axiom).AXIOM.audit, Effort.start(workers=1)
+    for seed in seeds(1, 4):
+        table, options = crowded_case(seed)
+        table, weights, _ = (
+            np.unique(table, axis=1)[:, :9],
+            options["weights"],
+            options.pop("workers"),
+        )
+        planner = Planner(PlanRequest.for_new(table, 5, options), axiom, effort)
+        plans = {
+            plan: audit(table, center_indices=plan, workers=1, **options).interval.upper
+            for plan in combinations(range(9), 5)
+        }
+        costs = {plan: table[:, plan].min(axis=1) @ weights for plan in plans}
+        for target in (ratios := sorted({*plans.values()}))[:3]:
+            with forced("no swaps", "no master", least=0):
+                found = planner.cheapest(target, effort)
+            fair = {plan: costs[plan] for plan in plans if meets(plans[plan], target)}
+            assert found.optimal and found.reached and close(found.cost, min(fair.values()))
+            check_relaxation(Goal(planner.findings, Level(target)), fair, effort)
+        level = Level(ratios[0])
+        for plan in [x for x in plans if not level.allows(plans[x])][::6]:
+            witness = planner.findings.audit(plan, effort).witness
+            planner.findings.claims += claims_against(planner.siting, plan, witness, level)
+        for plan, ratio in plans.items():
+            assert all(cut.holds(plan) for cut in planner.findings.cuts(Level(ratio)) if cut)
+
+
+def check_relaxation(goal, fair, effort):
+    relaxation, nothing = Relaxation(goal.siting, goal.cuts, goal.best), np.zeros(9, bool)
+    relaxed = relaxation.solve(nothing, ~nothing, relaxation.start, float(goal.cost), 300, effort)
+    for plan, cost in fair.items():
+        bounds = np.where(goal.siting.slots.marks(plan), relaxed.if_open, relaxed.if_closed)
+        assert 0 < relaxed.bound <= bounds.max() <= cost
 
 
 def test_ctrl_c_leaves_a_plan_and_its_bounds(monkeypatch):
