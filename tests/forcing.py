@@ -261,7 +261,7 @@ PATHS = {
         {},
     ),
     "cells of centers": Path(
-        {"audit.coarse_centers:_FIRST_CELLS": 2, "models.under_served.farthest:_MANY": 0},
+        {"audit.coarse_centers:_FIRST_CELLS": 2},
         {"relaxed": ("audit.coarse_centers:CellSearch._relaxed", called)},
     ),
     "cells alone": Path(

@@ -16,7 +16,7 @@ import propfair as pf
 from propfair.algorithms.baselines import kmeans
 from propfair.effort import Effort, OutOfTime
 from propfair.instances.sites import Sites
-from propfair.models.under_served.farthest import farthest
+from propfair.models.under_served.farthest import farthest, most_shared
 
 SCANS = [name for name in AXIOMS if "prf" not in name and "up" not in name.split()]
 SEARCHES = {name: AXIOMS[name] for name in ("prf", "discrete prf")} | {
@@ -111,6 +111,7 @@ def test_few_cells_hold_the_ratio(name, monkeypatch):
         audit = audit_of(name, seed, 40)
         with monkeypatch.context() as patch:
             patch.setattr("propfair.audit.searched_axiom._MOST_CELLS", 4 + seed % 20)
+            patch.setattr("propfair.audit.coarse_centers._SPECKS", 8 + seed % 31)
             with forced("cells of centers", "cells alone", least=0):
                 coarse = audit()
         assert holds(coarse, audit().ratio), seed
@@ -150,14 +151,17 @@ def test_rules_choose_the_same_with_boxes(rule):
 
 
 def test_the_farthest_agent_is_never_ruled_out(monkeypatch):
-    monkeypatch.setattr("propfair.models.under_served.farthest._MANY", 0)
-    monkeypatch.setattr("propfair.models.under_served.farthest._FEW", 20)
+    for name, value in {"_MANY": 0, "_SLIM": 0, "_FEW": 20, "_SAMPLED": 5}.items():
+        monkeypatch.setattr(f"propfair.models.under_served.farthest.{name}", value)
     for seed in seeds(14):
-        X, _, options, rng = table(seed, 120)
+        X, _, options, rng = table(seed, 300)
         instance = pf.Instance.from_points(X, metric=options["metric"])
         rows, group = (rng.permutation(len(X))[: len(X) * 2 // 3] for _ in range(2))
         expected = instance.block(rows, group).max(axis=1)
         assert (farthest(Sites.at_agents(instance), rows, group) == expected).all(), seed
+        spans = instance.block(instance.everyone, group).max(axis=1)
+        shared, _ = most_shared(Sites.at_agents(instance), group, 3)
+        assert shared.tolist() == spans.argsort(kind="stable")[:3].tolist(), seed
 
 
 @pytest.mark.parametrize("weighted", [False, True])

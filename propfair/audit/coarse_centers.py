@@ -24,13 +24,15 @@ from propfair.instances.cells import Cells, Splits
 from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
 from propfair.instances.metrics import Space
-from propfair.instances.norms import Norm
+from propfair.instances.norms import ROUNDING, Norm
 from propfair.instances.placement import Placement
 from propfair.instances.sites import Sites
 from propfair.instances.weights import Copies, Weighting
 from propfair.solvers.thresholds import Maximum
 
 _FIRST_CELLS, _MORE_CELLS = 200, 150  # at first, and with each step
+_SPECKS = 1 << 18
+_ROWS_PER_STEP = 40_000  # of a witness, which take about as long as a step
 _PATIENCE = 40  # steps at the most cells in which the bound does not fall
 _SHRUNK = 1 - 1e-8  # so that a tie in the small instance hides no gain in the large one
 
@@ -39,27 +41,39 @@ Solver = Callable[[Placement, Effort, Number | None], Solved]
 
 
 class _Cover:
-    """Cells that get finer where they are pressed and, once there are enough, coarser elsewhere."""
+    """Cells that get finer where they are pressed and, once there are enough, coarser elsewhere.
 
-    def __init__(self, norm: Norm, splits: Splits, copies: Copies) -> None:
-        self.splits, self.urgency = splits, np.ones(len(copies))
-        self.cells = Cells(norm, splits.points, splits.starts(_FIRST_CELLS), copies[splits.rows])
+    They are made of *specks*, small cells that never change, so that a step reads no points.
+    """
+
+    def __init__(self, norm: Norm, points: Floats, copies: Copies) -> None:
+        splits = Splits.of(points)
+        self.rows, starts = splits.rows, splits.starts(_SPECKS)
+        self.specks = specks = Cells(norm, splits.points, starts, copies[splits.rows])
+        self.splits, self.urgency = splits.among(starts), np.ones(len(starts))
+        self._take(Cells(norm, specks.centroids, self.splits.starts(_FIRST_CELLS), specks.weights))
+
+    def _take(self, cells: Cells) -> None:
+        self.cells = cells
+        farthest = np.maximum.reduceat(cells.offsets + self.specks.radii, cells.starts)
+        self.radii = farthest * (1 + ROUNDING)
 
     def press(self, marked: Marks, count: int) -> bool:
-        """The widest of the marked cells count for twice their width. False if all are points."""
-        radii = self.cells.radii * marked
+        """The widest of the marked cells count for twice their width. False if none can be cut."""
+        radii = self.radii * (marked & (self.cells.counts > 1))
         if not radii.any():
             return False
         self.urgency *= self.cells.spread_out(1 + radii / radii.max())
         self.urgency = (self.urgency / self.urgency.max()).clip(1e-12)
-        beside = np.maximum(self.urgency, np.roll(self.urgency, 1))  # a cut is between two points
-        self.cells = replace(self.cells, starts=self.splits.starts(count, beside))
+        beside = np.maximum(self.urgency, np.roll(self.urgency, 1))  # a cut is between two specks
+        self._take(replace(self.cells, starts=self.splits.starts(count, beside)))
         return True
 
     def members(self, cells: Agents | Marks) -> Agents:
-        marked = np.zeros(len(self.cells), dtype=bool)
+        marked, inside = np.zeros(len(self.cells), bool), np.zeros(len(self.rows), bool)
         marked[cells] = True
-        return np.sort(self.splits.rows[self.cells.spread_out(marked)])
+        inside[self.rows[self.specks.spread_out(self.cells.spread_out(marked))]] = True
+        return np.flatnonzero(inside)
 
 
 class CellSearch:
@@ -86,12 +100,14 @@ class CellSearch:
         instance, candidates = self.placement.instance, self.placement.candidates
         points, reach = self.norm.space.coordinates, self.placement.measure(effort)
         effort.check()
-        self.agents = _Cover(self.norm, Splits.of(points[: instance.n]), instance.copies)
-        self.reach, self.offered = reach[self.agents.splits.rows], None
+        self.agents = _Cover(self.norm, points[: instance.n], instance.copies)
+        effort.check()
+        reach = reach.take(self.agents.rows, axis=0)
+        self.reach, self.offered = np.maximum.reduceat(reach, self.agents.specks.starts), None
         if candidates is not None:
             effort.check()
             supply = candidates.supply_up_to(self.placement.k)
-            self.offered = _Cover(self.norm, Splits.of(points[candidates.places]), supply)
+            self.offered = _Cover(self.norm, points[candidates.places], supply)
 
     def _narrow(self, effort: Effort, target: Number | None, most: int) -> None:
         count, next_witness, stalled = _FIRST_CELLS, 0, 0
@@ -115,7 +131,8 @@ class CellSearch:
             edge = _Edge(small, group, self.agents)
             if step >= next_witness or stalled == _PATIENCE:  # it takes a pass over its agents
                 self._take_witness(group, edge.nearby)
-                next_witness = 4 * step // 3 + 2
+                rows = self.agents.cells.spread_out(edge.nearby) @ self.agents.specks.counts
+                next_witness = step + max(step // 3 + 2, int(rows) // _ROWS_PER_STEP)
             pressed = self.agents.press(edge.agents, count)
             if self.offered is not None:
                 pressed |= self.offered.press(
@@ -147,19 +164,18 @@ class CellSearch:
         small = Instance(range(len(cells)), "precomputed", 1.0, weighting=weighting)
         extra = np.maximum.reduceat(self.reach, cells.starts).T
         if self.offered is None:
-            small, candidates = replace(small, table=self._gaps(cells)), None
+            small, candidates = replace(small, table=self._gaps(self.agents)), None
         else:  # no distance between two agents is asked for
             small = replace(small, space=Space(cells.centroids, self.norm.name))
-            offered, table = self.offered.cells, self._gaps(self.offered.cells)
+            offered, table = self.offered.cells, self._gaps(self.offered)
             places = small.n + np.arange(len(offered))
             candidates = Sites(small, places, extra=table, rows=table, supply=offered.weights)
         centers = Sites(small, small.n + np.arange(len(extra)), extra=np.ascontiguousarray(extra))
         return replace(placement, instance=small, centers=centers, candidates=candidates)
 
-    def _gaps(self, sites: Cells) -> Floats:
-        cells = self.agents.cells
-        lengths = self.norm.lengths(sites.centroids, cells.centroids)
-        lengths -= sites.radii[:, None] + cells.radii
+    def _gaps(self, sites: _Cover) -> Floats:
+        lengths = self.norm.lengths(sites.cells.centroids, self.agents.cells.centroids)
+        lengths -= sites.radii[:, None] + self.agents.radii
         return self.norm.distances_below(lengths) * _SHRUNK
 
 
@@ -185,5 +201,5 @@ class _Edge:
     def _plays(self, cover: _Cover) -> Floats:
         """About how much a distance near the radius varies within each cell."""
         norm = cover.cells.norm
-        own = norm.distances_above(2 * cover.cells.radii)
+        own = norm.distances_above(2 * cover.radii)
         return own + 2 * np.sqrt(own * self.radius) * (norm.space.metric == "sqeuclidean")

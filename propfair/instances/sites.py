@@ -164,9 +164,10 @@ class Sites:
             piece = slice(start, min(start + height, len(sites)))
             yield piece, self.block(sites[piece], agents)
 
-    def farthest_of(self, sites: Agents, agents: Agents) -> Numbers:
+    def farthest_of(self, sites: Agents, agents: Agents, effort: Effort = UNLIMITED) -> Numbers:
         """The distance from each of these agents to the farthest of these sites."""
-        return reduce(np.maximum, (block.max(axis=0) for _, block in self.blocks(sites, agents)))
+        blocks = self.blocks(sites, agents, effort)
+        return reduce(np.maximum, (block.max(axis=0) for _, block in blocks))
 
     def _given_rows(self, places: Agents) -> Numbers:
         if self.extra is None:

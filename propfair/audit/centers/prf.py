@@ -121,7 +121,8 @@ class Representation(Claims):
         radii = padded(placement.center_distances[pool], placement.k)[:, avoided].min(axis=1)
         instance, size = placement.instance, self.sizes[seats - 1]
         if not self.discrete:
-            traded = best_trade(instance, size, pool, radii, rough_spans(spots, pool, group))
+            spreads = rough_spans(spots, pool, group, self.effort)
+            traded = best_trade(instance, size, pool, radii, spreads)
             able = pool[radii >= radii[pool.searchsorted(traded)].min()]
             return narrowest(spots, able, size, self.effort)
         for _ in range(2):

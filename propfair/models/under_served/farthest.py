@@ -13,6 +13,8 @@ from propfair.models.under_served.bitset_tables import packed
 
 _FEW = 100_000  # distances, below which it is quickest to read them all
 _MANY = 20_000_000  # distances, from which it pays to rule out the inner agents
+_SLIM = 64  # unless there are no more spots or agents than this
+_SAMPLED = 10_000  # of many spots, which give a first bound
 
 
 def most_shared(
@@ -28,9 +30,18 @@ def most_shared(
         probes = spots.blocks(rows[:: len(rows) // 24 + 1], group, effort)
         outlying = group[np.concatenate([block.argmax(axis=1) for _, block in probes])]
         outlying = np.union1d(outlying, group[:: len(group) // 8])
+
+        def enough(some: Agents, least: Numbers) -> Number:
+            """A span within which there are `count` spots, from the likeliest of these."""
+            likely = some[np.argsort(least, kind="stable")[: count + 16]]
+            return np.sort(farthest(spots, likely, group, effort))[:count][-1]
+
+        if (stride := len(rows) // (_SAMPLED + count)) > 1:
+            span = enough(rows[::stride], farthest(spots, rows[::stride], outlying, effort))
+            for member in outlying[:, None]:
+                rows = rows[farthest(spots, rows, member, effort) <= span]
         least = farthest(spots, rows, outlying, effort)
-        likely = np.argsort(least, kind="stable")[: count + 16]
-        rows = np.flatnonzero(least <= np.sort(farthest(spots, likely, group, effort))[:count][-1])
+        rows = rows[least <= enough(rows, least)]
     spans = farthest(spots, rows, group, effort)
     best = spots.first_choices(rows[np.argsort(spans, kind="stable")[:count]], count)
     return best, spans[rows.searchsorted(best)]
@@ -38,7 +49,8 @@ def most_shared(
 
 def farthest(spots: Sites, rows: Agents, group: Agents, effort: Effort = UNLIMITED) -> Numbers:
     """The distance from each of these spots to the farthest agent of `group`."""
-    if spots.rows is None and len(rows) * len(group) > _MANY and (norm := narrow_norm(spots)):
+    is_large = len(rows) * len(group) > _MANY and min(len(rows), len(group)) > _SLIM
+    if spots.rows is None and is_large and (norm := narrow_norm(spots)):
         return _by_halves(spots, norm, rows, group, effort)
     if spots.rows is None or spots.rows.dtype == object:
         blocks = spots.blocks(rows, group, effort)
