@@ -40,6 +40,16 @@ def gain(old: Number, new: Number) -> Number:
     return math.inf if new == 0 or old == math.inf else float(old) / float(new)
 
 
+def least_of(values: Numbers) -> Any:
+    """The `min` of a flat array, in a quarter of the time if the array is short."""
+    return values[values.argmin()]
+
+
+def most_of(values: Numbers) -> Any:
+    """The same for `max`."""
+    return values[values.argmax()]
+
+
 def beyond(threshold: Number) -> Number:
     """What a gain must be above, to beat `threshold` by more than a tie."""
     return threshold * (1 + TOLERANCE) if isinstance(threshold, float) else threshold
@@ -109,7 +119,7 @@ def numeric_array(values: Any, what: str, *, distances: bool = False) -> Numbers
         raise InputError(f"{what} must be a full table of numbers: {error}") from None
     if array.dtype.kind not in "biufO":
         raise InputError(f"{what} must be real numbers, not {array.dtype.name}")
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
+    if array.dtype.kind == "f" and np.count_nonzero(np.isfinite(array)) < array.size:
         place = tuple(np.argwhere(~np.isfinite(np.atleast_1d(array)))[0])
         refuse_not_finite(np.atleast_1d(array)[place], place, what)
     return array

@@ -18,6 +18,8 @@ from propfair.instances.arithmetic import (
     Floats,
     Number,
     Numbers,
+    least_of,
+    most_of,
     nearest_float,
     whole_units,
 )
@@ -293,8 +295,8 @@ def _rescaled(points: Floats, metric: Metric) -> Space:
     largest, smallest = 0.0, 1.0
     for start in range(0, points.size, 2**17):  # in pieces, which spares a copy of large data
         sizes = abs(points.ravel()[start : start + 2**17])
-        least = sizes.min() or sizes.min(where=sizes > 0, initial=1.0)
-        largest, smallest = max(largest, sizes.max()), min(smallest, least)
+        least = least_of(sizes) or sizes.min(where=sizes > 0, initial=1.0)
+        largest, smallest = max(largest, most_of(sizes)), min(smallest, least)
     if smallest > 2.0**-400 and largest < 2.0**400:
         return Space(points, metric)
     unit = 2.0 ** max(math.frexp(largest)[1] - 400, min(0, math.frexp(smallest)[1] + 399))

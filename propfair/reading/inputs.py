@@ -157,7 +157,7 @@ def _labelled(
 
     def ordered(ids: Sequence[Hashable]) -> Labels:
         found = in_order(labels if clusters is None else labels_of_clusters(clusters, ids), ids, X)
-        return found._replace(verbatim=labels is given and clusters is None)
+        return Labels(found.codes, found.names, found.title, labels is given and clusters is None)
 
     data, held = as_data(X, metric), []
     titles = list(data.columns) if is_frame(data) and len(data) else []

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Agents
+from propfair.instances.arithmetic import Agents, least_of, most_of
 from propfair.instances.categories import is_gap
 from propfair.reading.alignment import aligned
 from propfair.reading.column_roles import Labels
@@ -23,10 +23,10 @@ def in_order(labels: Any, ids: Sequence[Hashable], X: Any) -> Labels:
 
 def _encoded(array: Any) -> tuple[Agents, list[Hashable]]:
     """Each agent's cluster as a position in the list of names, which is sorted if it can be."""
-    if array.dtype.kind == "i" and array.min() >= 0 and array.max() <= 2 * len(array):
+    if array.dtype.kind == "i" and least_of(array) >= 0 and most_of(array) <= 2 * len(array):
         used = np.bincount(array).nonzero()[0]
         has_gaps = used[-1] >= len(used)
-        return used.searchsorted(array) if has_gaps else array.astype(np.intp), [*used.tolist()]
+        return used.searchsorted(array) if has_gaps else array.astype(np.intp), used.tolist()
     values = array.tolist()
     try:
         names = list(dict.fromkeys(values))

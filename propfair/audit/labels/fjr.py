@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from propfair.audit.label_axiom import Axiom, LabelOptions
 from propfair.audit.result import Audit
-from propfair.instances.arithmetic import Number, Numbers, gain
+from propfair.instances.arithmetic import Number, Numbers, gain, least_of, most_of
 
 
 class Fjr(Axiom):
@@ -23,7 +23,7 @@ class Fjr(Axiom):
 
     def gain(self, before: Numbers, after: Numbers) -> Number:
         """The least current loss in the group, over the largest new one."""
-        return gain(before.min(), after.max())
+        return gain(least_of(before), most_of(after))
 
 
 AXIOM = Fjr()

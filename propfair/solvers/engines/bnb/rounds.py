@@ -7,7 +7,6 @@ open anchors, so lanes that no core needs only cost time.
 
 import math
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from propfair.effort import Effort
@@ -49,11 +48,13 @@ class Rounds:
         self.is_late = False
         self.pool: ThreadPoolExecutor | None = None
         self.cluster: Cluster | None = None
-        self.opened = ExitStack()
 
     def close(self) -> None:
         self.is_late = True
-        self.opened.close()
+        if self.pool:
+            self.pool.shutdown()
+        if self.cluster:
+            self.cluster.close()
 
     def play(self, lanes: list[Lane]) -> list[int]:
         """Add lanes as the work calls for them, and give the status of each after its turn.
@@ -77,8 +78,9 @@ class Rounds:
             playing = lanes
         self._here(playing, statuses, budget)
         self.work += sum(int(lane.cursor[WORK]) for lane in lanes)
-        self.is_needed_here = 2 * sum(x in (FOUND, TIED) for x in statuses.values()) > len(playing)
-        return [statuses.get(place, PAUSED) for place in range(len(lanes))]
+        outcome = [statuses.get(place, PAUSED) for place in range(len(lanes))]
+        self.is_needed_here = 2 * (outcome.count(FOUND) + outcome.count(TIED)) > len(playing)
+        return outcome
 
     def _most_lanes(self, lanes: list[Lane], threads: int) -> int:
         size = max(sum(getattr(x, "nbytes", 0) for x in lane.arrays) for lane in lanes)
@@ -93,8 +95,7 @@ class Rounds:
         if self.cluster is None:
             from .cluster import Cluster
 
-            cluster = Cluster(self.kernel, self.limits, self.effort)
-            self.cluster = self.opened.enter_context(closing(cluster))
+            self.cluster = Cluster(self.kernel, self.limits, self.effort)
         return self.cluster.threads()
 
     def _here(self, lanes: list[Lane], statuses: dict[int, int], budget: int) -> None:
@@ -117,7 +118,7 @@ class Rounds:
         if threads <= 1:
             return work()
         if self.pool is None:
-            self.pool = self.opened.enter_context(ThreadPoolExecutor(self.effort.workers))
+            self.pool = ThreadPoolExecutor(self.effort.workers)
         running = [self.pool.submit(work) for _ in range(threads)]
         while wait(running, _PAUSE).not_done:
             stopped()
