@@ -73,3 +73,12 @@ def test_peeling_bounds_every_group_at_any_scale(levels):
             pairs = zip(stakes[group].tolist(), worst, strict=True)
             gain = min(old / new if new else old and np.inf for old, new in pairs)
             assert gain <= bounds[group].min(), (seed, group)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_layout_of_a_matrix_does_not_matter(directed):
+    table = np.random.default_rng(0).random((24, 24)) * (1 - np.eye(24))
+    table = (table if directed else table + table.T)[::2, ::2]
+    layouts = table.copy(), table, np.asfortranarray(table)
+    instances = [pf.Instance.from_distances(x, directed=directed) for x in layouts]
+    assert len({pf.audit_core(x, np.arange(12) % 3, loss="max").ratio for x in instances}) == 1

@@ -10,6 +10,7 @@ from scipy import sparse
 from seeds import seeds
 
 import propfair as pf
+from propfair.effort import UNLIMITED
 
 
 def awkward(seed):
@@ -77,3 +78,12 @@ def test_audits_through_the_kernel(metric):
     wanted = ratios()
     with forced("distance kernel", least=2):
         assert ratios() == pytest.approx(wanted, rel=1e-12)
+
+
+def test_a_small_table_has_the_very_distances_of_a_block():
+    for seed in seeds(40):
+        rng = np.random.default_rng(seed)
+        points = rng.normal(size=(rng.integers(1, 40), rng.integers(1, 12)))
+        instance = pf.Instance.from_points(points)
+        by_scipy = instance.space.block(instance.everyone, instance.everyone.copy())
+        assert instance.built_matrix(UNLIMITED, by_kernel=True).tolist() == by_scipy.tolist(), seed

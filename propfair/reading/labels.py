@@ -26,7 +26,7 @@ def _encoded(array: Any) -> tuple[Agents, list[Hashable]]:
     if array.dtype.kind == "i" and least_of(array) >= 0 and most_of(array) <= 2 * len(array):
         used = np.bincount(array).nonzero()[0]
         has_gaps = used[-1] >= len(used)
-        return used.searchsorted(array) if has_gaps else array.astype(np.intp), used.tolist()
+        return used.searchsorted(array) if has_gaps else array.astype(np.intp), [*used.tolist()]
     values = array.tolist()
     try:
         names = list(dict.fromkeys(values))

@@ -17,6 +17,6 @@ class KernelView(NamedTuple):
 
     @classmethod
     def of(cls, instance: Instance, agents: Agents, effort: Effort) -> "KernelView":
-        distances = instance.float_block(agents, effort)
+        distances = np.ascontiguousarray(instance.float_block(agents, effort))
         columns = np.ascontiguousarray(distances.T) if instance.directed else distances
         return cls(distances, columns, instance.copies[agents])

@@ -14,11 +14,13 @@ from propfair.effort import Effort
 from propfair.instances.arithmetic import OUTWARD, Agents, Floats
 from propfair.instances.weights import Copies
 from propfair.models.below_limits.kernel_view import KernelView
+from propfair.models.below_limits.strains import fill_strains
 
 # A key is a float distance with an agent's position in its lowest bits, so one plain sort orders
 # each row's neighbours. Clearing the bits rounds the distance down, by a relative 4e-12 at most.
 _POSITION = (1 << 14) - 1
 _NO_SIGN = (1 << 63) - 1
+_UNSTRAINED = np.empty(0)
 
 
 class Level(NamedTuple):
@@ -32,15 +34,23 @@ class Peeler:
     """Sorts each agent's neighbours once, to peel any number of subsets."""
 
     def __init__(
-        self, view: KernelView, size: int, nearest: int, averaged: bool, effort: Effort
+        self,
+        view: KernelView,
+        size: int,
+        nearest: int,
+        averaged: bool,
+        effort: Effort,
+        inverse: Floats = _UNSTRAINED,
     ) -> None:
-        """In a group of `size` or more, a best case is made of a member's `nearest` copies."""
+        """In a group of `size` or more, a best case is made of a member's `nearest` copies.
+
+        With `inverse` stakes, strains take the place of the distances.
+        """
         self.view, self.size, self.nearest, self.averaged = view, size, nearest, averaged
-        patterns = view.distances.view(np.int64)
-        self.keys = np.empty_like(patterns)
-        for start in range(0, len(patterns), 256):
+        self.keys, self.inverse = np.empty(view.distances.shape, np.int64), inverse
+        for start in range(0, len(self.keys), 256):
             keys = self.keys[start : start + 256]
-            _fill_keys(keys, patterns[start : start + 256])
+            _fill_keys(keys, start, view.distances, view.columns, inverse)
             keys.sort(axis=1)
             effort.check()
 
@@ -50,9 +60,9 @@ class Peeler:
         """
         order, bounds = places.copy(), np.empty(len(places))
         _remove_weakest(
-            self.view.columns.view(np.int64), self.keys, self.view.copies, stakes, self.size,
+            *self.view, self.inverse, self.keys, stakes, self.size,
             self.nearest, self.averaged, enough, order, bounds,
-            np.zeros((5, len(stakes)), np.int64), np.empty((2, len(stakes))),
+            np.zeros((6, len(stakes)), np.int64), np.empty((2, len(stakes))),
         )  # fmt: skip
         return order, bounds
 
@@ -77,17 +87,26 @@ class Peeler:
 
 
 @lean_kernel
-def _fill_keys(keys: NDArray[np.int64], patterns: NDArray[np.int64]) -> None:
+def _fill_keys(
+    keys: NDArray[np.int64], first: int, distances: Floats, columns: Floats, inverse: Floats
+) -> None:
+    """The keys of the agents from `first` on, not yet sorted."""
     for i in range(len(keys)):
-        for j in range(keys.shape[1]):
-            keys[i, j] = (patterns[i, j] & ~_POSITION) | j
+        row = keys[i]
+        if len(inverse):
+            fill_strains(row, first + i, distances, columns, inverse)
+        for j in range(len(row)):
+            bits = row[j] if len(inverse) else np.float64(distances[first + i, j]).view(np.int64)
+            row[j] = (bits & ~_POSITION) | j
 
 
 @lean_kernel
 def _remove_weakest(
-    columns: NDArray[np.int64],
-    keys: NDArray[np.int64],
+    distances: Floats,
+    columns: Floats,
     copies: Copies,
+    inverse: Floats,
+    keys: NDArray[np.int64],
     stakes: Floats,
     size: int,
     nearest: int,
@@ -104,12 +123,14 @@ def _remove_weakest(
     present, reach, farthest, spare, touched = wholes[0], wholes[1], wholes[2], wholes[3], wholes[4]
     totals, best, count, weight = reals[0], reals[1], len(left), 0
     share = nearest * OUTWARD if averaged else OUTWARD
+    is_plain = count == len(keys)  # whether every key stands for one copy
     for place in range(count):
         present[left[place]] = copies[left[place]]
-        weight += copies[left[place]]
+        weight, is_plain = weight + copies[left[place]], is_plain and copies[left[place]] == 1
+    skipped = nearest - 1 if is_plain and not averaged else 0
     for place in range(count if weight >= size else 0):
-        i, seen, step, total = left[place], 0, 0, 0.0
-        here = present[keys[i, 0] & _POSITION]
+        i, seen, step, total = left[place], skipped, skipped, 0.0
+        here = present[keys[i, step] & _POSITION]
         while seen + here < nearest:
             seen, total, step = seen + here, total + here * _distance(keys[i, step]), step + 1
             here = present[keys[i, step] & _POSITION]
@@ -127,7 +148,9 @@ def _remove_weakest(
         bound, gone, count = max(bound, least), left[weakest], count - 1
         left[weakest], best[weakest] = left[count], best[count]
         left[count], bounds[count], present[gone], weight = gone, bound, 0, weight - copies[gone]
-        hits, column = 0, columns[gone]
+        hits, column = 0, wholes[5] if len(inverse) else columns[gone].view(np.int64)
+        if len(inverse):
+            fill_strains(column, gone, distances, columns, inverse)
         for place in range(count if weight >= size else 0):
             touched[np.uint64(hits)], j = place, np.uint64(left[place])
             hits += (column[j] & ~_POSITION) | gone <= farthest[j]

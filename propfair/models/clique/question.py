@@ -14,9 +14,10 @@ from propfair.models.below_limits.count_model import CountModel
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.least_limit import share_max_limit
 from propfair.models.below_limits.ordinal import ordinal_limits, within_limits
+from propfair.models.below_limits.peeling import Peeler
 from propfair.models.below_limits.question import LossQuestion
+from propfair.models.below_limits.strains import inverse_stakes
 from propfair.models.clique.conflicts import forbid_pairs
-from propfair.models.clique.strains import strained
 from propfair.models.clique.tabu_moves import moves
 from propfair.models.linear import Program, TooLarge
 
@@ -36,9 +37,8 @@ class Clique(LossQuestion):
 
     def peeled(self, effort: Effort) -> Self:
         """By strains, so that an agent counts only the neighbours who could bear it too."""
-        stakes = self.float_stakes()
-        view = strained(KernelView.of(self.instance, self.agents, effort), stakes)
-        peeler = self.peeler(view, self.size, effort)
+        view, stakes = KernelView.of(self.instance, self.agents, effort), self.float_stakes()
+        peeler = Peeler(view, self.size, self.size, self.averaged, effort, inverse_stakes(stakes))
         order, bounds = peeler.peel(np.arange(len(stakes)), np.sign(stakes))
         return self.among(order, bounds=bounds)
 
