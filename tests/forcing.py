@@ -267,6 +267,7 @@ PATHS = {
     "cells alone": Path(
         {
             "audit.centers.prf:Prf.most_distances": 0,
+            "audit.centers.prf:Prf.most_streamed": 0,
             "audit.strong_prf:StrongPrf.most_distances": -1,
         },
         {},

@@ -1,7 +1,6 @@
 """The boxes and cells by which centers are audited and chosen on large tables."""
 
 import itertools
-from contextlib import nullcontext
 from functools import partial
 
 import center_oracle as oracle
@@ -125,7 +124,7 @@ def test_shaken_copies_keep_the_ratio_and_a_planted_group_is_found(name):
     options = {"candidates": np.vstack([towns, [50, 1]])} if discrete else {}
     ratio = function(towns, towns[:3], **options).ratio
     X = towns.repeat(1500, axis=0) + np.random.default_rng(0).uniform(-1e-4, 1e-4, (9000, 2))
-    with forced("boxes of sites", "cells alone", least=0) if discrete else nullcontext():
+    with forced("boxes of sites", "cells alone", least=0):
         audit = function(X, towns[:3], alpha=ratio * 0.99, **options)
     assert ratio > 20 and audit.lower > ratio * 0.99 and holds(audit, ratio, within=1e-3)
     assert min(audit.coalition) >= 6000

@@ -33,7 +33,7 @@ from propfair.solvers.thresholds import Maximum
 _FIRST_CELLS, _MORE_CELLS = 200, 150  # at first, and with each step
 _SPECKS = 1 << 18
 _ROWS_PER_STEP = 40_000  # of a witness, which take about as long as a step
-_PATIENCE = 40  # steps at the most cells in which the bound does not fall
+_PATIENCE = 130  # cells for each step at the most cells in which the bound need not fall
 _SHRUNK = 1 - 1e-8  # so that a tie in the small instance hides no gain in the large one
 
 Marks = NDArray[np.bool_]
@@ -111,6 +111,7 @@ class CellSearch:
 
     def _narrow(self, effort: Effort, target: Number | None, most: int) -> None:
         count, next_witness, stalled = _FIRST_CELLS, 0, 0
+        patience = most // _PATIENCE + 1
         for step in itertools.count():
             effort.check()
             small, before = self._relaxed(), self.upper
@@ -129,7 +130,7 @@ class CellSearch:
                     return
                 continue
             edge = _Edge(small, group, self.agents)
-            if step >= next_witness or stalled == _PATIENCE:  # it takes a pass over its agents
+            if step >= next_witness or stalled == patience:  # it takes a pass over its agents
                 self._take_witness(group, edge.nearby)
                 rows = self.agents.cells.spread_out(edge.nearby) @ self.agents.specks.counts
                 next_witness = step + max(step // 3 + 2, int(rows) // _ROWS_PER_STEP)
@@ -141,7 +142,7 @@ class CellSearch:
             if not pressed and found.interval.optimal:
                 self._take_witness(group, edge.nearby)
                 return
-            if stalled >= _PATIENCE or self.is_settled(target):
+            if stalled >= patience or self.is_settled(target):
                 return
 
     def _level(self, target: Number | None) -> float | None:

@@ -37,6 +37,7 @@ class ScannedAxiom(CenterAxiom, ABC):
     effort: Effort
     _target: Number | None
     takes_boxes = False  # whether it has a `box_bound`
+    cost = 1  # of the scan for each distance, beside reading it
     _best: Witness
     _queue: SiteQueue | None = None
 
@@ -106,7 +107,7 @@ class ScannedAxiom(CenterAxiom, ABC):
         self.placement.measure(self.effort)
         sites, order = self.sites()
         if self.takes_boxes and self.effort.presolve and len(order):
-            self._queue = SiteQueue.if_large(sites, self.effort)
+            self._queue = SiteQueue.if_large(sites, self.effort, self.cost)
         if self._queue is not None:
             self._by_boxes(self._queue, sites, order)
             return self.goal

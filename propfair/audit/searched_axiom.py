@@ -22,13 +22,16 @@ class SearchedAxiom(CenterAxiom, ABC):
     """A group may gain no less as it gets farther from centers, and nearer to what it shares."""
 
     most_distances: int  # from agents to candidates or agents, for a search of the rows themselves
+    most_streamed = 0  # the same for its bounds by blocks, which take 400 s for these
 
     @abstractmethod
     def objective(self, placement: Placement, effort: Effort) -> Claims: ...
 
     def solve(self, placement: Placement, effort: Effort, target: Number | None) -> Solved:
         spots = placement.candidates or placement.agents
-        fits = len(spots) * placement.instance.n <= self.most_distances
+        distances = len(spots) * placement.instance.n
+        is_small = distances <= self.most_distances
+        fits = is_small or distances < self.most_streamed * min(effort.seconds_left / 400, 1)
         norm = norm_if_large(spots) if fits else narrow_norm(spots)
         if norm is None or not effort.presolve:
             return self._by_rows(placement, effort, target)
@@ -37,7 +40,7 @@ class SearchedAxiom(CenterAxiom, ABC):
         short = effort.share(_SHORT_SHARE) if fits else effort
         claims = self.objective(placement, short)
         cells = CellSearch(placement, norm, self._by_rows, claims)
-        first = cells.run(short, target, _FEW_CELLS if fits else _MOST_CELLS)
+        first = cells.run(short, target, _FEW_CELLS if is_small else _MOST_CELLS)
         if not fits or (cells.is_settled(target) and not effort.second_engine):
             return first
         return _together(self._by_rows(placement, effort, target), first)

@@ -66,7 +66,7 @@ def audit_mpjr_plus(X: Any, centers: Any = None, **options: Unpack[SiteOptions])
 
 
 class MpjrPlus(DcMpjrPlus):
-    name, title = "mpjr+", "mPJR+"
+    name, title, cost = "mpjr+", "mPJR+", 10
     satisfied = DcMpjrPlus.satisfied
     violated = DENIED_SEATS
 

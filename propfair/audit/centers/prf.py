@@ -200,7 +200,8 @@ class _ProvenRepresentation(Representation):
 
 
 class Prf(SearchedAxiom):
-    name, title, most_distances = "prf", "PRF", MAX_PAIRS
+    name, title = "prf", "PRF"
+    most_distances, most_streamed = MAX_PAIRS, 40_000_000_000
     centers_are_candidates = marks_discrete = True
     satisfied = (
         "Every group has the centers that its size entitles it to, as near as its own spread."

@@ -19,7 +19,9 @@ if TYPE_CHECKING:  # small inputs do not load Numba
     from propfair.instances.box_tree import BoxTree
     from propfair.models.balls.cuts import Cuts, View
 
-_MANY_DISTANCES = 50_000_000  # below this, reading them all is quicker than loading the kernels
+# In the plane, fewer distances are quicker to read than to bound. Each further dimension triples
+# that, up to as many as take about a minute.
+_MANY_DISTANCES, _MOST_FACTOR = 200_000_000, 100
 _FEW_DIMENSIONS = 8  # past this, boxes rule out too little
 _BATCH = 32
 # The grain of each look at a box, beside its own width. A bound from an earlier round gets cheap
@@ -36,9 +38,13 @@ def narrow_norm(sites: Sites) -> Norm | None:
     return norm if norm and norm.space.coordinates.shape[1] <= _FEW_DIMENSIONS else None
 
 
-def norm_if_large(sites: Sites) -> Norm | None:
-    """The same, if there are enough distances for boxes to save work."""
-    return narrow_norm(sites) if len(sites) * sites.instance.n >= _MANY_DISTANCES else None
+def norm_if_large(sites: Sites, cost: int = 1) -> Norm | None:
+    """The same, if boxes save work where each distance takes `cost` times as long as to read it."""
+    work = cost * len(sites) * sites.instance.n
+    if work < _MANY_DISTANCES or (norm := narrow_norm(sites)) is None:
+        return None
+    dimensions = norm.space.coordinates.shape[1] - (norm.space.metric == "haversine")
+    return norm if work >= _MANY_DISTANCES * min(3 ** (dimensions - 2), _MOST_FACTOR) else None
 
 
 class SiteQueue:
@@ -52,8 +58,8 @@ class SiteQueue:
         self._given: list[_Entry] = []
 
     @classmethod
-    def if_large(cls, sites: Sites, effort: Effort) -> "SiteQueue | None":
-        if (norm := norm_if_large(sites)) is None:
+    def if_large(cls, sites: Sites, effort: Effort, cost: int = 1) -> "SiteQueue | None":
+        if (norm := norm_if_large(sites, cost)) is None:
             return None
         from propfair.instances.box_tree import BoxTree
 
