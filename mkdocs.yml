@@ -14,6 +14,7 @@ nav:
       - centers.md
       - best-centers.md
       - repair.md
+      - price.md
       - fairest.md
   - Research:
       - gallery.md

@@ -12,8 +12,14 @@ from .algorithms.optimise.centers.best_centers import repair_centers as repair_c
 from .algorithms.optimise.centers.results import CheapestCenters as CheapestCenters
 from .algorithms.optimise.centers.results import FairestCenters as FairestCenters
 from .algorithms.optimise.centers.results import RepairedCenters as RepairedCenters
+from .algorithms.optimise.cheapest.cheapest_clustering import (
+    cheapest_clustering as cheapest_clustering,
+)
+from .algorithms.optimise.cheapest.result import CheapestClustering as CheapestClustering
 from .algorithms.optimise.fairest import Fairest as Fairest
 from .algorithms.optimise.fairest import fairest_clustering as fairest_clustering
+from .algorithms.optimise.frontier.frontier import frontier as frontier
+from .algorithms.optimise.frontier.result import Frontier as Frontier
 from .algorithms.optimise.repair import repair as repair
 from .algorithms.optimise.repair_result import Repair as Repair
 from .algorithms.scoring import fairness_scorer as fairness_scorer

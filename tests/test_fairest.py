@@ -96,7 +96,7 @@ def method(request, monkeypatch):
     monkeypatch.setattr(search.Judge, "fair_starts", lambda judge: [judge.best.labels])
     if request.param == "master":
         monkeypatch.setattr(search, "MAX_CLUSTERS", 0)
-        monkeypatch.setattr(search._FairestSearch, "_search_locally", lambda self: None)
+        monkeypatch.setattr(search.FairestSearch, "_search_locally", lambda self: None)
     return request.param
 
 

@@ -183,7 +183,7 @@ def method(request, monkeypatch):
         monkeypatch.setattr(Judge, "is_compiled", False)
     if request.param == "master":
         monkeypatch.setattr(fairest, "MAX_CLUSTERS", 0)
-        monkeypatch.setattr(fairest._FairestSearch, "_search_locally", lambda self: None)
+        monkeypatch.setattr(fairest.FairestSearch, "_search_locally", lambda self: None)
     return request.param
 
 

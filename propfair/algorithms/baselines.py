@@ -50,7 +50,7 @@ def kmeans(
     labels = _nearest(points, centers)[0]
     if len(used := np.unique(labels[instance.agents])) < centers.shape[0]:
         labels = _nearest(points, centers[used])[0]
-    labels = _by_first_member(labels)
+    labels = by_first_member(labels)
     if is_sparse(given):
         return labels, _means(given, mass, labels)
     clusters = (np.flatnonzero((labels == x) & (mass > 0)) for x in range(labels.max() + 1))
@@ -151,7 +151,7 @@ def _chances(mass: Floats) -> Floats | None:
     return None if mass.min() == 1 else mass / mass.sum()
 
 
-def _by_first_member(labels: Agents) -> Agents:
+def by_first_member(labels: Agents) -> Agents:
     _, first, codes = np.unique(labels, return_index=True, return_inverse=True)
     return first.argsort().argsort()[codes]
 

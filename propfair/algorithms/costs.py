@@ -5,11 +5,15 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError
+from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric
 from propfair.instances.pair_limit import check_clusters_paired
+from propfair.models.loss import clusters_of
 from propfair.reading.inputs import as_clustering
 
 COSTS = ("within-cluster", "k-means", "k-medoids")
+_FEW = 1_000  # rows, whose pairs are summed about as quickly as their distances to a mean
 
 
 def clustering_costs(
@@ -48,19 +52,70 @@ def clustering_costs(
         raise InputError("costs need distances, but the instance has only a loss function")
     check_clusters_paired(clustering, "the costs")
     within = means = medoids = 0.0
-    labelled = clustering.labels[instance.agents]
-    for label in np.unique(labelled):
-        members = instance.agents[labelled == label]
-        mass = instance.in_user_weights(instance.copies[members]).astype(np.float64)
+    weights = user_mass(instance)
+    for members in clusters_of(instance, clustering.labels):
+        mass = weights[members]
         shares = mass / mass.sum()
         sums = np.zeros(len(members))  # of the distances to each member
         for piece, block in instance.blocks(members, members):
-            if block.dtype == object:
-                distances = np.vectorize(instance.in_user_units, otypes=[float])(block)
-            else:
-                distances = block * float(instance.unit)
+            distances = in_user_floats(instance, block)
             sums += mass[piece] @ distances
             means += float(mass[piece] @ distances**2 @ shares) / 2
         within += float(sums @ shares) / 2
         medoids += float(sums.min())
     return dict(zip(COSTS, (within, means, medoids), strict=True))
+
+
+def kmeans_cost(instance: Instance, labels: Agents) -> float:
+    """The k-means cost alone. For many Euclidean points it measures no pairs."""
+    space, weights, cost = instance.space, user_mass(instance), 0.0
+    has_means = is_euclidean(instance) and space is not None and not space.is_sparse
+    for members in clusters_of(instance, labels):
+        mass = weights[members]
+        if space is not None and has_means and instance.n > _FEW:
+            points = in_user_floats(
+                instance, space.coordinates[members] - space.coordinates[members[0]]
+            )
+            cost += float(mass @ ((points - mass @ points / mass.sum()) ** 2).sum(axis=1))
+            continue
+        for piece, block in instance.blocks(members, members):
+            cost += (
+                float(mass[piece] @ in_user_floats(instance, block) ** 2 @ (mass / mass.sum())) / 2
+            )
+    return cost
+
+
+def is_euclidean(instance: Instance) -> bool:
+    """Whether the distances are known to be those of points in a Euclidean space."""
+    return instance.metric == "euclidean"
+
+
+def user_mass(instance: Instance) -> Floats:
+    return instance.in_user_weights(instance.copies).astype(np.float64)
+
+
+def in_user_floats(instance: Instance, block: Numbers) -> Floats:
+    if block.dtype == object:
+        return np.vectorize(instance.in_user_units, otypes=[float])(block)
+    return block * float(instance.unit)
+
+
+def squared_distances(instance: Instance, rows: Agents) -> Floats:
+    """As the k-means cost counts them: in the user's units, and the mean of the two ways."""
+    squares = in_user_floats(instance, instance.block(rows, rows)) ** 2
+    return (squares + squares.T) / 2
+
+
+def check_squares_fit(instance: Instance) -> None:
+    """Sums of squared distances, times two weights, must neither overflow nor vanish."""
+    few, mass = instance.everyone[:_FEW], user_mass(instance)
+    reach = max(
+        x.max() for _, x in instance.blocks(few[: _FEW**2 // instance.n + 1], instance.everyone)
+    )
+    size = instance.in_user_units(instance.number(reach))
+    if reach and not all(
+        1e-100 < size * x < 1e100 for x in (1, float(mass.min()), float(mass.sum()))
+    ):
+        raise InputError(
+            "these distances or weights are too large or too fine for costs: rescale them"
+        )

@@ -5,6 +5,7 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from numbers import Rational
 from typing import Any
 
@@ -93,6 +94,19 @@ def audit_certificate(
         clusters = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
         name, data = FunctionLoss.name, _loss_table(instance, loss, [*clusters, sorted(members)])
     return head | {"losses": [name], "labels": labels.tolist()} | data | _proof(steps)
+
+
+def fairest_certificate(audits: Sequence[Certificate], lower: Number) -> Certificate:
+    """The claim that no clustering of whole rows is below `lower`, and that one has the ratio
+    which its `audits` claim at most. There is one of those for each loss.
+    """
+    upper = max((x["upper"] for x in audits), key=lambda x: math.inf if x == "inf" else Fraction(x))
+    own = {"claim": "fairest", "losses": [x["losses"][0] for x in audits], "lower": _ratio(lower)}
+    data = max(audits, key=lambda x: "proof" in x)  # which has every row
+    left_out = "proof", "coalition", "coalition_weights"
+    fields = {key: entry for key, entry in data.items() if key not in left_out} | own
+    proofs = {"proofs": [x["proof"] for x in audits]} if all("proof" in x for x in audits) else {}
+    return fields | {"upper": upper} | proofs
 
 
 def cohesion_certificate(

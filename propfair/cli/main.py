@@ -19,8 +19,9 @@ from propfair.cli.options import with_option_groups
 from propfair.cli.output import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED, NOT_PROVEN, notice
 from propfair.errors import InputError, ProofError, Undecided
 
-COMMANDS = """audit bounds cheapest_centers cluster cohesive compare export fairest_centers gallery
-least_quota repair repair_centers search verify"""
+COMMANDS = """audit bounds cheapest_centers cheapest_clustering cluster cohesive compare export
+fairest_centers fairest_clustering frontier gallery least_quota repair repair_centers search
+verify"""
 
 
 def build_app() -> typer.Typer:

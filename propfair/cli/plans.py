@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from propfair.cli import options, output
+from propfair.cli.exhibits import Exhibits, write_if_reached
 from propfair.errors import InputError
 from propfair.registry import CENTER_AXIOMS
-from propfair.report.figure_files import check_figure_path
-from propfair.report.table_files import check_table_path, write_table
 
 if TYPE_CHECKING:
     from propfair.algorithms.optimise.centers.results import CenterPlan
 
-_SECONDS_PER_PICTURE = 1.0
-
 Target = Annotated[str, Option(metavar="ALPHA", help="The ratio to reach; inf asks for none.")]
+Keep = Annotated[
+    list[str] | None, Option(metavar="A,B", help="The candidates that must be open, by name.")
+]
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,12 @@ class Choice:
     k: Annotated[int | None, Option("-k", "--k", metavar="K", help="The number of centers.")] = None
     candidates: options.Candidates = None
     axiom: Annotated[str, Option(metavar="A", help=options.or_own(*CENTER_AXIOMS))] = "pf"
-    keep: Annotated[
-        list[str] | None, Option(metavar="A,B", help="The candidates that must be open, by name.")
-    ] = None
+    keep: Keep = None
     quota: options.QuotaName = None
 
 
 @dataclass(frozen=True)
-class Outputs:
+class Outputs(Exhibits):
     out: Annotated[
         Path | None,
         Option("--out", "-o", metavar="FILE", help="A row per center: CSV, TSV or xlsx."),
@@ -42,12 +40,6 @@ class Outputs:
     labels_out: Annotated[
         Path | None, Option(metavar="FILE", help="A row per agent, with its nearest center.")
     ] = None
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw it: .png, .svg or .pdf.")] = None
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write one self-contained page.")
-    ] = None
-    save: options.Save = None
-    json: options.Json = False
 
 
 def target_ratio(text: str) -> Any:
@@ -66,11 +58,9 @@ class Planning:
         centers: Path | None = None,
     ) -> None:
         options.quota_rule(choice.quota)
-        files = [outputs.out, outputs.labels_out, outputs.plot, outputs.report, outputs.save]
-        output.check_outputs(files, [*source.files, choice.candidates, centers])
-        check_table_path(outputs.out)
-        check_table_path(outputs.labels_out)
-        check_figure_path(outputs.plot)
+        outputs.check(
+            [outputs.out, outputs.labels_out], [*source.files, choice.candidates, centers]
+        )
         from propfair.cli.subject import load_with_candidates
 
         self.choice, self.outputs, self.budget = choice, outputs, budget
@@ -96,11 +86,7 @@ class Planning:
         names = listed.names(instance) if listed else None
         known = [*(names or instance.ids)]
         keep = [name for text in choice.keep or () for name in column_list(text, known)]
-        pictures = (outputs.plot is not None) + (outputs.report is not None)
-        self.budget.set_aside(_SECONDS_PER_PICTURE * (pictures + bool(pictures)))
-        limits = self.budget.share()
-        limits["time_limit"] *= 1 if outputs.save is None else 0.8
-        return limits | {
+        return outputs.limits(self.budget) | {
             "X": instance,
             "candidates": listed.values if listed else choice.candidates,
             "names": names,
@@ -109,28 +95,21 @@ class Planning:
             "quota": rule_of(self.dataset, choice.quota),
         }
 
+    def present(self, centers: Path) -> dict[str, Any]:
+        """The centers in a file, as the library takes them."""
+        from propfair.reading.files.site_files import read_sites
+
+        sites = read_sites(centers, self.dataset, self.listed)
+        indices = sites.candidates if self.listed else sites.agents
+        return {"center_indices": indices} if indices else {"centers": sites.values}
+
     def finish(self, plan: "CenterPlan", reached: bool = True) -> None:
         """A plan that misses its target is printed and reported, but not written as a table."""
         outputs = self.outputs
-        output.print_result(plan, outputs.json)
-        if plan.interrupted:
-            raise Exit(output.INTERRUPTED)
-        if outputs.plot is not None:
-            plan.plot(outputs.plot)
-        if outputs.report is not None:
-            plan.report(outputs.report, self.dataset.name)
-        if outputs.save is not None:
-            with output.proving():
-                plan.save(outputs.save, self.budget.share()["time_limit"])
+        outputs.write(plan, self.dataset.name, self.budget)
         for path, columns in (outputs.out, self._centers), (outputs.labels_out, _assignment):
-            if path is not None and reached:
-                write_table(path, columns(plan))
             if path is not None:
-                output.notice(
-                    f"Wrote {path}."
-                    if reached
-                    else f"Did not write {path}: the target is not reached."
-                )
+                write_if_reached(path, columns(plan), reached)
         if not reached:
             raise Exit(output.NOT_PROVEN)
 

@@ -1,7 +1,7 @@
 """`propfair repair-centers`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -24,11 +24,8 @@ def repair_centers(
     alpha = plans.target_ratio(target)
     planning = plans.Planning(source, choice, outputs, budget, centers)
     from propfair.algorithms.optimise.centers import best_centers
-    from propfair.reading.files.site_files import read_sites
 
-    sites = read_sites(centers, planning.dataset, planning.listed)
-    indices = sites.candidates if planning.listed else sites.agents
-    placed: dict[str, Any] = {"center_indices": indices} if indices else {"centers": sites.values}
+    placed = planning.present(centers)
     with working("Searching"):
         plan = best_centers.repair_centers(
             k=choice.k, target=alpha, **placed, **planning.arguments()

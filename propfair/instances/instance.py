@@ -82,6 +82,7 @@ class Instance(Units):
     notes: tuple[str, ...] = ()  # what reading the input left out or assumed
     directed: bool = False
     weighting: Weighting | None = None  # None if every row is one agent
+    scaling: tuple[Floats, Floats] | None = None  # the columns' former means and deviations
 
     @classmethod
     def from_points(
@@ -351,7 +352,8 @@ class Instance(Units):
         directed = self.directed and callable(metric)
         new = Instance.from_points(points, metric=metric, columns=self.columns, directed=directed)
         space = new.space and self.weighting and new.space.fitted_to(self.copies)
-        return replace(new, ids=self.ids, weighting=self.weighting, space=space or new.space)
+        new = replace(new, ids=self.ids, weighting=self.weighting, space=space or new.space)
+        return replace(new, scaling=self.scaling) if points is self.points else new
 
     def measures_by(self, metric: Metric) -> bool:
         """Whether these distances are those of `metric`."""

@@ -34,4 +34,5 @@ def standardised(instance: Instance) -> tuple[Instance, Floats, Floats]:
     deviation[np.ptp(counted, axis=0) == 0] = 1
     metric = instance.space.metric if callable(instance.space.metric) else instance.metric
     new = instance.measured((points - mean) / deviation, metric)
-    return replace(new, notes=(*instance.notes, "The columns are standardised.")), mean, deviation
+    notes = (*instance.notes, "The columns are standardised.")
+    return replace(new, notes=notes, scaling=(mean, deviation)), mean, deviation

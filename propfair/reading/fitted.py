@@ -191,6 +191,11 @@ def _as_in(X: Any, instance: Instance) -> Instance:
     return instance.with_weights(X.weights) if weighted else instance
 
 
+def seen_by(model: Any, X: Any) -> Any:
+    """Further rows as the last step of a fitted model would see them."""
+    return _seen(_steps(model), X)
+
+
 def _seen(steps: list[Any], X: Any) -> Any:
     for transformer in steps[:-1]:
         X = _transformed(transformer, X)

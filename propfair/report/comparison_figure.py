@@ -59,12 +59,17 @@ def _ratio_axis(axes: Any) -> None:
     """Logarithmic, so that ratios near 1 stay apart beside large ones."""
     top = max(1.05, axes.dataLim.y1)
     axes.set(yscale="log", ylim=(top**-0.04, top**1.04))
+    ratio_ticks(axes.yaxis, top)
+
+
+def ratio_ticks(axis: Any, top: float) -> None:
+    """Round ratios on a logarithmic axis."""
     if top < 4:
-        axes.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5]))
+        axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5]))
     else:
-        axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 3, 5) if top < 200 else (1,)))
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_locator(ticker.NullLocator())
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 3, 5) if top < 200 else (1,)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(ticker.NullLocator())
 
 
 def _draw_curve(axes: Any, table: Any, style: dict[str, Any]) -> None:

@@ -5,7 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import centers_ratio, clustering_ratio, cohesion, instance_value, misreport, ruled_out
+from . import (
+    centers_ratio,
+    clustering_ratio,
+    cohesion,
+    fairest,
+    instance_value,
+    misreport,
+    ruled_out,
+)
 from .geometry import TOLERANCE
 from .keys import doubtful_keys, ignored_keys
 from .reading import INF, File, Refused, Refuted, read, require
@@ -17,6 +25,7 @@ MALFORMED = (ArithmeticError, AttributeError, IndexError, RecursionError, TypeEr
 Check = Callable[[File, Watcher], Evidence | ruled_out.RuledOut]
 KINDS: dict[str, tuple[Check, list[str]]] = {  # each kind's check, and the keys that it adds
     "instance-value": (instance_value.check, instance_value.KEYS),
+    "fairest": (fairest.check, fairest.KEYS),
     "clustering-ratio": (clustering_ratio.check, clustering_ratio.KEYS),
     "algorithm-ratio": (clustering_ratio.check, [*clustering_ratio.KEYS, "algorithm"]),
     "centers-ratio": (centers_ratio.check, centers_ratio.KEYS),

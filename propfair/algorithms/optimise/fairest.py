@@ -1,7 +1,7 @@
 """Propose a clustering, audit it, and rule out whatever its deviating group would also beat."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Unpack
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from propfair.algorithms.greedy import nearest_agents
 from propfair.algorithms.optimise.about_centers import refuse_centers
+from propfair.algorithms.optimise.audited_labels import AuditedLabels, cluster_sizes
 from propfair.algorithms.optimise.clusterings import list_clusterings
 from propfair.algorithms.optimise.enumeration import Enumeration
 from propfair.algorithms.optimise.judge import Judge, Threat
@@ -16,6 +17,7 @@ from propfair.algorithms.optimise.local.reshaping import Shape
 from propfair.algorithms.optimise.local.search import LocalSearch
 from propfair.algorithms.optimise.local.single_moves import descend_by_moves
 from propfair.audit.any_axiom import SolverOptions
+from propfair.audit.certificates import fairest_certificate
 from propfair.audit.label_axiom import Axiom
 from propfair.audit.ratio import Ratio
 from propfair.effort import Effort, until_stopped
@@ -28,6 +30,7 @@ from propfair.instances.quota import Quota, QuotaRule
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss
 from propfair.reading.inputs import as_instance
+from propfair.report.summary import Preface
 from propfair.report.text import ratio_text
 
 MAX_CLUSTERS = 2**18
@@ -36,7 +39,7 @@ MAX_MASTER = 100_000  # pairs of agents, times k
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Fairest(Ratio):
+class Fairest(AuditedLabels, Ratio):
     """The value of an instance: the least ratio of any clustering that keeps each row whole.
 
     Attributes
@@ -47,6 +50,8 @@ class Fairest(Ratio):
         Proven bounds on the value. No clustering is below `lower`.
     ratio, fraction, optimal, interrupted, verdict
         As for an `Audit`. "violated" means that no such clustering satisfies the axiom.
+    audit, audits
+        The `Audit` of `labels`. Under `loss="both"` there is one of `audits` for each loss.
     axiom, loss, k, quota, rule
         What was asked for. `quota` is a weight, and `rule` is how it was given.
 
@@ -57,13 +62,23 @@ class Fairest(Ratio):
     With k = 2, the least core ratio under average loss is 1.
     """
 
-    labels: Agents
-    k: int
-    quota: float
-    rule: QuotaRule
-    axiom: str
-    loss: str
-    ratio_name: str
+    @property
+    def labels(self) -> Agents:
+        """Each agent's cluster."""
+        return self.clustering.labels
+
+    def certificate(self, time_limit: float | None = 60) -> dict[str, Any]:
+        """What `save` writes: that no clustering is below `lower`, and `labels` within `upper`."""
+        effort, parts = Effort.start(time_limit=time_limit), []
+        for done, audit in enumerate(self.audits):
+            at_upper = replace(audit, interval=Interval(audit.interval.lower, self.interval.upper))
+            seconds = effort.seconds_left / (len(self.audits) - done)
+            parts.append(at_upper.certificate(seconds))
+        return fairest_certificate(parts, self.interval.lower)
+
+    @property
+    def _preface(self) -> Preface:
+        return Preface(str(self), ("cluster", "size"), [*enumerate(cluster_sizes(self.clustering))])
 
     def to_dict(self) -> dict[str, Any]:
         asked = self._json("axiom", "loss", "k", "quota")
@@ -72,9 +87,7 @@ class Fairest(Ratio):
 
     def to_frame(self) -> Any:
         """A row per agent, indexed by id, with its cluster."""
-        import pandas as pd
-
-        return pd.DataFrame({"cluster": self.labels}, index=pd.Index(self.instance.ids, name="id"))
+        return self._frame(cluster=self.labels)
 
     def __str__(self) -> str:
         quota = f" and a quota of {self.quota:,}" * (self.rule != "hare")
@@ -134,17 +147,18 @@ def fairest_clustering(
     effort = Effort.start(**solving)
     instance = as_instance(X, metric, weights=weights)
     judge = Judge(instance, Quota.of(instance, k, quota), axiom, loss, effort)
-    search, nearest = _FairestSearch(judge, checked_seed(seed)), instance.everyone
+    search, nearest = FairestSearch(judge, checked_seed(seed)), instance.everyone
     with until_stopped():
         nearest = nearest_agents(judge.given, effort)
         search.run()
-    labels = np.zeros(instance.n, dtype=np.intp)
-    labels[instance.agents] = np.unique(judge.best.labels, return_inverse=True)[1]
-    bounds = Interval(search.lower, judge.best.ratio.upper)
-    return Fairest(judge.given, bounds, labels=labels[nearest], **judge.question)
+    best = judge.best if judge.best.audits else judge.audit(judge.best.labels)
+    audits = judge.audits_of(judge.labelled(best.labels, nearest), best)
+    return Fairest(
+        judge.given, Interval(search.lower, best.ratio.upper), audits=audits, **judge.question
+    )
 
 
-class _FairestSearch:
+class FairestSearch:
     def __init__(self, judge: Judge, seed: int) -> None:
         self.judge, self.instance, self.effort = judge, judge.instance, judge.effort
         self.lower, self.seed = judge.instance.number(1), seed

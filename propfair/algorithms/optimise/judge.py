@@ -4,16 +4,19 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from propfair.algorithms.baselines import by_first_member
 from propfair.algorithms.capture import greedy_capture
 from propfair.algorithms.greedy import greedy_clustering
 from propfair.algorithms.line import is_line, line_clustering
 from propfair.algorithms.optimise.tally import Tally, tally_of
+from propfair.algorithms.optimise.targets import checked_target
 from propfair.audit.cohesion import exact_subroutine
 from propfair.audit.label_axiom import find_axiom
 from propfair.audit.result import Audit
@@ -26,6 +29,7 @@ from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval, combined
 from propfair.instances.quota import Quota
 from propfair.models.loss import Loss, find_losses
+from propfair.reading.new_rows import NewRows
 
 
 class Demand(NamedTuple):
@@ -78,6 +82,7 @@ class Judge:
         self, given: Instance, quota: Quota, axiom: Any, loss: Any, effort: Effort
     ) -> None:
         self.axiom, self.losses = find_axiom(axiom), find_losses(loss, given)
+        self.loss_asked, self.new_rows = loss, NewRows.like(given)
         self.given = self.instance = given = self.axiom.arithmetic_for(given, self.losses)
         if len(given.agents) < given.n:
             self.instance = given.subset(given.agents)
@@ -107,6 +112,7 @@ class Judge:
         name = self.axiom.ratio_name(self.losses)
         asked = {"axiom": self.axiom.name, "loss": loss, "ratio_name": name}
         return asked | {
+            "new_rows": self.new_rows,
             "k": self.quota.k,
             "quota": self.quota.in_user_units,
             "rule": self.quota.rule,
@@ -142,6 +148,39 @@ class Judge:
             self.best = audited
         return audited
 
+    def tightened(self, audited: Audited, share: float = 1) -> Audited:
+        """Seek the ratio itself. The bounds that were proven before still hold."""
+        if audited.ratio.optimal:
+            return audited
+        again = self.audit(audited.labels, share=share)
+        if not audited.audits:
+            return again
+        ratio = Interval(
+            max(again.ratio.lower, audited.ratio.lower), min(again.ratio.upper, audited.ratio.upper)
+        )
+        both = Audited(again.labels, ratio, [*map(_joined, again.audits, audited.audits)])
+        if both.ratio.upper <= self.best.ratio.upper:
+            self.best = both
+        return both
+
+    def labelled(self, labels: Agents, nearest: Agents) -> Clustering:
+        """Of all rows given, numbered by first member. Each has the label of its `nearest`."""
+        numbered = np.zeros(self.given.n, dtype=np.intp)
+        numbered[self.given.agents] = by_first_member(labels)
+        return Clustering(self.given, numbered[nearest], range(numbered.max() + 1), self.quota)
+
+    def audits_of(self, clustering: Clustering, audited: Audited) -> list[Audit]:
+        """The same audits, about all the rows that were given and under the user's names."""
+        agents, audits = self.given.agents, []
+        for audit in audited.audits:
+            group = replace(audit.found.group, agents=agents[audit.found.group.agents])
+            found = replace(audit.found, group=group)
+            audits.append(replace(audit, instance=self.given, subject=clustering, found=found))
+        return audits
+
+    def checked_target(self, target: object) -> Number:
+        return checked_target(target, self.instance.exact)
+
     @contextmanager
     def stage(self, share: float) -> Iterator[None]:
         """Give a block `share` of the time left, and go on after it if that runs out."""
@@ -164,3 +203,11 @@ class Judge:
                     offers = np.full_like(offers, offers.max())
                 found.append(Threat(loss, group, offers))
         return found
+
+
+def _joined(one: Audit, other: Audit) -> Audit:
+    """Of two audits of one clustering, the better coalition and the lower ceiling."""
+    audit = max(one, other, key=lambda x: x.interval.lower)
+    upper = max(audit.interval.lower, min(one.interval.upper, other.interval.upper))
+    interval = Interval(audit.interval.lower, upper)
+    return replace(audit, interval=interval, found=replace(audit.found, interval=interval))

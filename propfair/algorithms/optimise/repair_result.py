@@ -1,6 +1,7 @@
 """What `repair` returns."""
 
-from collections.abc import Hashable, Sequence
+import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,17 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from propfair.algorithms.costs import COSTS, clustering_costs
+from propfair.algorithms.optimise.audited_labels import AuditedLabels
 from propfair.audit.ratio import Ratio
-from propfair.instances.quota import Quota, QuotaRule
+from propfair.instances.quota import Quota
 from propfair.report.escaping import json_ready
 from propfair.report.setting import Setting
+from propfair.report.summary import Preface
 from propfair.report.text import number, ratio_text, table
 
 _SHOWN = 20  # moves in the text
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Repair(Ratio):
+class Repair(AuditedLabels, Ratio):
     """A repaired clustering, with its exact audit.
 
     Attributes
@@ -36,6 +39,9 @@ class Repair(Ratio):
         Those of the repaired clustering, as for an `Audit`.
     before
         The same for the given clustering, as in `before.ratio`.
+    audit, audits
+        The `Audit` of `labels`. Under `loss="both"` there are two `audits`, and `audit` is the one
+        with the larger ratio.
     cost_before, cost_after : dict
         The costs, as from `clustering_costs`.
     target, axiom, loss, k, k_inferred, quota, rule
@@ -54,13 +60,7 @@ class Repair(Ratio):
     before: Ratio
     target: float
     reached: bool
-    axiom: str
-    loss: str
-    k: int
     k_inferred: bool
-    quota: float
-    rule: QuotaRule
-    ratio_name: str
 
     @property
     def moved(self) -> list[int]:
@@ -89,11 +89,8 @@ class Repair(Ratio):
 
     def to_frame(self) -> Any:
         """A row per agent, with its cluster before and after."""
-        import pandas as pd
-
-        columns = {"before": self.labels_before, "cluster": self.labels}
-        frame = pd.DataFrame(columns, index=pd.Index(self.instance.ids, name="id"))
-        return frame.assign(moved=self.labels != self.labels_before)
+        moved = self.labels != self.labels_before
+        return self._frame(before=self.labels_before, cluster=self.labels, moved=moved)
 
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types, with the moves and the costs."""
@@ -102,30 +99,36 @@ class Repair(Ratio):
             "before": self.before.to_dict(),
             "moved": [{"id": name, "from": old, "to": new} for name, old, new in self._moves],
             "moved_weight": self.moved_weight,
-            "cost_before": self.cost_before if self.instance.is_measured else None,
-            "cost_after": self.cost_after if self.instance.is_measured else None,
+            "cost_before": self.cost_before if self._has_costs else None,
+            "cost_after": self.cost_after if self._has_costs else None,
         }
         return json_ready(asked | super().to_dict() | changes | {"labels": self.labels})
 
     def __str__(self) -> str:
-        ratios = ratio_text(self.before.interval), ratio_text(self.interval)
-        changes = [("ratio", *ratios, "")]
-        for cost in COSTS if self.instance.is_measured else ():  # else there was no time for them
-            old, new = self.cost_before[cost], self.cost_after[cost]
-            change = f"{new / old - 1:+.1%}" if old else ""
-            changes.append((f"{cost} cost", number(old), number(new), change))
-        moves = self._moves
-        parts = [
-            str(self._setting),
-            f"{'Reached' if self.reached else 'Did not reach'} the target: a "
-            f"{self.ratio_name} of at most {number(self.target)}.\n"
-            f"{self._movement}.",
-            table(("", "before", "after", "change"), changes),
-        ]
+        text, header, rows = self._preface
+        parts, moves = [str(self._setting), text, table(header, rows)], self._moves
         if moves:
             rest = f"\n… and {len(moves) - _SHOWN:,} more" if len(moves) > _SHOWN else ""
             parts.append(table(("agent", "from", "to"), moves[:_SHOWN]) + rest)
         return "\n\n".join(parts)
+
+    @property
+    def _preface(self) -> Preface:
+        changes = [("ratio", ratio_text(self.before.interval), ratio_text(self.interval), "")]
+        for cost in COSTS if self._has_costs else ():
+            old, new = self.cost_before[cost], self.cost_after[cost]
+            change = f"{new / old - 1:+.1%}" if old else ""
+            changes.append((f"{cost} cost", number(old), number(new), change))
+        text = (
+            f"{'Reached' if self.reached else 'Did not reach'} the target: a "
+            f"{self.ratio_name} of at most {number(self.target)}.\n{self._movement}."
+        )
+        return Preface(text, ("", "before", "after", "change"), changes)
+
+    @property
+    def _has_costs(self) -> bool:
+        """False if there was no time to measure the distances within the clusters."""
+        return self.instance.is_measured or max(self.before.upper, self.upper) < math.inf
 
     @property
     def _movement(self) -> str:
@@ -144,8 +147,3 @@ class Repair(Ratio):
     def _moves(self) -> list[tuple[Hashable, Hashable, Hashable]]:
         old, new = self.labels_before[self.moved].tolist(), self.labels[self.moved].tolist()
         return list(zip(self.moved_ids, old, new, strict=True))
-
-
-def named_labels(names: Sequence[Hashable], labels: NDArray[np.intp]) -> NDArray[Any]:
-    whole = all(type(name) is int and abs(name) < 2**63 for name in names)
-    return np.fromiter(names, np.int64 if whole else object, len(names))[labels]

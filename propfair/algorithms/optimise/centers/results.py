@@ -1,6 +1,5 @@
 """What the optimisers of centers return."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from propfair.algorithms.optimise.least_cost import Costed, LeastCost
 from propfair.audit.center_result import CenterAudit
-from propfair.audit.ratio import Bounded, Ratio
-from propfair.instances.arithmetic import Agents, Number, float_below, nearest_float
+from propfair.audit.ratio import Ratio
+from propfair.instances.arithmetic import Agents
 from propfair.instances.centers import Centers
-from propfair.instances.interval import Interval
 from propfair.reading.column_roles import listing
 from propfair.report.escaping import json_ready
 from propfair.report.summary import Preface
-from propfair.report.text import amount, at_least, count, number, paragraph, ratio_text, table
+from propfair.report.text import amount, count, number, paragraph, ratio_text, table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,23 +24,17 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CenterPlan(Bounded):
+class CenterPlan(Costed):
     """k centers among the candidates, with their audit."""
 
     audit: CenterAudit
     indices: Agents
     keep: list[int]
-    total: Number  # the cost, exact if the input is
 
     @property
     def names(self) -> list[Hashable]:
         """The names of the candidates at `indices`."""
         return list(self.audit.subject.names)
-
-    @property
-    def cost(self) -> float:
-        """The total distance from the agents to their nearest centers, by weight."""
-        return nearest_float(self.total)
 
     @property
     def ratio(self) -> float:
@@ -113,10 +106,6 @@ class CenterPlan(Bounded):
     @property
     def _any_plan(self) -> str:
         return f"plan of {count(self.k, 'center')}" + " with the kept sites" * bool(self.keep)
-
-    @property
-    def _stop(self) -> str:
-        return "Ctrl-C stopped the search" if self.interrupted else "The search stopped early"
 
     @property
     def _preface(self) -> Preface:
@@ -191,7 +180,7 @@ class FairestCenters(CenterPlan, Ratio):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CheapestCenters(CenterPlan):
+class CheapestCenters(CenterPlan, LeastCost):
     """The cheapest centers whose ratio is at most a target.
 
     Attributes
@@ -230,22 +219,13 @@ class CheapestCenters(CenterPlan):
     (True, [1, 4], 5.0, 5.0)
     """
 
-    target: float
-    reached: bool
-    costs: Interval  # bounds on the least cost
-
     @property
-    def impossible(self) -> bool:
-        """Whether it is proven that no plan meets the target."""
-        return self.interval.lower == math.inf
-
-    @property
-    def cost_lower(self) -> float:
-        """A proven lower bound on the least cost. It equals `cost` once that is proven least."""
-        return self.cost if self.reached and self.costs.optimal else float_below(self.costs.lower)
+    def audited(self) -> Ratio:
+        """The ratio of these centers."""
+        return self.audit
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | self._json("target", "reached", "impossible", "cost_lower")
+        return super().to_dict() | self._aim_dict()
 
     @property
     def _target_text(self) -> str:
@@ -258,18 +238,8 @@ class CheapestCenters(CenterPlan):
         return [found, self._cost_bound("such plan")]
 
     def _missed(self) -> list[str]:
-        plan = self._any_plan
-        missed = f"{self._stop}: no {plan} was found with {self._target_text}, or ruled out."
-        if self.impossible:
-            missed = f"No {plan} has {self._target_text}."
+        missed = self._miss(self._any_plan, self._target_text)
         return [missed, f"This is the fairest that was found. It costs {self._cost_text}."]
-
-    def _cost_bound(self, rival: str) -> str:
-        if self.costs.optimal:
-            return f"No {rival} is cheaper."
-        gap = math.ceil(1e4 * (1 - self.costs.lower / self.total)) / 100
-        least = amount(float(at_least(self.cost_lower)))
-        return f"{self._stop}, but no {rival} costs under {least}, or saves over {gap:g}%."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -1,11 +1,13 @@
 """Changes to a clustering that are too large for single moves."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
+from propfair.algorithms.costs import kmeans_cost
 from propfair.effort import Effort, OutOfTime
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats
@@ -25,6 +27,13 @@ class Shape:
     least: Agents  # copies in each cluster
     most: int
     effort: Effort
+    move_weight: float = 1.0  # 0 if only the cost counts
+
+    def energy(self, labels: Agents) -> float:
+        """Moving 1% of the agents weighs `move_weight` times as much as 1% more k-means cost."""
+        moved = self.instance.weight(np.flatnonzero(labels != self.home)) / self.instance.population
+        cost = kmeans_cost(self.instance, labels)
+        return self.move_weight * moved + (math.log(cost) if cost else -math.inf)
 
     def fitted(self, labels: Agents) -> Agents:
         """Any clustering, within the size limits and named so that most agents stay at home."""
@@ -43,8 +52,7 @@ class Shape:
         sizes, totals = np.bincount(labels, copies, k).astype(np.int64), None
         while (short := (sizes < self.least).any()) | (over := (sizes > self.most).any()):
             if totals is None:
-                distances = self.instance.float_block(self.instance.everyone, self.effort)
-                totals = self._members(labels) @ distances.T  # [cluster, agent]
+                totals = self._members_distances(labels)
             givers = sizes > (self.most if over else self.least)
             takers = np.flatnonzero(sizes < (self.least if short else self.most))[:, None]
             agents = np.flatnonzero(givers[labels])
@@ -57,12 +65,26 @@ class Shape:
             now = totals[own, agents] / sizes[own]
             added = np.where(helps, totals[takers, agents] / (sizes[takers] + moving) - now, np.inf)
             row, column = np.unravel_index(added.argmin(), added.shape)
-            agent, taker = agents[column], takers[row, 0]
-            for cluster, change in ((labels[agent], -copies[agent]), (taker, copies[agent])):
-                sizes[cluster] += change
-                totals[cluster] += change * distances[:, agent]
-            labels[agent] = taker
+            giver, taker, movers = own[column], takers[row, 0], agents[[column]]
+            if not self.instance.is_dense:  # a good part of what these two need, in one step
+                room = sizes[giver] - (self.most if over else self.least[giver])
+                room = min(room, (self.least[taker] if short else self.most) - sizes[taker])
+                ranked = np.flatnonzero((own == giver) & helps[row])
+                ranked = agents[ranked[added[row, ranked].argsort(kind="stable")]]
+                movers = ranked[: max(1, int(copies[ranked].cumsum().searchsorted(room // 2)))]
+            for piece, block in self.instance.blocks(self.instance.everyone, movers, self.effort):
+                change = self.instance.floats_below(block) @ copies[movers]
+                totals[giver, piece] -= change
+                totals[taker, piece] += change
+            sizes[[giver, taker]] += np.array([-1, 1]) * copies[movers].sum()
+            labels[movers] = taker
         return labels
+
+    def _members_distances(self, labels: Agents) -> Floats:
+        """For each cluster and agent, the sum of the agent's distances to the members."""
+        instance, members = self.instance, self._members(labels)
+        blocks = instance.blocks(instance.everyone, instance.everyone, self.effort)
+        return np.hstack([members @ instance.floats_below(block).T for _, block in blocks])
 
     def _members(self, labels: Agents) -> Floats:
         """The copies of each agent in each cluster."""
@@ -112,7 +134,7 @@ class Shape:
             sizes[:, None] + sizes, 1
         )
         moves = sizes * self.instance.n / self.instance.population
-        price = np.maximum(merged - cost[:, None] - cost, 0) + moves[:, None]
+        price = np.maximum(merged - cost[:, None] - cost, 0) + self.move_weight * moves[:, None]
         np.fill_diagonal(price, np.inf)
         freed, kept = divmod(int((price * random.lognormal(0, 0.5, price.shape)).argmin()), k)
         labels = np.where(labels == freed, kept, labels)

@@ -19,6 +19,8 @@ _STUCK = 1e5  # a group that is violated at this weight will not yield to single
 _NEW_GROUPS = 20  # per round and loss
 _SWEEPS = 5  # proposals per agent and round
 _HEAT, _WARM, _COLD = 0.6, 0.15, 0.1
+_BALANCINGS, _LARGEST = 3, (1.1, 1.2, 1.35, 1.55, 1.8, 2.1, 2.5)  # times an even share
+_SETTLING = 0.3, 0.1, 0.03, 0.0  # temperatures
 _KICKS = 6  # of a restructuring
 _MENDING = 8  # rounds after a stray
 _ROAMING, _SLOW_GROWTH, _SLOW_DECAY = 2000, 1.5, 0.996  # rounds, and how weights change in each
@@ -47,21 +49,22 @@ class LocalSearch:
         neighbours = self.nearest[:, : 2 * self.usual + 4].copy()
         limits, self.tallies = (shape.least, shape.most), [*map(tally_of, judge.losses)]
         tracked = Tally.MAX in self.tallies, Tally.SUM in self.tallies
-        self.land = Landscape(self.rows, neighbours, shape.home, *limits, 1.0, 0.0, *tracked)
+        weights = shape.move_weight, 0.0
+        self.land = Landscape(self.rows, neighbours, shape.home, *limits, *weights, *tracked)
         self.target: Number = 1
         self.groups = Groups(self.usual)
         self.land = self._around(shape.home)
 
     def energy(self, labels: Agents) -> float:
-        """Moving 1% of the agents weighs as much as raising the k-means cost by 1%."""
+        """`Shape.energy` but for a constant, and quicker."""
         moved = float(self.rows.copies @ (labels != self.land.home)) * self.rows.per_copy
-        return moved + self.n * math.log(self._cost(labels))
+        return self.shape.move_weight * moved + self.n * math.log(self._cost(labels))
 
     def reach(self, start: Agents, target: Number, roam: bool = False) -> Audited | None:
         """A clustering within `target`: near `start`, or with `roam` anywhere, led by the cost."""
         self._aim(target)
         if not roam:
-            land = self.land._replace(home=start, cost_weight=0.0)
+            land = self._near(start)
             return self._mend(land, start.copy(), rounds=100 + self.n)
         land, labels = self.land._replace(move_weight=0.0), start.copy()
         for _ in range(min(_ROAMING, self.n**2)):
@@ -79,7 +82,7 @@ class LocalSearch:
         squares = self.land.cost_weight * self.rows.distances**2
         for kicks in range(min(self.judge.k, _KICKS)):
             self._aim(target)
-            land = self.land._replace(home=labels.copy(), cost_weight=0.0)
+            land = self._near(labels.copy())
             if (found := self._mend(land, labels.copy(), rounds=100 + self.n)) and kicks:
                 yield found
             pool = self.groups.pool
@@ -109,6 +112,19 @@ class LocalSearch:
                     least = energy
                     yield found
 
+    def balanced(self) -> Iterator[Agents]:
+        """Cheap clusterings under an ever looser limit on size. Even sizes tend to be fair."""
+        k, copies = len(self.shape.least), self.judge.instance.copies
+        for _ in range(min(_BALANCINGS, self.n // 15)):  # a few rows are quicker mended by moves
+            order, labels = self.random.permutation(self.n), np.empty(self.n, np.intp)
+            labels[order] = copies[order].cumsum() // (copies.sum() // k + 1)
+            for factor in _LARGEST:
+                most = int(min(factor / k, 1) * int(copies.sum()))
+                for temperature in _SETTLING:
+                    land = self._around(labels)._replace(most=most, move_weight=0.0)
+                    self._anneal(land, self.groups.first(0), labels, temperature, stride=2)
+                yield self.shape.fitted(labels)
+
     def descend(self, target: Number, tries: int) -> None:
         """Lower the judge's best ratio. Tries for `target` take turns with easier ones."""
         missed = target
@@ -120,6 +136,10 @@ class LocalSearch:
             level = (missed + min(best.ratio.upper, 3 * missed)) / 2 if attempt % 2 else target
             if not (self.reach(best.labels, level) or self.reach(best.labels, level, roam=True)):
                 missed = level if attempt % 2 else missed
+
+    def _near(self, labels: Agents) -> Landscape:
+        """The landscape in which only the moves from `labels` count."""
+        return self.land._replace(home=labels, move_weight=1.0, cost_weight=0.0)
 
     def _aim(self, target: Number) -> None:
         if target != self.target:

@@ -1,0 +1,1 @@
+"""The cheapest clustering that meets a target ratio."""

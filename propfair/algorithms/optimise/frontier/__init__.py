@@ -1,0 +1,1 @@
+"""The least cost at each ratio, for labels or for centers."""

@@ -1,0 +1,76 @@
+"""The picture of a frontier: the cheapest outcomes found, the proven bound, and the user's own."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from propfair.report.audit_figure import Picture
+from propfair.report.comparison_figure import ratio_ticks
+from propfair.report.escaping import printable
+from propfair.report.figure_files import drawing
+
+_FOUND, _BOUND, _OWN = "#0072B2", "#9a9a9a", "#D55E00"
+
+
+def frontier_figure(
+    table: Mapping[str, Sequence[Any]],
+    own: tuple[float, float, float] | None,
+    ratio_name: str,
+    cost_name: str,
+) -> Picture:
+    """`own` has the bounds on its ratio, and its cost. Infinite ratios sit on the right edge."""
+    targets, ratios, costs, lowers = (
+        np.array(table[x], float) for x in ("target", "ratio_upper", "cost", "cost_lower")
+    )
+    shown = np.r_[targets, ratios[costs < math.inf], own[:2] if own else ()]
+    right = float(shown[shown < math.inf].max(initial=1.05)) ** 1.08
+    least = float(costs[-1])
+    seen = np.r_[costs, lowers, own[2:] if own else ()]
+    top = 1.08 * float(seen[seen < math.inf].max()) or 1.0
+    with drawing():
+        figure = Picture(figsize=(7.5, 4.8), layout="constrained")
+        axes = figure.subplots()
+        _draw_bound(axes, np.r_[1, targets.clip(max=right)], lowers, top)
+        _draw_found(axes, ratios[costs < math.inf].clip(max=right), costs[costs < math.inf], right)
+        if own is not None:
+            low, high, cost = min(own[0], right), min(own[1], right), own[2]
+            axes.plot([low, high], [cost, cost], color=_OWN, linewidth=2)
+            axes.plot(low, cost, "*", color=_OWN, markersize=14, clip_on=False, label="your own")
+        axes.set(xscale="log", xlim=(right**-0.02, right), ylim=(0, top))
+        axes.set(xlabel=printable(ratio_name), ylabel=cost_name, title="The price of fairness")
+        ratio_ticks(axes.xaxis, right)
+        if least:
+            prices = axes.secondary_yaxis(
+                "right", (lambda y: np.divide(y, least), lambda y: np.multiply(y, least))
+            )
+            prices.set_ylabel("price: times the least cost found")
+        axes.grid(alpha=0.25)
+        figure.legend(loc="outside lower center", ncols=4)
+    return figure
+
+
+def _draw_bound(axes: Axes, edges: Any, lowers: Any, top: float) -> None:
+    """A bound holds from its target down to the one before."""
+    axes.stairs(
+        lowers.clip(max=top),
+        edges,
+        fill=True,
+        color=_BOUND,
+        alpha=0.35,
+        label="proven: nothing here",
+    )
+    if lowers[0] == math.inf:
+        axes.vlines(1, 0, top, color=_BOUND, linewidth=3)
+
+
+def _draw_found(axes: Axes, ratios: Any, costs: Any, right: float) -> None:
+    """An outcome serves every target from its own ratio up."""
+    order = np.lexsort((-costs, ratios))
+    ratios, costs = ratios[order], costs[order]
+    axes.step(np.r_[ratios, right], np.r_[costs, costs[-1]], where="post", color=_FOUND)
+    axes.plot(
+        ratios, costs, "o", color=_FOUND, markersize=4, label="cheapest found, with a proven ratio"
+    )
