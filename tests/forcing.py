@@ -289,6 +289,10 @@ PATHS = {
         },
         {"split": ("algorithms.optimise.centers.branching:Tree._split", called)},
     ),
+    "annealing": Path(
+        {"algorithms.optimise.centers.finder:_MANY_SITES": 0},
+        {"annealed": ("algorithms.optimise.centers.annealing:Annealing._turn", called)},
+    ),
     # The tree then starts without a plan, and has to prove by itself that there is none.
     "no master": Path({"algorithms.optimise.centers.finder:Finder.make_cheap": called}, {}),
     "deep plans": Path(

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from propfair.algorithms.optimise.centers.annealing import Annealing
 from propfair.algorithms.optimise.centers.cuts import Cuts
 from propfair.algorithms.optimise.centers.goal import Findings, Goal
 from propfair.algorithms.optimise.centers.master import Master
@@ -13,6 +14,7 @@ from propfair.effort import Effort, OutOfTime, until_stopped
 from propfair.errors import UnservedQuota
 
 _FIRST_ROUNDS, _ROUNDS = 200, 20  # audits in one local search
+_MANY_SITES = 100  # from which on PF's first plan comes from annealing
 
 
 class Finder:
@@ -53,6 +55,10 @@ class Finder:
 
     def _guess(self, goal: Goal, start: Plan, effort: Effort) -> None:
         """Local search, and SEAR if that finds nothing."""
+        if self.siting.is_under("pf") and len(self.slots) >= _MANY_SITES and goal.best != start:
+            with until_stopped():
+                stage = effort.share(0.5)
+                goal.improved_by(Annealing(goal, stage).run(start, stage), effort)
         with until_stopped():
             pursue(goal, start, effort.share(0.6), _FIRST_ROUNDS)
         with until_stopped(), suppress(UnservedQuota):

@@ -58,7 +58,7 @@ class Goal:
 
     def __init__(self, findings: Findings, level: Level, conditions: Sequence[Cut] = ()) -> None:
         self.findings, self.siting, self.level = findings, findings.siting, level
-        self.cuts, self._claims = Cuts(len(self.siting.slots)), 0
+        self.conditions, self.cuts, self._claims = conditions, Cuts(len(self.siting.slots)), 0
         self.best: Plan | None = None  # the cheapest that is proven to be one of them
         self.cost: Number = math.inf
         self.cuts.extend(conditions)
