@@ -5,8 +5,10 @@ import random
 import signal
 from collections import Counter
 from contextlib import nullcontext
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, count, islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,6 +19,8 @@ from seeds import seeds
 
 import propfair as pf
 from propfair import clock
+from propfair.algorithms.optimise.centers import branching
+from propfair.algorithms.optimise.centers.annealing import Annealing
 from propfair.algorithms.optimise.centers.claims import claims_against
 from propfair.algorithms.optimise.centers.goal import Goal
 from propfair.algorithms.optimise.centers.level import Level
@@ -25,6 +29,7 @@ from propfair.algorithms.optimise.centers.relaxation import Relaxation
 from propfair.audit.centers.pf import ProportionalFairness
 from propfair.effort import Effort
 from propfair.instances.arithmetic import as_threshold
+from propfair.instances.interval import Interval
 from propfair.reading.plan_request import PlanRequest
 from propfair.registry import CENTER_AXIOMS
 
@@ -110,6 +115,26 @@ def test_each_optimiser_equals_the_enumeration(way):
             for seed in seeds(3, 10_000 * place + 3000 * [*WAYS].index(way)):
                 seen[check_all_three(name, *telling_case(name, seed))] += 1
     assert min(seen[kind] for kind in ("binds", "free", "impossible")) >= 2, seen
+
+
+def test_annealing_changes_no_answer():
+    with forced("annealing"):
+        for seed in seeds(8, 300_000):
+            check_all_three("pf", *telling_case("pf", seed))
+
+
+def test_annealing_finds_a_fair_plan_among_many_close_sites():
+    rng, effort = np.random.default_rng(0), Effort.start(workers=1, time_limit=None)
+    X = np.vstack([rng.normal(0, 2, (200, 2)), rng.uniform(-150, 150, (100, 2))])
+    weights = rng.integers(1, 50, len(X))
+    planner = Planner(PlanRequest.for_new(X, 8, {"weights": weights, "keep": [299]}), "pf", effort)
+    annealing = Annealing(Goal(planner.findings, Level(1.0)), effort)
+    plans = planner.finder.cheap, annealing.run(planner.finder.cheap, effort)
+    holds = [pf.audit_pf(X, center_indices=plan, weights=weights).holds() for plan in plans]
+    assert holds == [False, True] and 299 in plans[1]
+    table = np.linalg.norm(X[:, None] - X, axis=2)
+    moving = table[:, annealing.sites].min(axis=1) > table * (1 + 1e-9)
+    assert annealing.support.tolist() == (moving @ weights).tolist()
 
 
 def planner_for(name, case, keep, effort):
@@ -249,6 +274,37 @@ def test_ctrl_c_leaves_a_plan_and_its_bounds(monkeypatch):
     plan = pf.cheapest_centers(table, 5, **options)
     assert plan.interrupted and not plan.optimal and len(plan.indices) == 5
     assert "Ctrl-C" in str(plan)
+
+
+def test_a_second_ctrl_c_loses_no_node(monkeypatch):
+    def pressed(*_):
+        raise KeyboardInterrupt
+
+    table, options = crowded_case(0)
+    monkeypatch.setattr(branching, "heapq", SimpleNamespace(heappop=list.pop, heappush=pressed))
+    with forced("no swaps", "no master", least=0):
+        plan = pf.cheapest_centers(table, 5, axiom="prf", **options)
+    assert plan.interrupted and not (plan.optimal or plan.impossible)
+
+
+def test_the_last_audit_may_prove_the_target():
+    class Late(OwnAxiom):
+        def audit_placement(self, placement, effort, alpha):
+            audit = super().audit_placement(placement, effort, alpha)
+            is_last = effort.deadline == whole.deadline
+            return audit if is_last else replace(audit, interval=Interval(Fraction(1), math.inf))
+
+    whole, X = Effort.start(workers=1), [0, 0, 10, 10]
+    request = PlanRequest.for_repair(X, {"center_indices": [0, 2]}, {})
+    for ask in Planner.cheapest, Planner.repaired:
+        plan = ask(Planner(request, Late(), whole), 1, whole)
+        assert plan.audit.holds() and plan.reached and plan.upper == 0
+
+
+def test_costs_that_overflow_are_refused():
+    table = [[1.0, 1e300], [1e300, 1.0]]
+    with pytest.raises(pf.InputError, match="greatest distance times the total weight"):
+        pf.cheapest_centers(table, 1, candidates="precomputed", weights=[10**9, 10**9])
 
 
 def test_a_listed_candidate_opens_once_and_a_weighted_row_as_sear_opens_it():

@@ -64,15 +64,15 @@ class Tree:
         self.heap = [Node(0.0, self.slots.kept, ~self.slots.kept, self.relaxation.start)]
         self.stack: list[Node] = []
         self.undecided: list[Node] = []  # single plans whose audit gave no answer
+        self.in_hand: list[Node] = []  # a second Ctrl-C may come before its children are listed
         self.visited, self.history = 0, History(len(self.slots))
         self._above_all = 2 * float(self.siting.worst_costs.sum()) + 1
 
     @property
     def lower(self) -> Number:
         """No plan that meets the goal costs less."""
-        bound = min(
-            (x.bound for x in self.heap[:1] + self.stack + self.undecided), default=math.inf
-        )
+        nodes = self.heap[:1] + self.stack + self.undecided + self.in_hand
+        bound = min((node.bound for node in nodes), default=math.inf)
         if bound > self._enough:
             return self.goal.cost
         return min(max(self.siting.proven_by(bound), self.siting.least_cost), self.goal.cost)
@@ -85,7 +85,7 @@ class Tree:
     def run(self, effort: Effort) -> None:
         while self.stack or self.heap:
             effort.check()
-            node = self.stack[-1] if self.stack else self.heap[0]
+            self.in_hand = [node := self.stack[-1] if self.stack else self.heap[0]]
             children = self._children(node, effort)
             self.stack.pop() if self.stack else heapq.heappop(self.heap)
             size = len(node.multipliers.prices) + len(self.goal.cuts) + len(self.slots)
@@ -94,6 +94,7 @@ class Tree:
                     heapq.heappush(self.heap, child)
                 else:
                     self.stack.append(child)
+            self.in_hand = []
 
     def _children(self, whole: Node, effort: Effort) -> list[Node]:
         """Nothing here but `_narrowed` and the bounds drops a plan."""

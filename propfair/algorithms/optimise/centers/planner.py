@@ -48,7 +48,8 @@ class Planner:
 
     def fairest(self, effort: Effort) -> FairestCenters:
         ratio = self.least_ratio.run(effort)
-        return FairestCenters(self.instance, ratio, **self._described(None, effort))
+        self.findings.audit(self.findings.fairest, effort)
+        return FairestCenters(self.instance, ratio, **self._described(self.findings.fairest))
 
     def cheapest(self, target: Number, effort: Effort) -> CheapestCenters:
         level = Level(as_threshold(target, self.instance.exact))
@@ -59,6 +60,7 @@ class Planner:
         self._floors[level.alpha] = lower
         if goal.best is None:
             self._come_close(level, lower == math.inf, searching)
+            self.findings.audit(self.findings.fairest, effort)  # which may yet prove the target
             goal = Goal(self.findings, level)
         fields = self._aimed(goal, lower, effort)
         return CheapestCenters(self.instance, fields["costs"], **fields)
@@ -74,6 +76,7 @@ class Planner:
         lower = math.inf if fewest.lower > k else siting.least_cost
         if fewest.upper > k:
             self._come_close(level, fewest.lower > k, searching)
+            self.findings.audit(self.findings.fairest, effort)  # which may yet prove the target
         if fewest.upper <= k:
             lower = self._least_cost(fewest.within(fewest.upper), fewest.start, searching)
         fields = self._aimed(fewest.within(min(fewest.upper, k)), lower, effort)
@@ -112,12 +115,13 @@ class Planner:
     def _aimed(self, goal: Goal, lower: Number, effort: Effort) -> dict[str, Any]:
         costs = Interval(*map(self.siting.in_user_units, (min(lower, goal.cost), goal.cost)))
         aim = {"target": nearest_float(goal.level.alpha), "reached": goal.best is not None}
-        return self._described(goal.best, effort) | aim | {"costs": costs}
+        if goal.best is not None:
+            self.findings.audit(goal.best, effort)  # for its exact ratio
+        return self._described(goal.best or self.findings.fairest) | aim | {"costs": costs}
 
-    def _described(self, plan: Plan | None, effort: Effort) -> dict[str, Any]:
-        plan = plan or self.findings.fairest
+    def _described(self, plan: Plan) -> dict[str, Any]:
         return {
-            "audit": self.findings.audit(plan, effort),
+            "audit": self.findings.audits[plan],
             "indices": np.array(self.siting.slots.indices(plan), dtype=np.intp),
             "keep": self.request.keep,
             "total": self.siting.in_user_units(self.siting.cost(plan)),

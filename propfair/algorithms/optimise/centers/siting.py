@@ -17,6 +17,7 @@ from propfair.reading.plan_request import PlanRequest
 from propfair.reading.site_arrays import is_known_by_candidates
 
 MAX_DISTANCES = 40_000_000  # agents times candidates
+_MAX_COST = 1e300  # so that no sum in a search overflows
 _ABOUT_NEAREST_CENTERS = ("pf", "transferable-core", "individual-fairness")
 
 
@@ -40,6 +41,11 @@ class Siting:
             self.candidates.take(self.slots.candidate[self.slots.first]).table(effort).T
         )
         self._offered = self.candidates.stored(effort) if self.discrete else None
+        if float(self.rough(self.distances).max()) * float(self.weights.sum()) > _MAX_COST:
+            raise InputError(
+                f"the greatest distance times the total weight must be at most {_MAX_COST:g}: give "
+                "a site that cannot be reached a smaller distance"
+            )
 
     def _check(self) -> None:
         instance, offered = self.instance, len(self.candidates)
