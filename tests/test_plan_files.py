@@ -175,3 +175,56 @@ def test_headings_alone_make_no_list_of_pairs(run):
     assert run(f"cheapest-centers {data} -k 3 --axiom prf --json")["names"] == FAIR
     wide = pd.DataFrame({"agent": ["a", "b"], "North": [5, 6], "Center": [1, 2]})
     assert pf.cheapest_centers(wide, 1, candidates="precomputed").names == ["Center"]
+
+
+def test_a_number_that_names_one_site_and_is_the_position_of_another_is_refused(run):
+    rows = [(town, 1 + [*SITES].index(site), km) for town, site, km in PAIRS]
+    pairs = pd.DataFrame(rows, columns=["agent", "site", "km"])
+    with pytest.raises(pf.InputError, match="3 is the name of one candidate and the position"):
+        pf.cheapest_centers(pairs, 1, candidates="precomputed", keep=[3])
+    assert pf.cheapest_centers(pairs, 1, candidates="precomputed", keep=["3"]).names == [3]
+    line = "cheapest-centers towns.csv --weights population --candidates sites.csv -k 1 --keep 3"
+    write("sites.csv", "clinic,x", enumerate(SITES.values(), 1))
+    assert "3 could be a position" in run(line, 2)
+    write("sites.csv", "id,x", enumerate(SITES.values(), 1))
+    assert run(f"{line} --json")["indices"] == [2]
+
+
+def test_a_site_that_is_listed_twice_keeps_its_name(run):
+    rows, towns = [*SITES.items(), ("Mill", 0)], pd.DataFrame(TOWNS, index=["x", "people"]).T
+    sites, twice = pd.DataFrame(rows, columns=["site", "x"]), ["Mill", "Mill"]
+    for candidates in sites, sites.set_index("site"):
+        given = {"candidates": candidates, "weights": "people"}
+        assert pf.cheapest_centers(towns, 2, keep=twice, **given).names == twice
+        assert pf.repair_centers(towns, center_indices=twice, target=99, **given).names == twice
+    with pytest.raises(pf.InputError, match="2 candidates are named 'a'"):
+        pf.cheapest_centers([0, 1, 2], 1, names="aab", keep="a")
+    write("sites.csv", "site,x", [*enumerate(SITES.values(), 1), (1, 0)])
+    data = "towns.csv --weights population --candidates sites.csv --target inf --json"
+    assert run(f"cheapest-centers {data} -k 3 --keep 1,3,1 -o p.csv")["names"] == [1, 3, 1]
+    assert run(f"repair-centers {data} --centers p.csv")["names"] == [1, 3, 1]
+
+
+def test_weights_by_position_are_refused_where_pairs_give_no_order():
+    pairs = pd.DataFrame(PAIRS[::-1], columns=["origin", "destination", "km"])
+    for weights in PEOPLE, pd.Series(PEOPLE):
+        with pytest.raises(pf.InputError, match="gives its agents no order"):
+            pf.audit_pf(pairs, center_indices=[0], candidates="precomputed", weights=weights)
+
+
+def test_pairs_under_other_headings_are_not_taken_for_candidates():
+    pairs = pd.DataFrame(PAIRS, columns=["town", "site", "km"])
+    pairs["people"] = pairs.town.map(dict(zip(TOWNS, PEOPLE, strict=True)))
+    numbered = pairs.assign(town=pairs.town.factorize()[0], site=pairs.site.factorize()[0])
+    asked = {"axiom": "prf", "candidates": "precomputed", "weights": "people"}
+    for frame in (
+        pairs.rename(columns={"site": "clinic"}),
+        numbered,
+        numbered[["site", "town", "km", "people"]],
+        numbered.rename(columns={"town": "agent"}).set_index(["agent", "site"]),
+    ):
+        assert pf.cheapest_centers(frame, 3, **asked).cost == COST
+    with pytest.raises(pf.InputError, match="looks like a list of pairs"):
+        pf.cheapest_centers(numbered.rename(columns={"site": "clinic"}), 3, **asked)
+    for frame in pairs[["site", "town", "km"]], pairs.set_index(["town", "site"])[["km"]]:
+        assert pf.cheapest_centers(frame, 1, candidates="precomputed").names == ["Ford"]

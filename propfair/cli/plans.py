@@ -90,7 +90,7 @@ class Planning:
             "X": instance,
             "candidates": listed.values if listed else choice.candidates,
             "names": names,
-            "keep": [listed.position(name, instance) for name in keep] if listed else keep,
+            "keep": [listed.name_for(name, instance) for name in keep] if listed else keep,
             "axiom": choice.axiom,
             "quota": rule_of(self.dataset, choice.quota),
         }

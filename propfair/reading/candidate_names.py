@@ -1,6 +1,7 @@
 """What candidates are called."""
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from propfair.errors import InputError
@@ -29,22 +30,40 @@ def candidate_names(X: Any, given: Any, sites: Sites, weights: Any) -> Sequence[
     spare = [
         (name, column)
         for name, column in frame.items()
-        if features and name_key(name) not in features and column.is_unique
+        if features and name_key(name) not in features and tells_apart(column, sites.locations)
     ]
     named = [column for _, column in spare if holds_text(column)]
     named += [column for name, column in spare if names_an_id(name)]
     if named and frame.index.name is None:
         return named[0].tolist()
-    return frame.index.tolist() if has_ids(frame.index) and frame.index.is_unique else positions
+    is_named = has_ids(frame.index) and tells_apart(frame.index, sites.locations)
+    return frame.index.tolist() if is_named else positions
 
 
-def named_position(name: str, names: Sequence[Hashable]) -> int:
+def tells_apart(names: Iterable[Hashable], locations: Iterable[Hashable]) -> bool:
+    """Whether each name stands for one location. A site may be listed several times."""
+    first: dict[Hashable, Hashable] = {}
+    return all(first.setdefault(x, at) == at for x, at in zip(names, locations, strict=True))
+
+
+def named_positions(texts: Sequence[str], names: Sequence[Hashable], sites: Sites) -> list[int]:
+    """Each further mention of a site that is listed several times takes its next listing."""
+    positions: list[int] = []
+    mentions: Counter[int] = Counter()
+    for text in texts:
+        found = listings(text, names)
+        if len(found) > 1 and len({*sites.locations[found]}) > 1:
+            raise InputError(f"{len(found)} candidates are named {text!r}")
+        positions.append(found[mentions[found[0]] % len(found)])
+        mentions[found[0]] += 1
+    return positions
+
+
+def listings(name: str, names: Sequence[Hashable]) -> list[int]:
     """Whatever the letter case and spacing, unless those tell two candidates apart."""
     found = [place for place, own in enumerate(names) if str(own) == name] or [
         place for place, own in enumerate(names) if name_key(own) == name_key(name)
     ]
-    if len(found) > 1:
-        raise InputError(f"{len(found)} candidates are named {name!r}")
     if not found:
         raise InputError(f"no candidate is named {name!r}: their names are {listing(names, 5)}")
-    return found[0]
+    return found

@@ -48,7 +48,8 @@ def refuse_pair_list(values: Numbers, columns: Sequence[Hashable] | None) -> Non
     if values.shape[0] > 1 and values.shape[1] == 3 and _lists_pairs(values, columns):
         raise InputError(
             f"the table looks like a list of pairs: give {_PRECOMPUTED} to read a file of three "
-            f"such columns as distances (in Python, with load_dataset), {_OR_POINTS}"
+            f"such columns as distances (in Python, with load_dataset), {_OR_POINTS}. For pairs of "
+            'an agent and a site, give candidates="precomputed" (--candidates precomputed)'
         )
 
 

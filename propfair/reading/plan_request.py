@@ -12,7 +12,8 @@ from propfair.errors import InputError
 from propfair.instances.metrics import Metric
 from propfair.instances.placement import Placement
 from propfair.instances.quota import QuotaRule
-from propfair.reading.candidate_names import candidate_names, named_position
+from propfair.instances.sites import Sites
+from propfair.reading.candidate_names import candidate_names, named_positions
 from propfair.reading.centers import as_placement, refuse_own_centers
 
 
@@ -33,6 +34,11 @@ class PlanRequest:
     keep: list[int]
     current: list[int]  # the candidates that are open now
 
+    @property
+    def sites(self) -> Sites:
+        assert self.offer.candidates is not None
+        return self.offer.candidates
+
     @classmethod
     def for_new(cls, X: Any, k: int, options: RequestOptions) -> "PlanRequest":
         refuse_own_centers(options.get("candidates"))
@@ -42,7 +48,14 @@ class PlanRequest:
 
     @classmethod
     def for_repair(cls, X: Any, placed: dict[str, Any], options: RequestOptions) -> "PlanRequest":
-        """`placed` has `centers`, `center_indices` and `k`, as an audit takes them."""
+        """`placed` has `centers`, `center_indices` and `k`, as an audit takes them, or with names
+        for the indices.
+        """
+        indices = placed["center_indices"]
+        entries = list(indices) if np.iterable(indices) and not isinstance(indices, str) else []
+        if entries and all(isinstance(entry, str) for entry in entries):
+            named = cls._read(X, {"center_indices": [0]}, options | {"keep": None})
+            placed = placed | {"center_indices": named_positions(entries, named.names, named.sites)}
         request = cls._read(X, placed, options)
         return replace(request, current=request.offer.chosen.tolist())
 
@@ -64,7 +77,9 @@ class PlanRequest:
 def _kept(keep: Any, names: Sequence[Hashable], offer: Placement) -> list[int]:
     assert offer.candidates is not None
     entries = [] if keep is None else [keep] if np.isscalar(keep) else list(keep)
-    kept = [_position(entry, names) for entry in entries]
+    texts = [entry for entry in entries if isinstance(entry, str)]
+    named = iter(named_positions(texts, names, offer.candidates))
+    kept = [next(named) if isinstance(x, str) else _position(x, names) for x in entries]
     if len(kept) > offer.k:
         raise InputError(f"there are {len(kept)} sites to keep, more than k = {offer.k}")
     supply = offer.candidates.supply_up_to(offer.k)
@@ -80,13 +95,16 @@ def _kept(keep: Any, names: Sequence[Hashable], offer: Placement) -> list[int]:
 
 
 def _position(entry: object, names: Sequence[Hashable]) -> int:
-    if isinstance(entry, str):
-        return named_position(entry, names)
     if isinstance(entry, bool) or not (
         isinstance(entry, Integral) and 0 <= int(entry) < len(names)
     ):
         raise InputError(
             f"keep takes positions of candidates, from 0 to {len(names) - 1}, or their names as "
             f"text, not {entry!r}"
+        )
+    if (placed := str(names[int(entry)])) != str(entry) and str(entry) in map(str, names):
+        raise InputError(
+            f"in keep, {entry} is the name of one candidate and the position of another, which is "
+            f'named {placed}: give names as text, such as "{entry}"'
         )
     return int(entry)

@@ -1,7 +1,7 @@
 """Distances as routing tools write them: a row for each pair of an agent and a site."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Numbers
+from propfair.instances.gate import is_pandas
+from propfair.reading.alignment import has_ids
 from propfair.reading.cells import (
     as_names,
     category_key,
@@ -53,38 +55,43 @@ def _word(name: object) -> str:
     return re.sub(r"[\W_]+", "", name_key(name))
 
 
+def _headed(names: Sequence[Hashable], *patterns: re.Pattern[str]) -> int | None:
+    words = [*map(_word, names)]
+    return next((c for p in patterns for c, word in enumerate(words) if p.fullmatch(word)), None)
+
+
 def named_ends(names: Sequence[Hashable]) -> tuple[int, int] | None:
     """The columns of the agents and of the sites, if their names say so."""
-    words = [*map(_word, names)]
-    found: list[int | None] = []
-    for patterns in zip(_ROLES, _ENDS, strict=True):
-        matches = (c for p in patterns for c, word in enumerate(words) if p.fullmatch(word))
-        found.append(next(matches, None))
-    agents, sites = found
+    agents, sites = (_headed(names, *patterns) for patterns in zip(_ROLES, _ENDS, strict=True))
     return None if agents is None or sites is None or len(names) < 3 else (agents, sites)
 
 
 def pair_ends(frame: Any) -> tuple[int, int] | None:
-    """The same if the rows bear it out, or else the first two of three columns of repeated text."""
+    """The same if the rows bear it out, or else two first columns that can only be the ends."""
     if named := named_ends(list(frame.columns)):
         agents, sites = (frame.iloc[:, end] for end in named)
         return None if agents.is_unique and sites.nunique() > 1 else named
-    if frame.shape[1] != 3:
+    if frame.shape[1] < 3 or frame.iloc[:, 0].is_unique or frame.iloc[:, 1].is_unique:
         return None
-    first, second = frame.iloc[:, 0], frame.iloc[:, 1]
-    if first.is_unique or second.is_unique:
-        return None
-    has_text = not all(holds_numbers(texts_of(end.iloc[:200])) for end in (first, second))
-    return (0, 1) if has_text and holds_numbers(texts_of(frame.iloc[:200, 2])) else None
+    first, second, third = (holds_numbers(texts_of(frame.iloc[:200, c])) for c in range(3))
+    agents, sites = (_headed(frame.columns[:2], role) for role in _ROLES)
+    is_plain = frame.shape[1] == 3 and third and not (first and second)
+    is_told = not (first or second) or (agents, sites) != (None, None)
+    if is_plain or (is_told and _is_grid(frame.iloc[:, :2])):
+        return (1, 0) if agents == 1 or sites == 0 else (0, 1)
+    return None
+
+
+def _is_grid(ends: Any) -> bool:
+    """Whether two columns hold most pairs of their values, and none twice."""
+    counts = ends.nunique()
+    return counts.min() > 1 and len(ends) >= 0.7 * counts.prod() and not ends.duplicated().any()
 
 
 def refuse_unnamed_pairs(frame: Any) -> None:
-    """For a table of distances, whose first two columns of three may be numbered ends instead."""
-    if frame.shape[1] != 3 or len(frame) < 6:
-        return
-    ends = frame.iloc[:, :2]
-    counts = ends.nunique()
-    if counts.min() > 1 and len(ends) >= 0.7 * counts.prod() and not ends.duplicated().any():
+    """For a table of distances, whose first two columns may be numbered ends instead."""
+    is_telling = frame.shape[1] >= 3 and len(frame) >= (6 if frame.shape[1] == 3 else 12)
+    if is_telling and _is_grid(frame.iloc[:, :2]):
         raise InputError(
             "the table looks like a list of pairs: name its first two columns agent and site or, "
             "if each column is a candidate, add a first column of ids"
@@ -184,6 +191,10 @@ def _may_be_distance(name: Hashable, column: Any) -> bool:
     return not is_other and holds_numbers(texts_of(column.iloc[:200]))
 
 
+def _has_keys(weights: Any) -> bool:
+    return isinstance(weights, Mapping) or (is_pandas(weights) and has_ids(weights.index))
+
+
 def pivoted(frame: Any, weights: Any = None) -> tuple[Any, Any] | None:
     """A frame of pairs as one with a row per agent, and the weights if they were a column of it.
 
@@ -191,6 +202,9 @@ def pivoted(frame: Any, weights: Any = None) -> tuple[Any, Any] | None:
     """
     import pandas as pd
 
+    if frame.index.nlevels == 2 and (frame.shape[1] == 1 or named_ends([*frame.index.names, ""])):
+        flat = frame.reset_index(allow_duplicates=True)  # the ends may be its index
+        frame = flat if pair_ends(flat) or _is_grid(flat.iloc[:, :2]) else frame
     if (ends := pair_ends(frame)) is None:
         refuse_unnamed_pairs(frame)
         return None
@@ -200,5 +214,10 @@ def pivoted(frame: Any, weights: Any = None) -> tuple[Any, Any] | None:
         weights = pairs.by_agent(find_column(list(frame.columns), weights)).to_numpy()
     elif weights is None:
         refuse_weights(list(frame.columns))
+    elif not (isinstance(pairs.agents[0], int) or _has_keys(weights)):
+        raise InputError(
+            "a list of pairs gives its agents no order: pass the weights as a dict or a Series by "
+            "id, or as a column of the list"
+        )
     index = pd.Index(pairs.agents, name=frame.columns[ends[0]])
     return pd.DataFrame(table, index, pairs.sites), weights

@@ -12,7 +12,7 @@ from propfair.instances.arithmetic import Numbers, numeric_array
 from propfair.instances.categories import has_text
 from propfair.instances.instance import Instance
 from propfair.reading.alignment import match_ids
-from propfair.reading.candidate_names import named_position
+from propfair.reading.candidate_names import listings, tells_apart
 from propfair.reading.cells import as_names, holds_numbers, is_number, name_key
 from propfair.reading.column_roles import assign_roles, find_column, listing, names_an_id
 from propfair.reading.files.datasets import Dataset
@@ -47,12 +47,22 @@ class ListedSites:
             iter([x for x in worded if x in headed] + worded + headed), range(len(self.values))
         )
 
-    def position(self, name: str, instance: Instance) -> int:
+    def name_for(self, text: str, instance: Instance) -> str:
         """Of the site with this name, or this id under another heading."""
-        pools = [self.names(instance), *self._headed]
-        return named_position(
-            name, next((x for x in pools if None not in _positions([name], x)), pools[0])
-        )
+        names = self.names(instance)
+        for heading, ids in self.ids.items() if isinstance(names, range) else ():
+            if (place := _positions([text], ids)[0]) is not None and str(place) != text:
+                raise InputError(
+                    f"{text} could be a position among the candidates, or one of the column "
+                    f"{heading}: head a column of the file id"
+                )
+        pools = (x for x in (names, *self._headed) if None not in _positions([text], x))
+        if (pool := next(pools, names)) is names:
+            return text
+        meant, *others = {str(names[place]) for place in listings(text, pool)}
+        if others:
+            raise InputError(f"several candidates have the id {text!r}")
+        return meant
 
 
 def read_sites(path: Path, dataset: Dataset, candidates: ListedSites | None = None) -> ListedSites:
@@ -85,7 +95,11 @@ def read_sites(path: Path, dataset: Dataset, candidates: ListedSites | None = No
     ids: dict[str, Sequence[Hashable]] = {}
     if instance.points is not None:
         rest = whole.drop(columns=frame.columns).items()
-        ids = {name_key(name): as_names(list(texts)) for name, texts in rest if texts.is_unique}
+        ids = {
+            name_key(name): as_names(list(texts))
+            for name, texts in rest
+            if texts.is_unique or tells_apart(texts, frame.itertuples(index=False, name=None))
+        }
     elif present:
         ids = {"": as_names(list(frame.columns))}
     return ListedSites(_checked(values, dataset, path), ids=ids)

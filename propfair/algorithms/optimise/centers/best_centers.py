@@ -59,7 +59,8 @@ def cheapest_centers(
         from agents to candidates, as a table or a list of pairs. By default centers stand at the
         agents, and PRF and UP are unconstrained, as in their audits.
     keep : sequence of int or str, optional
-        Candidates that must be open: whole numbers are positions, and texts are names.
+        Candidates that must be open: whole numbers are positions, and texts are names. A number
+        that is also the name of another candidate is refused.
     names : sequence, optional
         A name for each candidate. By default those of a DataFrame, or the agents' ids.
     metric, weights, quota
@@ -134,6 +135,7 @@ def repair_centers(
     ----------
     X, centers, center_indices
         The agents and their present centers, as for `audit_prf`. Each center must be a candidate.
+        `center_indices` may also be the candidates' names, as text.
     k : int, optional
         The number of centers afterwards. By default as many as now. With more, each added center
         counts as a change.
