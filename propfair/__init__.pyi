@@ -67,6 +67,7 @@ from .losses.semi_centroid import SemiCentroid as SemiCentroid
 from .models.loss import Loss as Loss
 from .reading.files.datasets import Dataset as Dataset
 from .reading.files.datasets import load_dataset as load_dataset
+from .report.profile import Profile as Profile
 from .search.driver import find_counterexample as find_counterexample
 from .search.result import Counterexample as Counterexample
 from .studies.bounds import check_bounds as check_bounds

@@ -112,7 +112,7 @@ def test_a_page_says_how_many_members_it_leaves_out(audit, tmp_path):
     with patch.object(html, "_PAGE_ROWS", 3):
         audit.report(path := tmp_path / "page.html")
     assert "the first 3 of 20; to_frame() or --out has all" in path.read_text()
-    assert path.read_text().count("<tr><td>") == 1 + 3  # one is the overview's
+    assert path.read_text().partition('class="members"')[2].count("<tr><td>") == 3
 
 
 def test_a_workbook_is_not_overfilled(tmp_path):

@@ -15,7 +15,7 @@ from propfair.audit.proofs import proven
 from propfair.audit.ratio import Ratio
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Number, float_above
+from propfair.instances.arithmetic import Agents, Number, float_above
 from propfair.instances.clustering import Clustering
 from propfair.instances.interval import Interval
 from propfair.instances.placement import Placement
@@ -26,6 +26,7 @@ from propfair.report.escaping import json_ready
 from propfair.report.figure_files import save_figure
 from propfair.report.groups import entitled, headcount, nearest, site_name
 from propfair.report.members import Members
+from propfair.report.profile import Profile, profile_of
 from propfair.report.projection import Scene
 from propfair.report.setting import Setting
 from propfair.report.summary import Origin, Summary, audits_text
@@ -59,6 +60,8 @@ class Audit(Ratio):
         How much of each of those rows it takes.
     coalition_center : int or None
         Under a loss with centers, the candidate that it picks: by default an agent's position.
+    profile : Profile or None
+        Who the coalition is, in the user's own columns.
     loss_before, loss_after : list of float
         The loss of each member now and in the group, in the units of the data.
     axiom, loss, n, k, k_inferred, quota, metric, columns, instance
@@ -156,22 +159,36 @@ class Audit(Ratio):
         return Setting(instance, subject.quota, self.k_inferred, used)
 
     @cached_property
+    def profile(self) -> Profile | None:
+        """Who the coalition is, in the user's own columns and units. None without a coalition."""
+        group = self.found.group.agents
+        return profile_of(self.instance, group, self.members.weights) if len(group) else None
+
+    @cached_property
+    def _labels(self) -> Agents:
+        """Without a coalition, there may have been no time to find each agent's nearest center."""
+        return self.subject.labels if len(self.found.group) else self.found.group.agents
+
+    @cached_property
+    def members(self) -> Members:
+        """The coalition as tables list it."""
+        group, names = self.found.group.agents, self.subject.names
+        before, after = np.array(self.loss_before, float), np.array(self.loss_after, float)
+        parts = np.array(self.coalition_weights)
+        return Members(self.instance, group, self._labels[group], names, before, after, parts)
+
+    @cached_property
     def summary(self) -> Summary:
         """What the reports show."""
-        group, names = self.found.group.agents, self.subject.names
-        # Without a coalition, there may have been no time to find each agent's nearest center.
-        labels = self.subject.labels if len(group) else group
+        members, labels, names = self.members, self._labels, self.subject.names
         weights = self.instance.copies if self.instance.weights is None else self.instance.weights
-        own, parts = labels[group], np.array(self.coalition_weights)
-        before, after = np.array(self.loss_before, float), np.array(self.loss_after, float)
-        members = Members(self.instance, group, own, names, before, after, parts)
-        leaving = np.bincount(own, parts).astype(weights.dtype)
+        leaving = np.bincount(members.labels, members.weights).astype(weights.dtype)
         sizes = np.bincount(labels, weights[: len(labels)]).astype(weights.dtype)
         most_first = sorted(np.flatnonzero(leaving).tolist(), key=lambda x: -leaving[x])
         origins = [Origin(names[x], leaving[x].item(), sizes[x].item()) for x in most_first]
         about = self.title, self.interval, self.verdict.value, self._meaning(), self.loss
         weighted = self.instance.weighting is not None
-        return Summary(*about, members, origins, self._headcount, weighted)
+        return Summary(*about, members, origins, self._headcount, weighted, self.profile)
 
     @cached_property
     def _headcount(self) -> str:
@@ -217,20 +234,21 @@ class Audit(Ratio):
         if self.loss_definition and self.loss_definition.centered:
             witness |= self._json("coalition_center")
         details = {
-            "coalition_clusters": self.summary.members.clusters(),
+            "coalition_clusters": self.members.clusters(),
             "leaves": [origin._asdict() for origin in self.summary.origins],
             "engines": self.found.engines,
             "proven_by": sorted({*map(str, self.found.proof)}),
             "confirmed_by": self.found.confirmed_by,
         }
         ratio = self._json("axiom", "loss") | super().to_dict()
-        return ratio | witness | json_ready(details) | self.setting.to_dict()
+        profile = {"profile": self.profile and self.profile.to_dict()}
+        return ratio | profile | witness | json_ready(details) | self.setting.to_dict()
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each member of the coalition, indexed by id."""
         import pandas as pd
 
-        members = self.summary.members
+        members = self.members
         columns = {
             "position": self.found.group.agents,
             "cluster": members.clusters(),

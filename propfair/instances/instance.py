@@ -21,6 +21,7 @@ from propfair.instances.matrices import condensed_size, distance_table, in_row_o
 from propfair.instances.metrics import Metric, Space, metric_name, prepare, takes_sparse, takes_text
 from propfair.instances.sparse_points import first_equal_rows, sparse_rows
 from propfair.instances.units import Units
+from propfair.instances.user_table import UserTable
 from propfair.instances.weights import Copies, Weighting, by_id
 
 LossFunction: TypeAlias = Callable[[int, frozenset[int]], Number]
@@ -83,6 +84,7 @@ class Instance(Units):
     directed: bool = False
     weighting: Weighting | None = None  # None if every row is one agent
     scaling: tuple[Floats, Floats] | None = None  # the columns' former means and deviations
+    user_table: UserTable | None = None  # None if there is no more to it than `points`
 
     @classmethod
     def from_points(
@@ -222,7 +224,9 @@ class Instance(Units):
         _check_size(len(graph), MAX_MATRIX, "a graph")
         lengths = path_lengths(graph, weight, bool(directed))
         instance = cls.from_distances(lengths, ids=list(graph), directed=directed)
-        return replace(instance, metric="shortest path")
+        attributes = [dict(own) for _, own in graph.nodes(data=True)]
+        table = UserTable(attributes) if any(attributes) else None
+        return replace(instance, metric="shortest path", user_table=table)
 
     @classmethod
     def from_losses(
@@ -353,7 +357,16 @@ class Instance(Units):
         new = Instance.from_points(points, metric=metric, columns=self.columns, directed=directed)
         space = new.space and self.weighting and new.space.fitted_to(self.copies)
         new = replace(new, ids=self.ids, weighting=self.weighting, space=space or new.space)
-        return replace(new, scaling=self.scaling) if points is self.points else new
+        if points is self.points:
+            return replace(new, scaling=self.scaling, user_table=self.user_table)
+        return replace(new, user_table=self.own_table)
+
+    @property
+    def own_table(self) -> UserTable | None:
+        """The columns that the agents came with, before any scaling, if they have any."""
+        if self.user_table is not None or self.points is None:
+            return self.user_table
+        return UserTable(self.points, self.columns)
 
     def measures_by(self, metric: Metric) -> bool:
         """Whether these distances are those of `metric`."""
@@ -489,6 +502,8 @@ class Instance(Units):
         chosen = np.asarray(agents, dtype=np.intp)
         weighting = self.weighting and self.weighting.of_rows(chosen)
         smaller = replace(self, ids=self.ids_of(chosen), table=None, weighting=weighting)
+        if self.user_table is not None:
+            smaller = replace(smaller, user_table=self.user_table.of_rows(chosen))
         if (loss := self.loss_function) is not None:
             old = chosen.tolist()
             return replace(

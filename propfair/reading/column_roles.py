@@ -42,6 +42,7 @@ class Roles:
     features: list[int]  # positions of columns
     notes: tuple[str, ...]
     free: list[int]  # the columns whose role the user left open
+    id_place: int | None = None  # of the column that the ids come from
 
 
 class Labels(NamedTuple):
@@ -239,7 +240,7 @@ def assign_roles(
         way_out = ". For text, give the metric gower or hamming" * ("text" in kinds.values())
         what = "features" if text else "numeric features"
         raise InputError(f"no column holds {what}: the columns are {listing(names)}{way_out}")
-    return Roles(ids, features, tuple(notes), [] if chosen else free)
+    return Roles(ids, features, tuple(notes), [] if chosen else free, id_place)
 
 
 def _kind(name: Hashable, column: Any, place: int) -> str:
@@ -289,6 +290,13 @@ def _kind(name: Hashable, column: Any, place: int) -> str:
 def holds_text(column: Any) -> bool:
     """Whether a pandas column has categories, rather than quantities."""
     return _kind("x", column, 1) == "text"
+
+
+def describes_agents(name: Hashable, column: Any) -> bool:
+    """Whether a pandas column says what agents are like: it holds no ids, labels or vectors."""
+    if (kind := _kind(name, column, 1)) == "text":
+        kind = _text_kind(name, column, leads=True)
+    return kind in ("feature", "dates")
 
 
 def _text_kind(name: Hashable, column: Any, leads: bool) -> str:

@@ -14,6 +14,7 @@ from propfair.instances.great_circle import longitude_first
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import BOOLEAN_METRICS, Metric, metric_name
 from propfair.instances.sparse_points import same_points
+from propfair.instances.user_table import UserTable
 from propfair.reading.column_roles import assign_roles, listing
 from propfair.reading.frames import frame_ids, point_values
 from propfair.reading.weights import Weights
@@ -46,6 +47,7 @@ class Fitted:
     seen: Any  # X as that step saw it
     transformers: tuple[Any, ...]
     weights: Weights
+    whole: Any  # X with the column of the weights
 
     @classmethod
     def of(cls, model: Any, X: Any, weights: Any = None) -> "Fitted":
@@ -66,9 +68,9 @@ class Fitted:
             given = given if is_frame(X) and hasattr(given, "select") else X
         weights, steps = Weights.of(passed, weights, X), [*transformers, step]
         if weights.column is None:
-            return cls(X, step, _seen(steps, given), (*transformers,), weights)
+            return cls(X, step, _seen(steps, given), (*transformers,), weights, X)
         seen = _seen_without(weights.column, steps, given)
-        return cls(weights.rest_of(X), step, seen, (*transformers,), weights)
+        return cls(weights.rest_of(X), step, seen, (*transformers,), weights, X)
 
     @property
     def k(self) -> int | None:
@@ -152,7 +154,9 @@ class Fitted:
         name = metric_name(metric)
         directed = getattr(step, "directed", None) is True and metric == own
         if name == "precomputed":
-            return _as_in(X, Instance.from_distances(values, ids=ids, directed=directed))
+            instance = Instance.from_distances(values, ids=ids, directed=directed)
+            table = self._user_table(instance) if self.transformers else None
+            return _as_in(X, replace(instance, user_table=table))
         if own == "haversine-radians" and name.startswith("haversine"):
             metric = own
             if longitude_first(columns) and not hasattr(step, "metric_"):
@@ -168,7 +172,25 @@ class Fitted:
             values, metric=metric, ids=ids, columns=columns, directed=directed
         )
         notes = ["Distances are in the space that the last step saw."] if self.transformers else []
-        return _as_in(X, replace(instance, notes=(*instance.notes, *notes)))
+        table = self._user_table(instance)
+        return _as_in(X, replace(instance, notes=(*instance.notes, *notes), user_table=table))
+
+    def _user_table(self, instance: Instance) -> UserTable | None:
+        """X before any step. Texts or images are no table, so what the last step saw must do."""
+        X = self.whole
+        if isinstance(X, Instance) and X.own_table is not None:
+            return X.own_table
+        if is_frame(X):
+            return UserTable.of_frame(X, measured=() if self.transformers else instance.columns)
+        if not self.transformers:
+            return None
+        if is_sparse(X):
+            return UserTable(X.tocsr())
+        if isinstance(X, list | tuple) and isinstance(X[0], list | tuple | np.ndarray):
+            X = np.array(X, dtype=object)
+        if isinstance(X, np.ndarray) and X.ndim == 2:
+            return UserTable(X, [*getattr(self.transformers[0], "feature_names_in_", ())])
+        return instance.own_table and replace(instance.own_table, transformed=True)
 
     def _columns(self) -> list[str]:
         if is_frame(self.seen):

@@ -13,6 +13,7 @@ from propfair.instances.categories import mixed_array, text_columns
 from propfair.instances.great_circle import latitude_column, longitude_first
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import Metric, takes_text
+from propfair.instances.user_table import UserTable
 from propfair.reading.alignment import has_ids
 from propfair.reading.cells import (
     MISSING_CATEGORY,
@@ -94,8 +95,18 @@ def table_instance(
     if roles.free and frame.shape[1] > 1:
         refuse_weights(list(features.columns))
     instance = Instance.from_points(values, metric=metric, ids=roles.ids, columns=columns)
-    instance = replace(instance, notes=(*notes, *instance.notes))
+    reserved = [titles[place] for place in left_out]
+    reserved += [] if roles.id_place is None else [frame.columns[roles.id_place]]
+    table = UserTable.of_frame(frame, measured=features.columns, reserved=reserved)
+    instance = replace(instance, notes=(*notes, *instance.notes), user_table=table)
     return instance if weights is None else instance.with_weights(weights)
+
+
+def reserving(instance: Instance, *names: Hashable) -> Instance:
+    """The same, with these columns of the user's table known to hold labels or weights."""
+    if instance.user_table is None or all(name is None for name in names):
+        return instance
+    return replace(instance, user_table=instance.user_table.reserving(*names))
 
 
 def point_values(frame: Any, metric: Metric | None) -> Numbers:

@@ -18,7 +18,13 @@ from propfair.instances.quota import Quota, QuotaRule
 from propfair.instances.weights import Weighting
 from propfair.reading.column_roles import Labels, find_column, names_a_column
 from propfair.reading.fitted import Fitted, is_model
-from propfair.reading.frames import frame_distances, frame_roles, point_values, table_instance
+from propfair.reading.frames import (
+    frame_distances,
+    frame_roles,
+    point_values,
+    reserving,
+    table_instance,
+)
 from propfair.reading.labels import NOISE_CHOICES, in_order, labels_of_clusters
 from propfair.reading.pair_tables import refuse_pair_table
 from propfair.reading.weights import Weights
@@ -86,7 +92,9 @@ def _rows(
     ids = roles.ids or range(len(frame))
     roles, found = replace(roles, notes=(*roles.notes, *weights.notes)), labels and labels(ids)
     values_of = partial(point_values, metric=metric)
-    return table_instance(frame, roles, values_of, metric, found, weights.in_order(ids)), found
+    instance = table_instance(frame, roles, values_of, metric, found, weights.in_order(ids))
+    copied = found and found.title not in frame.columns[roles.features] and found.title
+    return reserving(instance, *ignore, copied or None), found
 
 
 def _remeasured(instance: Instance, metric: Metric) -> Instance:

@@ -14,6 +14,7 @@ from propfair.instances.instance import Instance
 from propfair.reading.alignment import aligned
 from propfair.reading.cells import parse_numbers
 from propfair.reading.column_roles import find_column, names_a_column, names_weights, proportional
+from propfair.reading.frames import reserving
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class Weights:
     given: Any = None  # None if every row is one agent
     X: Any = None  # as the user passed it, since a Series may follow its index
     column: Hashable = None  # of X, if the weights come from one
+    attribute: str | None = None  # of the nodes, if they come from a graph
 
     @classmethod
     def of(cls, X: Any, given: Any, data: Any) -> "Weights":
@@ -30,7 +32,7 @@ class Weights:
         if given is None:
             return UNWEIGHTED
         if isinstance(given, str) and is_graph(X):
-            return cls(_node_attribute(X, given))
+            return cls(_node_attribute(X, given), attribute=given)
         titles = list(data.columns) if is_frame(data) else []
         if titles and names_a_column(given, titles):
             with prefixed("cannot find the weights: "):
@@ -68,7 +70,8 @@ class Weights:
     def attached(self, instance: Instance) -> Instance:
         if self.given is None:
             return instance
-        weighted = instance.with_weights(self.in_order(instance.ids))
+        weighted = reserving(instance, self.column, self.attribute)
+        weighted = weighted.with_weights(self.in_order(instance.ids))
         return replace(weighted, notes=(*instance.notes, *self.notes)) if self.notes else weighted
 
     @property

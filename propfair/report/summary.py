@@ -8,8 +8,9 @@ from propfair.instances.interval import Interval
 from propfair.reading.column_roles import listing
 from propfair.report.escaping import printable
 from propfair.report.members import Member, Members
+from propfair.report.profile import Profile
 from propfair.report.setting import Setting
-from propfair.report.text import amount, paragraph, ratio_text, table
+from propfair.report.text import amount, indented, paragraph, percent, ratio_text, table
 
 _ALL_IDS, _FIRST_IDS = 100, 20
 _FULL_TABLE, _SHORT_TABLE = 12, 5  # rows
@@ -42,6 +43,7 @@ class Summary:
     origins: list[Origin]
     headcount: str  # of the coalition, in words
     weighted: bool
+    profile: Profile | None  # None without a coalition
 
     @property
     def headline(self) -> str:
@@ -51,6 +53,17 @@ class Summary:
     def overview(self) -> tuple[str, str, str, str]:
         size = self.headcount if self.members else "none"
         return self.title, ratio_text(self.interval), self.verdict, size
+
+    @property
+    def extent(self) -> str:
+        """What the size of the coalition does not say."""
+        assert self.profile is not None
+        if self.profile.share == 1:
+            return ""
+        return (
+            f"They are one example, {percent(self.profile.share)} of the population, and not a "
+            "count of the wronged: others may be wronged too."
+        )
 
     @property
     def origins_text(self) -> str:
@@ -77,21 +90,24 @@ class Summary:
         return rows
 
     def __str__(self) -> str:
-        lines, members = [printable(self.headline), paragraph(self.meaning, "  ")], self.members
-        if not members:
-            return "\n".join(lines)
-        lines.append(paragraph(self.origins_text, "  "))
+        lines, members = [printable(self.headline)], self.members
+        if self.profile is None:
+            return "\n".join([*lines, paragraph(self.meaning, "  ")])
+        lines.append(self.profile.text("  "))
+        lines += [paragraph(x, "  ") for x in (self.meaning, self.extent, self.origins_text) if x]
         rows = members.first(_FULL_TABLE)
         if len(members) > _FULL_TABLE:
             which = "who gain least" if self.loss else "with the largest distance claimed"
             ids = listing(members.ids(), _ALL_IDS if len(members) <= _ALL_IDS else _FIRST_IDS)
-            lines += [paragraph(f"Coalition: {ids}", "  "), f"  The {_SHORT_TABLE} {which}:"]
+            lines += [paragraph(f"In this example: {ids}", "  "), f"  The {_SHORT_TABLE} {which}:"]
             order = (members.gains if self.loss else -members.after).argsort(kind="stable")
             rows = members.at(order[:_SHORT_TABLE])
         shown = table(self.columns, self.cells(rows))
-        return "\n".join([*lines, *(f"    {line}" for line in shown.split("\n"))])
+        return "\n".join([*lines, indented(shown, "    ")])
 
 
 def audits_text(setting: Setting, summaries: Sequence[Summary]) -> str:
-    overview = table(("audit", "ratio", "verdict", "coalition"), (x.overview for x in summaries))
+    overview = table(
+        ("audit", "ratio", "verdict", "example group"), (x.overview for x in summaries)
+    )
     return "\n\n".join([str(setting), *[overview] * (len(summaries) > 1), *map(str, summaries)])

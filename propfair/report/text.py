@@ -1,7 +1,7 @@
 """Plain text for the terminal."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 
@@ -45,6 +45,15 @@ def amount(weight: float) -> str:
     return f"{weight:,.1f}" if 1e5 <= weight < 1e15 else f"{weight:,.6g}"
 
 
+def percent(share: float) -> str:
+    """Whole per cent, or two digits of a small share. Only all is 100%, and only none 0%."""
+    if 0.995 <= share < 1:
+        return "over 99%"
+    if 0 < share < 0.0095:
+        return f"{100 * share:.2g}%" if share >= 1e-5 else "under 0.001%"
+    return f"{share:.0%}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -60,12 +69,21 @@ def paragraph(text: str, indent: str = "") -> str:
     )
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Aligned columns, with numbers to the right. No cell is read as markup."""
+def indented(text: str, indent: str) -> str:
+    return "\n".join(indent + line for line in text.split("\n"))
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], right: Container[int] = ()
+) -> str:
+    """Aligned columns. Numbers, and the columns in `right`, go to the right. No cell is markup."""
     from rich.cells import cell_len
 
     body = [list(row) for row in rows]
-    right = [all(isinstance(row[c], int | float) for row in body) for c in range(len(header))]
+    flush = [
+        column in right or all(isinstance(row[column], int | float) for row in body)
+        for column in range(len(header))
+    ]
     texts = [
         [number(cell) if isinstance(cell, float) else printable(cell) for cell in row]
         for row in (header, *body)
@@ -74,6 +92,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = []
     for row in texts:
         pads = [" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
-        cells = [p + t if r else t + p for t, p, r in zip(row, pads, right, strict=True)]
+        cells = [p + t if r else t + p for t, p, r in zip(row, pads, flush, strict=True)]
         lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)

@@ -6,11 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from propfair.errors import InputError, prefixed
 from propfair.instances.instance import Instance
 from propfair.instances.metrics import takes_text
 from propfair.reading.cells import as_labels, name_key
-from propfair.reading.column_roles import assign_roles, find_column, texts_of
+from propfair.reading.column_roles import Roles, assign_roles, find_column, texts_of
 from propfair.reading.files.label_files import read_labels
 from propfair.reading.files.options import Reading, column_list, in_column, named_column
 from propfair.reading.files.sheets import Sheet
@@ -63,4 +65,23 @@ def sheet_points(
     values_of = partial(cell_values, sheet, text=text)
     instance = table_instance(frame, roles, values_of, reading.metric, copied, weights)
     refuse_totals(instance.points, sheet)
-    return instance, found, other_ids
+    own = [name for name in (labels, reading.weights) if in_column(name, names)]
+    return _with_read_numbers(instance, roles, sheet, own), found, other_ids
+
+
+def _with_read_numbers(
+    instance: Instance, roles: Roles, sheet: Sheet, reserved: list[Any]
+) -> Instance:
+    """The user's table with the features as they were read, so that their texts can be freed."""
+    table, points = instance.user_table, instance.points
+    assert table is not None and points is not None
+    names = table.cells.columns
+    kept = [place for place in roles.features if names[place] in table.measured]
+    read = dict(zip(kept, points.T, strict=False))
+    columns = {
+        place: read[place] if place in read else column.reset_index(drop=True).copy()
+        for place, (_, column) in enumerate(table.cells.items())
+    }
+    cells = pd.DataFrame(columns, copy=False).set_axis(names, axis=1)
+    table = replace(table, cells=cells, decimal=sheet.decimal, comma_likely=sheet.separator == ";")
+    return replace(instance, user_table=table.reserving(*reserved))

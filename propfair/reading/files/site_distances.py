@@ -46,6 +46,8 @@ def load_site_distances(data: str, *, standardize: bool = False, **options: Any)
     instance = dataset.instance
     assert instance.points is not None
     with prefixed(f"{path.name}: "):
+        table = instance.user_table and instance.user_table.reserving(*instance.columns)
+        dataset = replace(dataset, instance=replace(instance, user_table=table))
         return _sited(dataset, instance.points, as_names(instance.columns), "")
 
 
@@ -69,7 +71,8 @@ def read_routed(path: Path, dataset: Dataset) -> Sited | None:
         column = pairs.distance_column()
         table = pairs.table(column, sheet.numbers)[match_ids(instance.ids, pairs.agents, "origin")]
     note = f"The distances to the candidates are the column {frame.columns[column]} of {path.name}."
-    dataset = replace(dataset, instance=replace(instance, notes=(*instance.notes, note)))
+    instance = replace(instance, notes=(*instance.notes, note), user_table=instance.own_table)
+    dataset = replace(dataset, instance=instance)
     return _sited(dataset, table, pairs.sites, frame.columns[pairs.ends[1]])
 
 
@@ -122,7 +125,7 @@ def _from_pairs(frame: Any, sheet: Sheet, ends: tuple[int, int], reading: Readin
 def _sited(dataset: Dataset, table: Numbers, names: Sequence[Hashable], heading: Hashable) -> Sited:
     """The agents keep their ids and weights. Their coordinates, if any, no longer count."""
     given = dataset.instance
-    kept = {"ids": given.ids, "notes": given.notes, "weighting": given.weighting}
-    instance = replace(known_by_candidates(table), **kept)  # type: ignore[arg-type]
+    kept = {name: getattr(given, name) for name in ("ids", "notes", "weighting", "user_table")}
+    instance = replace(known_by_candidates(table), **kept)
     dataset = replace(dataset, instance=instance, raw_points=None, scaling=None)
     return dataset, ListedSites(table, ids={name_key(heading): names} if names else {})

@@ -1,0 +1,107 @@
+"""What a rule can say of one column, and how it reads."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from propfair.reading.user_columns import Column
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Range:
+    """From `low` to `high`, both included, or if `negated` the rest. No missing value meets it."""
+
+    low: float
+    high: float
+    negated: bool = False
+
+    def met_by(self, column: Column) -> Mask:
+        low, high = (_as_stored(bound, column) for bound in (self.low, self.high))
+        if self.negated:
+            return (column.values < low) | (column.values > high)
+        return (column.values >= low) & (column.values <= high)
+
+    def words(self, column: Column) -> str:
+        low, high = value_text(self.low, column), value_text(self.high, column)
+        dated = column.kind == "date"
+        if self.negated:
+            below, above = ("before", "after") if dated else ("below", "above")
+            return f"is {below} {low} or {above} {high}"
+        if self.low == -math.inf:
+            if self.high == math.inf:
+                return "is not missing"
+            return f"is {high} or earlier" if dated else f"is at most {high}"
+        if self.high == math.inf:
+            return f"is {low} or later" if dated else f"is at least {low}"
+        return f"is {low}" if self.low == self.high else f"is {low} to {high}"
+
+    def to_dict(self, column: Column) -> dict[str, Any]:
+        shown = value_text if column.kind == "date" else lambda bound, _: bound
+        low, high = (shown(x, column) if math.isfinite(x) else None for x in (self.low, self.high))
+        return {"test": "outside" if self.negated else "between", "low": low, "high": high}
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A number or a date is missing."""
+
+    def met_by(self, column: Column) -> Mask:
+        return np.isnan(column.values)
+
+    def words(self, column: Column) -> str:
+        return "is missing"
+
+    def to_dict(self, column: Column) -> dict[str, Any]:
+        return {"test": "in", "values": [None]}
+
+
+@dataclass(frozen=True)
+class Among:
+    """One of these categories, or if `negated` none of them."""
+
+    codes: tuple[int, ...]
+    negated: bool = False
+
+    def met_by(self, column: Column) -> Mask:
+        chosen = np.full(len(column.categories), self.negated)
+        chosen[[*self.codes]] = not self.negated
+        return chosen[column.values]
+
+    def words(self, column: Column) -> str:
+        *others, last = (_category_text(column.categories[code]) for code in self.codes)
+        listed = f"{', '.join(others)} or {last}" if others else last
+        return f"is not {listed}" if self.negated else f"is {listed}"
+
+    def to_dict(self, column: Column) -> dict[str, Any]:
+        values = [column.categories[code] for code in self.codes]
+        return {"test": "not in" if self.negated else "in", "values": values}
+
+
+Condition = Range | Gap | Among
+
+
+def _as_stored(bound: float, column: Column) -> Any:
+    """A narrow float stands for its shortest decimal, so a bound is rounded as the cells were."""
+    with np.errstate(over="ignore"):
+        return column.values.dtype.type(bound) if column.values.dtype.kind == "f" else bound
+
+
+def _category_text(category: str | None) -> str:
+    if category is None:
+        return "missing"
+    text = category if len(category) <= 60 else f"{category[:59]}…"
+    return f'"{text}"' if "," in text or {"and", "or", "not"} & {*text.split()} else text
+
+
+def value_text(value: float, column: Column) -> str:
+    """A number with all its digits, or a date with as much of the time as it has."""
+    if column.kind == "date" and math.isfinite(value):
+        moment = str(np.datetime64(math.floor(value), "s")).replace("T", " ")
+        return moment.removesuffix(":00").removesuffix(" 00:00")
+    plain = value % 1 == 0 and abs(value) < 1e15
+    return f"{int(value):{',' * (abs(value) >= 1e4)}}" if plain else repr(value)
