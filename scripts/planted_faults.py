@@ -104,7 +104,7 @@ FAULTS = [
           "boxes", "test_large_centers.py"),
     Fault("cells: a cell is as well served as its best member", "audit/coarse_centers.py",
           "np.maximum.reduceat(self.reach", "np.minimum.reduceat(self.reach",
-          "cells", "test_large_centers.py"),
+          "cell", "test_large_centers.py"),
     Fault("presolve: exact limits round down", "models/below_limits/ordinal.py",
           "math.ceil(limit)", "math.floor(limit)", SMALL_MAX),
     Fault("presolve: limits are not widened", "models/self_supporting/question.py",

@@ -13,6 +13,7 @@ from test_weighted_centers import AXIOMS, agrees, check_witness
 
 import propfair as pf
 from propfair.algorithms.baselines import kmeans
+from propfair.audit.coarse_centers import CellSearch
 from propfair.effort import Effort, OutOfTime
 from propfair.instances.sites import Sites
 from propfair.models.under_served.farthest import farthest, most_shared
@@ -114,6 +115,30 @@ def test_few_cells_hold_the_ratio(name, monkeypatch):
             with forced("cells of centers", "cells alone", least=0):
                 coarse = audit()
         assert holds(coarse, audit().ratio), seed
+
+
+@pytest.mark.parametrize("name", ["prf", "discrete prf"])
+def test_a_cell_favours_each_of_its_members(name, monkeypatch):
+    relaxed = CellSearch._relaxed
+
+    def checked(search):
+        small, large = relaxed(search), search.placement
+        rows = [search.agents.members([cell]) for cell in range(small.instance.n)]
+        spots, cover = large.candidates or large.agents, search.offered or search.agents
+        places = [cover.members([cell]) for cell in range(len(cover.cells))]
+        gaps, table = (small.candidates or small.agents).table(), spots.table()
+        for cell, members in enumerate(rows):
+            assert small.instance.copies[cell] == large.instance.weight(members)
+            assert (small.center_distances[cell] >= large.center_distances[members]).all()
+            assert all(gaps[cell] <= [table[members][:, some].min() for some in places])
+        return small
+
+    monkeypatch.setattr(CellSearch, "_relaxed", checked)
+    monkeypatch.setattr("propfair.audit.searched_axiom._MOST_CELLS", 10)
+    monkeypatch.setattr("propfair.audit.coarse_centers._SPECKS", 20)
+    with forced("cells of centers", "cells alone"):
+        for seed in seeds(7):
+            audit_of(name, seed, 80)()
 
 
 @pytest.mark.parametrize("name", ALL)

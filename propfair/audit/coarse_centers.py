@@ -19,6 +19,7 @@ from propfair.audit.center_axiom import Solved
 from propfair.audit.center_result import Witness
 from propfair.audit.claims import Claims
 from propfair.effort import Effort, until_stopped
+from propfair.errors import ProofError
 from propfair.instances.arithmetic import Agents, Floats, Number, beyond
 from propfair.instances.cells import Cells, Splits
 from propfair.instances.instance import Instance
@@ -88,6 +89,8 @@ class CellSearch:
         with until_stopped():
             self._prepare(effort)
             self._narrow(replace(effort, second_engine=None), target, most)
+        if self.best.gain > beyond(beyond(self.upper)):
+            raise ProofError(f"a group gains {self.best.gain}, above the cells' bound {self.upper}")
         bounds = Interval(self.best.gain, max(self.best.gain, self.upper))
         return Maximum(bounds, self.best.members, tuple(sorted(self.engines))), self.best
 
@@ -119,7 +122,7 @@ class CellSearch:
             found, group = self.solve(small, turn, self._level(target))
             count = min(count + min(count // 6 + 1, _MORE_CELLS), most)
             if not turn.seconds_left:  # too hard for the engine
-                count = most = max(_FIRST_CELLS, 2 * count // 3)
+                count = max(_FIRST_CELLS, 2 * count // 3)
             self.engines.update(found.engines)
             self.upper = min(self.upper, self._bound(found.interval.upper))
             if self.is_settled(target):
