@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.arithmetic import Agents, Number, Numbers, most_of
 from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.models.below_limits.ceilings import anchor_ceilings
@@ -114,7 +114,7 @@ class Deviation(Objective):
         if root.kernel:
             ranked = self._peeled.agents if self._peeled else None
             self._guesser = GroupGuesser(root, bounds, effort, ranked)
-        return [float(bounds.max())]
+        return [float(most_of(bounds))]
 
     def guess(self, effort: Effort, start: Group | None) -> Iterable[Group]:
         if self._guesser:

@@ -19,7 +19,8 @@ class MaxLoss(Loss):
     def values(self, instance: Instance, block: Numbers, copies: Copies | None) -> Numbers:
         present = block if copies is None else np.where(copies, block, 0)
         # On short rows this takes half the time of `max`.
-        return divided(instance, present[np.arange(len(block)), present.argmax(axis=1)], 1)
+        farthest = present[np.arange(len(block)), present.argmax(axis=1)]
+        return divided(instance, farthest, 1) if instance.exact else farthest
 
     best_case, best_cases = value, values  # an agent does best with its nearest
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from propfair.effort import Effort
-from propfair.instances.arithmetic import Agents, Floats
+from propfair.instances.arithmetic import Agents, Floats, least_of
 from propfair.instances.group import Group, first_agents, first_copies, first_rows
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.kernel_view import KernelView
@@ -139,7 +139,7 @@ class GroupGuesser:
     def _search(
         self, view: KernelView, stakes: Floats, start: Agents, size: int
     ) -> tuple[Agents, float]:
-        level = stakes[start].min()
+        level = least_of(stakes[start])
         if not 0 < level < np.inf:
             return start, 0.0
         if self.root.shared:

@@ -153,8 +153,10 @@ class LossQuestion(Question):
 
     def among(self, places: Agents | slice, **changes: Any) -> Self:
         """The same question, of the agents at these positions in `agents`."""
-        fresh: dict[str, Any] = {"stakes": self.stakes[places], "bounds": None, "progress": {}}
-        return replace(self, agents=self.agents[places], **(fresh | changes))
+        fields: dict[str, Any] = {name: getattr(self, name) for name in self.__match_args__}
+        fields.update(agents=self.agents[places], stakes=self.stakes[places])
+        fields.update(bounds=None, progress={})
+        return type(self)(**fields | changes)  # quicker than `replace`
 
     def resumed(self, alpha: Number) -> Self | None:
         return replace(self, alpha=alpha) if self.progress else None
