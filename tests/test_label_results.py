@@ -60,14 +60,14 @@ def test_a_large_fairest_is_confirmed_by_its_proofs(loss):
 
 
 def test_a_repair_is_saved_under_the_users_rows_and_names(tmp_path):
-    line, labels = [50, 0, 1, 2, 10, 11, 12], ["<i>", *OWN]
+    line, labels = [50, 0, 1, 2, 10, 11, 12], ["<u>", *OWN]
     result = pf.repair(line, labels, weights=[0, 1, 1, 1, 1, 1, 1], target=100)
     own = pf.audit_core(line, labels, weights=[0, 1, 1, 1, 1, 1, 1])
     assert result.audit.to_dict() == own.to_dict() and own.coalition
     assert verify(result.certificate())[1:] == (str(own.fraction), 0)
     result.report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert "Reached the target" in page and "k-means cost" in page and "<i>" not in page
+    assert "Reached the target" in page and "k-means cost" in page and "<u>" not in page
     with pytest.raises(pf.InputError, match="one loss"):
         pf.repair(line, labels, loss="both").certificate()
 

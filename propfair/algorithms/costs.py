@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Numbers
 from propfair.instances.instance import Instance
@@ -66,23 +67,26 @@ def clustering_costs(
     return dict(zip(COSTS, (within, means, medoids), strict=True))
 
 
-def kmeans_cost(instance: Instance, labels: Agents) -> float:
-    """The k-means cost alone. For many Euclidean points it measures no pairs."""
-    space, weights, cost = instance.space, user_mass(instance), 0.0
-    has_means = is_euclidean(instance) and space is not None and not space.is_sparse
+def kmeans_cost(instance: Instance, labels: Agents, effort: Effort = UNLIMITED) -> float:
+    """The k-means cost alone."""
+    weights, cost = user_mass(instance), 0.0
     for members in clusters_of(instance, labels):
         mass = weights[members]
-        if space is not None and has_means and instance.n > _FEW:
-            points = in_user_floats(
-                instance, space.coordinates[members] - space.coordinates[members[0]]
-            )
-            cost += float(mass @ ((points - mass @ points / mass.sum()) ** 2).sum(axis=1))
+        shares = mass / mass.sum()
+        if instance.space is not None and is_costed_by_means(instance):
+            points = instance.space.coordinates[members]
+            points = in_user_floats(instance, points - points[0])
+            cost += float(mass @ ((points - shares @ points) ** 2).sum(axis=1))
             continue
-        for piece, block in instance.blocks(members, members):
-            cost += (
-                float(mass[piece] @ in_user_floats(instance, block) ** 2 @ (mass / mass.sum())) / 2
-            )
+        for piece, block in instance.blocks(members, members, effort):
+            cost += float(mass[piece] @ in_user_floats(instance, block) ** 2 @ shares) / 2
     return cost
+
+
+def is_costed_by_means(instance: Instance) -> bool:
+    """Whether `kmeans_cost` measures no pairs, and so takes hardly any time."""
+    has_means = instance.space is not None and not instance.space.is_sparse
+    return has_means and is_euclidean(instance) and instance.n > _FEW
 
 
 def is_euclidean(instance: Instance) -> bool:

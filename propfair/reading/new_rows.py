@@ -34,6 +34,8 @@ class NewRows:
 
     def sites(self, X: Any) -> Sites:
         """The rows of X, with how much each minds the agents."""
+        if self.instance.loss_function is not None:
+            raise InputError("new rows need distances, but the instance has only a loss function")
         read = self._distances if self.instance.points is None else self._points
         return replace(place(self.instance, {_WHAT: read(X)})[1][_WHAT], way="from")
 

@@ -27,6 +27,7 @@ def frontier_figure(
     )
     shown = np.r_[targets, ratios[costs < math.inf], own[:2] if own else ()]
     right = float(shown[shown < math.inf].max(initial=1.05)) ** 1.08
+    edge = " (∞ on the right edge)" * bool(np.isinf(shown[len(targets) :]).any())
     least = float(costs[-1])
     seen = np.r_[costs, lowers, own[2:] if own else ()]
     top = 1.08 * float(seen[seen < math.inf].max()) or 1.0
@@ -40,7 +41,9 @@ def frontier_figure(
             axes.plot([low, high], [cost, cost], color=_OWN, linewidth=2)
             axes.plot(low, cost, "*", color=_OWN, markersize=14, clip_on=False, label="your own")
         axes.set(xscale="log", xlim=(right**-0.02, right), ylim=(0, top))
-        axes.set(xlabel=printable(ratio_name), ylabel=cost_name, title="The price of fairness")
+        axes.set(
+            xlabel=printable(ratio_name) + edge, ylabel=cost_name, title="The price of fairness"
+        )
         ratio_ticks(axes.xaxis, right)
         if least:
             prices = axes.secondary_yaxis(
@@ -62,8 +65,7 @@ def _draw_bound(axes: Axes, edges: Any, lowers: Any, top: float) -> None:
         alpha=0.35,
         label="proven: nothing here",
     )
-    if lowers[0] == math.inf:
-        axes.vlines(1, 0, top, color=_BOUND, linewidth=3)
+    axes.vlines(1, 0, min(lowers[0], top), color=_BOUND, alpha=0.35, linewidth=3)
 
 
 def _draw_found(axes: Axes, ratios: Any, costs: Any, right: float) -> None:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from propfair.algorithms.costs import COSTS, clustering_costs
+from propfair.algorithms.costs import clustering_costs, is_costed_by_means, kmeans_cost
 from propfair.algorithms.optimise.audited_labels import AuditedLabels
 from propfair.audit.ratio import Ratio
 from propfair.instances.quota import Quota
+from propfair.reading.inputs import as_clustering
 from propfair.report.escaping import json_ready
 from propfair.report.setting import Setting
 from propfair.report.summary import Preface
@@ -99,8 +100,8 @@ class Repair(AuditedLabels, Ratio):
             "before": self.before.to_dict(),
             "moved": [{"id": name, "from": old, "to": new} for name, old, new in self._moves],
             "moved_weight": self.moved_weight,
-            "cost_before": self.cost_before if self._has_costs else None,
-            "cost_after": self.cost_after if self._has_costs else None,
+            "cost_before": self._quick_costs[0] or None,
+            "cost_after": self._quick_costs[1] or None,
         }
         return json_ready(asked | super().to_dict() | changes | {"labels": self.labels})
 
@@ -115,8 +116,9 @@ class Repair(AuditedLabels, Ratio):
     @property
     def _preface(self) -> Preface:
         changes = [("ratio", ratio_text(self.before.interval), ratio_text(self.interval), "")]
-        for cost in COSTS if self._has_costs else ():
-            old, new = self.cost_before[cost], self.cost_after[cost]
+        before, after = self._quick_costs
+        for cost, old in before.items():
+            new = after[cost]
             change = f"{new / old - 1:+.1%}" if old else ""
             changes.append((f"{cost} cost", number(old), number(new), change))
         text = (
@@ -125,10 +127,17 @@ class Repair(AuditedLabels, Ratio):
         )
         return Preface(text, ("", "before", "after", "change"), changes)
 
-    @property
-    def _has_costs(self) -> bool:
-        """False if there was no time to measure the distances within the clusters."""
-        return self.instance.is_measured or max(self.before.upper, self.upper) < math.inf
+    @cached_property
+    def _quick_costs(self) -> tuple[dict[str, float], dict[str, float]]:
+        """Those before and after that need no more pairs measured, for which there is no time."""
+        had_time = self.before.interval != (1, math.inf)  # only the rows with weight were measured
+        if self.instance.is_measured or (self.instance.is_dense and had_time):
+            return self.cost_before, self.cost_after
+        if not is_costed_by_means(self.instance):
+            return {}, {}
+        given = as_clustering(self.instance, self.labels_before, noise="cluster")
+        before, after = (kmeans_cost(x.instance, x.labels) for x in (given, self.clustering))
+        return {"k-means": before}, {"k-means": after}
 
     @property
     def _movement(self) -> str:

@@ -112,7 +112,7 @@ class Pricing:
             self.offer(judge.audit(self.cheap, target, share=0.15))
         self._prove(target, 0.3 if self.instance.n <= _FEW else _QUICK)
         if not self._is_solved(target):
-            with judge.stage(0.5 if self.instance.n <= _IN_REACH else 0.85):
+            with judge.stage(0.25 if self.instance.n <= _IN_REACH else 0.85):
                 self._search_locally(target)
         if not self._is_solved(target):
             self.floor.rise(self.cheap, judge.effort.share(0.85))
@@ -126,7 +126,8 @@ class Pricing:
     def _prove(self, target: Number, share: float) -> None:
         if self.floor.whole is None or self._is_solved(target):
             return
-        proof = Proof(self.judge, self.floor.whole, self.threats, target, self._lower(target))
+        threats = self.threats if target < math.inf else []  # even an infinite gain meets it
+        proof = Proof(self.judge, self.floor.whole, threats, target, self._lower(target))
         with self.judge.stage(share):
             for audited in proof.cheaper(self._upper(target)):
                 self.offer(audited)

@@ -32,7 +32,7 @@ class Shape:
     def energy(self, labels: Agents) -> float:
         """Moving 1% of the agents weighs `move_weight` times as much as 1% more k-means cost."""
         moved = self.instance.weight(np.flatnonzero(labels != self.home)) / self.instance.population
-        cost = kmeans_cost(self.instance, labels)
+        cost = kmeans_cost(self.instance, labels, self.effort)
         return self.move_weight * moved + (math.log(cost) if cost else -math.inf)
 
     def fitted(self, labels: Agents) -> Agents:
