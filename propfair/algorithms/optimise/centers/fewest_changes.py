@@ -41,6 +41,12 @@ class FewestChanges:
         with until_stopped():
             self.within(self.slots.k).improved_by(self.start, effort.share(0.3))
             self._ask(self.slots.k, effort.share(0.8))
+        least = self.lower  # halve the range first, and go past any question that resists
+        while (least := max(least, self.lower)) < self.upper - 1 < self.slots.k:
+            middle = (least + self.upper) // 2
+            with until_stopped():
+                self._ask(middle, effort.share(0.15))
+            least = least if self.upper <= middle else middle + 1
         for share in 0.15, 0.4, 1:  # a hard question at one end must not starve the other
             with until_stopped():
                 stage = effort.share(share / 2)

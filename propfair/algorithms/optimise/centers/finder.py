@@ -31,8 +31,9 @@ class Finder:
 
     def exists(self, goal: Goal, start: Plan, effort: Effort) -> bool:
         """Give the goal a plan, or prove that it has none. Else raise OutOfTime."""
-        if goal.best is None:
-            self._guess(goal, start, effort.share(0.5))
+        for search in self._anneal, self._guess:
+            if goal.best is None:
+                search(goal, start, effort.share(0.5))
         master = Master(self.slots, goal.cuts)
         while goal.best is None:
             if (plan := master.propose(effort)) is None:
@@ -47,18 +48,22 @@ class Finder:
         """Give the goal a good plan, if there is time. False proves that it has none."""
         with until_stopped():
             goal.improved_by(start, effort.share(0.3))
+            if goal.best != start:
+                self._anneal(goal, start, effort.share(0.2))
             self._guess(goal, start, effort.share(0.25))
             if not self.exists(goal, start, effort.share(0.5)):
                 return False
             polish(goal, effort.share(0.25))
         return True
 
+    def _anneal(self, goal: Goal, start: Plan, effort: Effort) -> None:
+        if self.siting.is_under("pf") and len(self.slots) >= _MANY_SITES:
+            with until_stopped():
+                stage = effort.share(0.8)
+                goal.improved_by(Annealing(goal, stage).run(start, stage), effort)
+
     def _guess(self, goal: Goal, start: Plan, effort: Effort) -> None:
         """Local search, and SEAR if that finds nothing."""
-        if self.siting.is_under("pf") and len(self.slots) >= _MANY_SITES and goal.best != start:
-            with until_stopped():
-                stage = effort.share(0.5)
-                goal.improved_by(Annealing(goal, stage).run(start, stage), effort)
         with until_stopped():
             pursue(goal, start, effort.share(0.6), _FIRST_ROUNDS)
         with until_stopped(), suppress(UnservedQuota):
