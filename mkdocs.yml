@@ -7,6 +7,7 @@ nav:
       - quickstart.md
       - axioms.md
       - weights.md
+      - large.md
       - input.md
       - data.md
       - results.md

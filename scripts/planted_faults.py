@@ -77,7 +77,7 @@ FAULTS = [
     Fault("probes: a ceiling falls to the goal", "solvers/thresholds.py",
           "min(self.ceilings[part], alpha)", "min(self.ceilings[part], self.goal)", "probes"),
     Fault("blocks: too many agents count as none", "solvers/asking.py",
-          "status = Status.UNKNOWN", "status = Status.NONE", "without_a_matrix"),
+          "stuck_at = Status.UNKNOWN,", "stuck_at = Status.NONE,", "without_a_matrix"),
     Fault("blocks: rounds take the largest for the mean", "losses/average.py",
           "best_case, best_cases = value, values",
           "best_case, best_cases = value, lambda _, __, block, size: block.max(axis=1)",

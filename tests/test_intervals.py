@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import oracle
 import pytest
+from forcing import forced
 from numba.core.event import trigger_event
 from scipy.spatial.distance import cdist
 
@@ -121,18 +122,18 @@ def test_the_witness_does_not_depend_on_the_workers(audit, loss):
 def test_too_many_agents_for_a_matrix(monkeypatch, audit, loss, seed):
     points, labels = clustered(70, 2, 4 + seed, seed, levels=[6, None][seed % 2])
     truth, capture = audit(points, labels, loss=loss).ratio, pf.greedy_capture(points, 4)
-    modules = """instances.instance audit.deviation models.below_limits.question
-    models.below_limits.guesses solvers.engines.bnb.clique solvers.engines.bnb.self_supporting"""
-    for module in modules.split():
-        monkeypatch.setattr(f"propfair.{module}.DENSE_LIMIT", 30)
     monkeypatch.setattr("propfair.models.loss._ONE_PASS", 10)
     monkeypatch.setattr("propfair.models.below_limits.guesses._SMALL", 10)
     monkeypatch.setattr("propfair.models.below_limits.guesses._SAMPLE", 25)
-    found = audit(points, labels, loss=loss)
+    with forced("regions", least=0):
+        found, captured = (
+            audit(points, labels, loss=loss, time_limit=0.3),
+            pf.greedy_capture(points, 4),
+        )
     assert found.lower <= truth * (1 + 2e-9) and truth <= found.upper * (1 + 2e-9)
     assert found.upper <= pf.core_ceiling(points, labels, loss=loss) * (1 + 1e-9)
     assert "_matrix" not in vars(found.instance)
-    assert (pf.greedy_capture(points, 4) == capture).all()
+    assert (captured == capture).all()
 
 
 def test_compiling_uses_none_of_the_time_limit(monkeypatch):

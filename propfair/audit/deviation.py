@@ -85,6 +85,10 @@ class Deviation(Objective):
         """The loss of each member in the group. It needs no `prepare`."""
         return self.loss.in_group(self.instance, group, effort)
 
+    def is_bounded(self, group: Group) -> bool:
+        """Whether the losses of these members are only bounds, on the side that lowers the gain."""
+        return False
+
     def some_group(self) -> Group:
         """An entitled group that takes no search."""
         return Group(first_agents(self.instance, self.instance.agents, self.size))

@@ -11,6 +11,7 @@ import numpy as np
 from propfair.audit.any_axiom import AnyAxiom, AuditOptions, started
 from propfair.audit.centered_deviation import deviation
 from propfair.audit.deviation import Deviation, GainRule
+from propfair.audit.large_deviation import LargeDeviation, is_large
 from propfair.audit.result import Audit
 from propfair.effort import Effort
 from propfair.errors import InputError
@@ -20,6 +21,7 @@ from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
 from propfair.instances.merged import Merged
 from propfair.interrupts import stoppable
+from propfair.models.large.loss_bounds import needs_floats
 from propfair.models.loss import Loss, check_countable, find_loss, refuse_centers
 from propfair.reading.centered_clustering import CENTER_OPTIONS, as_centered_clustering
 from propfair.reading.inputs import as_clustering
@@ -102,15 +104,21 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
         instance = given.instance
         fewer, merged = given.merged()
         objective = self._objective(fewer, measure)
+        if is_large(objective, effort):
+            if needs_floats(fewer):
+                return self.solve(given.in_arithmetic(instance.in_floats()), loss, effort, alpha)
+            objective = LargeDeviation(**vars(objective), clustering=fewer)
         found = maximise(objective, effort, as_target(alpha, instance.exact))
         if found.interval.lower > 1e6 and given.quota.is_passed_by_a_sliver(found.group):
             # A thinner sliver would gain more, so the gain is that of the rounding.
             found = replace(found, interval=Interval(found.interval.lower, math.inf))
         before = after = np.empty(0)
+        is_bounded = False
         if len(found.group):
             group = objective.with_center(found.group)
             if (spread := merged.spread(group)) is not found.group:
                 found = replace(found, group=spread)
+            is_bounded = objective.is_bounded(group)
             homes = merged.homes[found.group.agents]
             before = objective.current[homes]
             after = objective.losses_in(group)[group.agents.searchsorted(homes)]
@@ -123,6 +131,7 @@ class Axiom(AnyAxiom, own="exact shared stakes_are_losses"):
             loss_definition=objective.loss,
             loss_before=instance.all_in_user_units(before),
             loss_after=instance.all_in_user_units(after),
+            losses_are_bounds=is_bounded,
         )
 
     def proof_task(self, subject: Clustering, loss: Loss | None) -> tuple[Objective, Merged] | None:

@@ -64,6 +64,9 @@ class Audit(Ratio):
         Who the coalition is, in the user's own columns.
     loss_before, loss_after : list of float
         The loss of each member now and in the group, in the units of the data.
+    losses_are_bounds : bool
+        True where the data was too large to measure those exactly. Each member then loses at least
+        `loss_before` now and at most `loss_after` in the group, which gains at least `lower`.
     axiom, loss, n, k, k_inferred, quota, metric, columns, instance
         What was audited.
 
@@ -83,6 +86,7 @@ class Audit(Ratio):
     loss_definition: Loss | None  # None for axioms about centers
     loss_before: list[float]  # of each member of the coalition, in the user's units
     loss_after: list[float]
+    losses_are_bounds: bool = False
 
     @property
     def axiom(self) -> str:
@@ -220,6 +224,8 @@ class Audit(Ratio):
             sentences.append(f"{stop}; both ends of the interval are proven.")
         elif len(self.found.group) and self.lower < math.inf:
             sentences.append("No group has a stronger claim.")
+        if self.losses_are_bounds:
+            sentences.append("Each loss shown is a bound: at least so much before, at most after.")
         if second := self.found.confirmed_by:
             second = f"The {second} engine" if second in ENGINES else f"A {second}"
             sentences.append(f"{second} confirmed the bound.")
@@ -231,6 +237,8 @@ class Audit(Ratio):
         if self.instance.weighting is not None:
             weights = self.coalition_weights
             witness |= {"coalition_weights": weights, "coalition_weight": sum(weights)}
+        if self.losses_are_bounds:
+            witness |= self._json("losses_are_bounds")
         if self.loss_definition and self.loss_definition.centered:
             witness |= self._json("coalition_center")
         details = {

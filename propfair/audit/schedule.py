@@ -103,4 +103,5 @@ def _with_witness(strong: Audit, weak: Audit) -> Audit:
         lower = objective.gain(weak.found.group)
     bounds = Interval(lower, max(lower, strong.interval.upper))
     found = replace(strong.found, group=weak.found.group)
-    return replace(strong, interval=bounds, found=found, loss_before=before, loss_after=after)
+    strong = replace(strong, loss_before=before, loss_after=after)
+    return replace(strong, interval=bounds, found=found, losses_are_bounds=weak.losses_are_bounds)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from propfair.compiled import lean_kernel
+from propfair.compiled import lean_kernel, ordered_kernel
 from propfair.instances.arithmetic import Agents, Floats, Numbers
+from propfair.instances.lengths import with_gap
 from propfair.instances.norms import ROUNDING, Norm
 from propfair.instances.weights import Copies
 
@@ -56,6 +57,7 @@ class Cells:
     points: Floats
     starts: Agents
     copies: Copies  # of each point, from 1 up
+    margins: Floats | None = None  # if each point is itself a ball of agents, its radius
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -76,28 +78,68 @@ class Cells:
         return np.add.reduceat(values * self.copies, self.starts) / self.weights
 
     @cached_property
+    def _measures(self) -> tuple[Floats, Floats, Floats]:
+        found = np.empty((len(self), self.points.shape[1])), np.empty(len(self.points))
+        margins = np.zeros(len(self.points)) if self.margins is None else self.margins
+        given = self.points, self.copies, margins, self.starts, self.norm.order
+        _measure(*given, *found, radii := np.empty(len(self)))
+        return *found, radii
+
+    @property
     def centroids(self) -> Floats:
         """Exact where a cell has one place, and else within `drifts`."""
-        firsts = self.points[self.starts]
-        shares = self.copies / self.weights.repeat(self.counts)
-        gaps = (self.points - firsts.repeat(self.counts, axis=0)) * shares[:, None]
-        return firsts + np.add.reduceat(gaps, self.starts)
+        return self._measures[0]
 
-    @cached_property
+    @property
     def offsets(self) -> Floats:
         """For each point, the length to its centroid."""
-        return self.norm.of_gaps(self.points - self.centroids.repeat(self.counts, axis=0))
+        return self._measures[1]
 
-    @cached_property
+    @property
     def radii(self) -> Floats:
         """No member is farther from the centroid."""
-        return np.maximum.reduceat(self.offsets, self.starts) * (1 + ROUNDING)
+        return self._measures[2]
 
     @cached_property
     def drifts(self) -> Floats:
-        """How far rounding may have moved each centroid."""
-        far_out = 1e-15 * self.norm.of_gaps(self.centroids) * (self.radii > 0)
-        return far_out + 1e-15 * (self.counts + 8) * self.radii
+        """How far rounding may have moved each centroid, or one that is made of centroids."""
+        return 1e-15 * abs(self.centroids).sum(axis=1) * (self.radii > 0) + 1e-8 * self.radii
+
+    def table(self, *more: Floats) -> Floats:
+        """For kernels: the centroids by dimension, then rows for the radii, drifts and more."""
+        return np.array([*self.centroids.T, self.radii, self.drifts, *more])
+
+
+@ordered_kernel
+def _measure(
+    points: Floats,
+    copies: Copies,
+    margins: Floats,
+    starts: Agents,
+    order: float,
+    centroids: Floats,
+    offsets: Floats,
+    radii: Floats,
+) -> None:
+    """Sums are of the gaps to a cell's first point, so no digit is lost far from the origin."""
+    for cell in range(len(starts)):
+        start, end = starts[cell], starts[cell + 1] if cell + 1 < len(starts) else len(points)
+        for d in range(points.shape[1]):
+            total, weight = 0.0, 0.0
+            for i in range(start, end):
+                total, weight = (
+                    total + copies[i] * (points[i, d] - points[start, d]),
+                    weight + copies[i],
+                )
+            centroids[cell, d] = points[start, d] + total / weight
+        radius = 0.0
+        for i in range(start, end):
+            length = 0.0
+            for d in range(points.shape[1]):
+                length = with_gap(length, points[i, d] - centroids[cell, d], order)
+            offsets[i] = np.sqrt(length) if order == 2 else length
+            radius = max(radius, offsets[i] + margins[i])
+        radii[cell] = radius * (1 + ROUNDING)
 
 
 @lean_kernel

@@ -23,6 +23,7 @@ from propfair.instances.sparse_points import first_equal_rows, sparse_rows
 from propfair.instances.units import Units
 from propfair.instances.user_table import UserTable
 from propfair.instances.weights import Copies, Weighting, by_id
+from propfair.threads import strips
 
 LossFunction: TypeAlias = Callable[[int, frozenset[int]], Number]
 
@@ -85,6 +86,7 @@ class Instance(Units):
     weighting: Weighting | None = None  # None if every row is one agent
     scaling: tuple[Floats, Floats] | None = None  # the columns' former means and deviations
     user_table: UserTable | None = None  # None if there is no more to it than `points`
+    kept: tuple[Agents, Numbers] | None = None  # each row's place in a table of a few, or -1
 
     @classmethod
     def from_points(
@@ -442,13 +444,11 @@ class Instance(Units):
     def block(self, rows: Agents, columns: Agents) -> Numbers:
         """The distances from `rows` to `columns`, in units. Do not write to the result."""
         if self.space is not None and not self.is_dense:
+            if self.kept and min(self.kept[0][x].min(initial=0) for x in (rows, columns)) >= 0:
+                return _taken(self.kept[1], self.kept[0][rows], self.kept[0][columns])
             return self.space.block(rows, columns)
-        if len(rows) > 256 and columns is not self.everyone:  # in strips that stay in the cache
-            block = np.empty((len(rows), len(columns)), self.unit_matrix.dtype)
-            for start in range(0, len(rows), 16):
-                strip = self.unit_matrix.take(rows[start : start + 16], axis=0)
-                block[start : start + 16] = strip.take(columns, axis=1)
-            return block
+        if len(rows) > 256 and columns is not self.everyone:
+            return _taken(self.unit_matrix, rows, columns)
         block = self.unit_matrix if rows is self.everyone else self.unit_matrix.take(rows, axis=0)
         return block if columns is self.everyone else block.take(columns, axis=1)
 
@@ -456,16 +456,31 @@ class Instance(Units):
         self, rows: Agents, columns: Agents, effort: Effort = UNLIMITED
     ) -> Iterator[tuple[slice, Numbers]]:
         """`block(rows, columns)` a few rows at a time, with the place of each piece in `rows`."""
-        if self.space is not None and self.is_dense:
-            self.built_matrix(effort)
-        height = self._strip_height(len(columns))
-        if len(rows) <= height:
+        pieces = self.strips(len(rows), len(columns), effort)
+        if len(pieces) <= 1:
             yield slice(0, len(rows)), self.block(rows, columns)
             return
-        for start in range(0, len(rows), height):
+        for piece in pieces:
             effort.check()
-            piece = slice(start, min(start + height, len(rows)))
             yield piece, self.block(rows[piece], columns)
+
+    def strips(self, rows: int, columns: int, effort: Effort) -> list[slice]:
+        """Runs of rows whose blocks are quick and small. It builds the table, if one is kept."""
+        if self.space is not None and self.is_dense:
+            self.built_matrix(effort)
+        return strips(rows, self._strip_height(columns))
+
+    def keeping(self, rows: Agents, effort: Effort) -> "Instance":
+        """The same, with a table of the distances among these rows."""
+        assert self.space is not None
+        places = np.full(self.n, -1)
+        table = np.empty((len(rows),) * 2, self.space.coordinates.dtype)
+        places[rows] = np.arange(len(rows))
+        for piece, block in self.blocks(rows, rows, effort):
+            table[piece] = block
+        keeping = replace(self, kept=(places, table))
+        vars(keeping)["locations"] = self.locations
+        return keeping
 
     def float_block(self, agents: Agents, effort: Effort) -> Floats:
         """The distances among these agents as kernels see them. Do not write to the result."""
@@ -501,7 +516,7 @@ class Instance(Units):
         """The instance of these agents alone, with the same ids, distances and unit."""
         chosen = np.asarray(agents, dtype=np.intp)
         weighting = self.weighting and self.weighting.of_rows(chosen)
-        smaller = replace(self, ids=self.ids_of(chosen), table=None, weighting=weighting)
+        smaller = replace(self, ids=self.ids_of(chosen), table=None, kept=None, weighting=weighting)
         if self.user_table is not None:
             smaller = replace(smaller, user_table=self.user_table.of_rows(chosen))
         if (loss := self.loss_function) is not None:
@@ -514,7 +529,10 @@ class Instance(Units):
         if self.space is None:
             return replace(smaller, points=points, table=self.block(chosen, chosen))
         space = replace(self.space, coordinates=self.space.coordinates[chosen])
-        return replace(smaller, points=points, space=space)
+        smaller = replace(smaller, points=points, space=space)
+        if self.kept and smaller.is_dense:
+            vars(smaller)["_matrix"] = self.block(chosen, chosen)
+        return smaller
 
     def in_floats(self) -> "Instance":
         """The same agents, with ties to a tolerance."""
@@ -537,6 +555,14 @@ class Instance(Units):
             return 0
         rows = self.unit_matrix if self.space is None else self.space.coordinates
         return max(0, int(abs(rows).max()).bit_length() - 900) if rows.dtype == object else 0
+
+
+def _taken(table: Numbers, rows: Agents, columns: Agents) -> Numbers:
+    """In strips that stay in the cache."""
+    block = np.empty((len(rows), len(columns)), table.dtype)
+    for strip in strips(len(rows), 16):
+        block[strip] = table.take(rows[strip], axis=0).take(columns, axis=1)
+    return block
 
 
 def _check_size(n: int, limit: int, what: str) -> None:

@@ -6,16 +6,17 @@ For these a ball round some points bounds their distances, and their centroid bo
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from propfair.instances.arithmetic import Floats
 from propfair.instances.great_circle import EARTH_RADIUS
+from propfair.instances.lengths import fill_lengths
 from propfair.instances.metrics import Space
 
 # The norm that each metric is made of, and its order as NumPy has it.
 _NORMS = dict.fromkeys(["euclidean", "minkowski", "sqeuclidean", "haversine"], "euclidean")
 _NORMS |= {"cityblock": "cityblock", "chebyshev": "chebyshev"}
-_ORDERS = {"euclidean": 2, "cityblock": 1, "chebyshev": np.inf}
+_ORDERS = {"euclidean": 2.0, "cityblock": 1.0, "chebyshev": np.inf}
+_FEW_DIMENSIONS = 12
 
 ROUNDING = 1e-11  # relative; far more than a length is off by
 
@@ -35,14 +36,30 @@ class Norm:
             return None
         return cls(space, _NORMS[space.metric])
 
+    @property
+    def order(self) -> float:
+        """The p of this p-norm."""
+        return _ORDERS[self.name]
+
+    @property
+    def has_cells(self) -> bool:
+        """In many dimensions, a cell is about as wide as the data."""
+        return self.space.coordinates.shape[1] <= _FEW_DIMENSIONS
+
+    @property
+    def is_squared(self) -> bool:
+        return self.space.metric == "sqeuclidean"
+
     def lengths(self, left: Floats, right: Floats) -> Floats:
         """From each point on the left to each on the right."""
-        return cdist(left, right, self.name)
+        block = np.empty((len(left), len(right)))
+        fill_lengths(np.ascontiguousarray(left), np.ascontiguousarray(right.T), self.order, block)
+        return block
 
     def of_gaps(self, gaps: Floats) -> Floats:
         if self.name == "euclidean":
             return np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
-        return np.linalg.norm(gaps, _ORDERS[self.name], axis=1)
+        return np.linalg.norm(gaps, self.order, axis=1)
 
     def distances_below(self, lengths: Floats) -> Floats:
         """At most the distance of any two points that are this far apart, or farther."""
@@ -53,7 +70,16 @@ class Norm:
         """At least the distance of any two points that are this far apart, or nearer."""
         return self._distances(lengths * (1 + ROUNDING))
 
+    def lengths_above(self, distances: Floats) -> Floats:
+        """At least the length between any two points at this distance, or a smaller one."""
+        distances = (distances + 2 * self.space.noise) * (1 + ROUNDING)
+        if self.space.metric == "haversine":
+            return (
+                2 * np.sin(np.minimum(distances / (2 * EARTH_RADIUS), np.pi / 2)) * (1 + ROUNDING)
+            )
+        return np.sqrt(distances) if self.is_squared else distances
+
     def _distances(self, lengths: Floats) -> Floats:
         if self.space.metric == "haversine":
             return np.arcsin(np.minimum(lengths / 2, 1)) * (2 * EARTH_RADIUS)
-        return lengths * lengths if self.space.metric == "sqeuclidean" else lengths
+        return lengths * lengths if self.is_squared else lengths

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -10,10 +11,12 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, Numbers, as_typed, typed_fraction
+from propfair.instances.cells import Splits
 from propfair.instances.instance import Instance
 from propfair.instances.weights import Copies
 from propfair.losses.max import LOSS as MAX_LOSS
 from propfair.models.clique.question import Clique
+from propfair.models.crowd import Bounds, Crowd
 from propfair.models.loss import Loss, divided
 from propfair.models.quasi_clique.question import QuasiClique
 
@@ -73,6 +76,11 @@ class Quantile(Loss):
             needs = np.maximum(needs - rounded, 1)
         places = (within >= needs[:, None]).argmax(axis=1)
         return divided(instance, block[rows, order[rows, places]], 1)
+
+    def in_crowd(self, crowd: Crowd, agents: Splits) -> Bounds:
+        if self.q == 1:
+            return crowd.farthest(agents)
+        return crowd.rising(partial(self.values, crowd.instance), agents)
 
     best_case, best_cases = value, values  # an agent does best with its nearest
 

@@ -12,11 +12,13 @@ from propfair.definition import Definition
 from propfair.effort import UNLIMITED, Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, Numbers
+from propfair.instances.cells import Splits
 from propfair.instances.clustering import Clustering
 from propfair.instances.group import Group, first_copies
 from propfair.instances.instance import Instance
 from propfair.instances.scaled_comparison import as_integers
 from propfair.instances.weights import Copies
+from propfair.models.crowd import Bounds, Crowd
 from propfair.registry import LOSSES, plain_name
 
 _MOST_LISTED = 10**6
@@ -122,9 +124,19 @@ class Loss(Definition, own="meaning exact centered question values best_cases"):
 
     def in_group(self, instance: Instance, group: Group, effort: Effort = UNLIMITED) -> Numbers:
         """The loss of each member of `group` in it. No solver code has a part in this."""
+        return self.with_group(instance, group.agents, group, effort)
+
+    def with_group(
+        self, instance: Instance, agents: Agents, group: Group, effort: Effort
+    ) -> Numbers:
+        """The same for some of the members."""
         copies = None if instance.weighting is None else group.copies_in(instance)
-        blocks = instance.blocks(group.agents, group.agents, effort)
+        blocks = instance.blocks(agents, group.agents, effort)
         return np.concatenate([self.values(instance, block, copies) for _, block in blocks])
+
+    def in_crowd(self, crowd: Crowd, agents: Splits) -> Bounds:
+        """Proven bounds on the loss of each agent with a very large group, if it is declared."""
+        raise NotImplementedError
 
     def in_clustering(self, clustering: Clustering, effort: Effort) -> Numbers:
         """`in_clusters`, for any loss: one with centers finds them in the clustering."""

@@ -83,7 +83,7 @@ class Status(Enum):
 @dataclass(frozen=True)
 class Answer:
     status: Status
-    group: Group | None = None  # has passed `accepts`
+    group: Group | None = None  # if FOUND it has passed `accepts`; if UNKNOWN it is a hint
     proof: tuple[object, ...] = ()  # of NONE, by piece: an engine's log, or else who refuted it
 
 

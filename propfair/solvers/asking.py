@@ -25,6 +25,7 @@ def engine_for(question: Question, name: str, besides: str = "") -> str:
 def ask(question: Question, effort: Effort, engines_used: set[str]) -> Run:
     """Presolve the question, then give what is left to the engine, and note which one that was."""
     name, status, proof = engine_for(question, effort.solver), Status.NONE, list[object]()
+    stuck_at = None
     if not question.is_possible():
         return Answer(status, proof=("presolve",))
     engine = ENGINES.module(name)
@@ -43,6 +44,6 @@ def ask(question: Question, effort: Effort, engines_used: set[str]) -> Run:
         if answer.status is Status.FOUND:
             return answer
         if answer.status is Status.UNKNOWN:
-            status = Status.UNKNOWN
+            status, stuck_at = Status.UNKNOWN, answer.group
         proof += answer.proof or [name]
-    return Answer(status, proof=tuple(proof))
+    return Answer(status, stuck_at, tuple(proof))

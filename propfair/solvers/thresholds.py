@@ -13,13 +13,14 @@ from propfair.errors import ProofError
 from propfair.instances.arithmetic import Agents, Number, beyond, nearest_float
 from propfair.instances.group import NOBODY, Group
 from propfair.instances.interval import Interval
-from propfair.models.question import Question, Status
+from propfair.models.question import Answer, Question, Status
 from propfair.solvers.asking import ask, engine_for
 from propfair.solvers.integer import finished
 
 _Work: TypeAlias = Generator[float, None, None]
 
 _WIDE = 1.1  # an interval whose ends are further apart than this factor is of little use
+_PERCENTS = 50, 25, 15, 10, 7, 5, 3, 2, 1.5, 1, 0.5, 0.2
 
 
 class Objective(ABC):
@@ -27,6 +28,7 @@ class Objective(ABC):
 
     floor: Number  # the gain that goes without a witness; a Fraction in exact arithmetic
     parts: int = 1
+    is_relaxed = False  # whether an answer to its question may gain less than was asked
 
     @abstractmethod
     def gain(self, group: Group) -> Number:
@@ -46,6 +48,24 @@ class Objective(ABC):
     def ceilings(self, effort: Effort) -> Sequence[Number]:
         """For each part, a proven bound on its gain."""
         return [math.inf] * self.parts
+
+    def falling_ceilings(self, effort: Effort, goal: Number) -> Iterable[Sequence[Number]]:
+        """Ever lower `ceilings`, where they take long. They need not go below the goal."""
+        return [self.ceilings(effort)]
+
+    def first_guess(self, effort: Effort) -> Iterable[Group]:
+        """Groups that are worth having before there is any ceiling."""
+        return ()
+
+    def around(self, hint: Group) -> Iterable[Group]:
+        """Entitled groups where an engine got stuck. The hint itself may have any weight."""
+        return ()
+
+    def sharpened(self, best: Group, gap: float) -> Iterable[Group]:
+        """Where gains are only bounded: tighten what blurs an interval of this factor, and give
+        the best group again if it may now be shown to gain more.
+        """
+        return ()
 
     def proof(self, alpha: Number, names: Agents, effort: Effort) -> str:
         """Steps by which the checker sees that no group gains over `alpha`. Raises Undecided.
@@ -93,8 +113,15 @@ def _probe_allowance(proof_work: float, wide: bool) -> float:
     """The longer the proof has taken, the less likely it is to end, and the more probes get.
     They get far more while the interval is too wide to be of use.
     """
-    share = min(0.3 + proof_work / 2, 5) if wide else min(0.05 + proof_work / 200, 1)
+    share = min(0.3 + proof_work / 2, 5) if wide else min(0.05 + proof_work / 5, 2)
     return (proof_work - 0.15) * share
+
+
+def _next_gap(gap: float) -> float | None:
+    """The factor to which the next probe would narrow the interval. A small one is round."""
+    if gap > 2.25:
+        return float(min(gap, 1e3) ** 0.4)
+    return next((1 + 0.999 * x / 100 for x in _PERCENTS if 1 + x / 100 < gap**0.8), None)
 
 
 class _ThresholdSearch:
@@ -129,7 +156,9 @@ class _ThresholdSearch:
             engine = engine_for(sample, engine)
             second = second and engine_for(sample, second, besides=engine)
         if self.effort.presolve:
-            self.ceilings = list(self.objective.ceilings(self.effort))
+            self._offer(self.objective.first_guess(self.effort))
+            for ceilings in self.objective.falling_ceilings(self.effort, self.goal):
+                self.ceilings = list(ceilings)
             if self.upper() > self.goal:
                 self._offer(self.objective.guess(self.effort, None))
         self._alternate()
@@ -141,7 +170,7 @@ class _ThresholdSearch:
         with closing(self._sweep(self.objective.floor)) as proof, closing(self._probe()) as probes:
             runs, spent, active = (proof, probes), [0.0, 0.0], {0, 1}
             while active and (upper := self.upper()) > self.goal:
-                wide = _gap(self.goal, upper) > _WIDE
+                wide = self.objective.is_relaxed or _gap(self.goal, upper) > _WIDE
                 turn = max(active) if spent[1] < _probe_allowance(spent[0], wide) else min(active)
                 for work in runs[turn]:
                     self.effort.check()
@@ -177,20 +206,28 @@ class _ThresholdSearch:
             if answer.status is Status.NONE:
                 self.ceilings[part] = min(self.ceilings[part], alpha)
                 self.proofs[part] = answer.proof
-            elif answer.status is Status.UNKNOWN:
+            elif answer.group is None:
                 return
             else:
-                self._take(answer.group, alpha)
+                self._take(answer, alpha)
+                is_hint = answer.status is Status.UNKNOWN
+                if self.lower <= alpha and not (is_hint and question.resumed(beyond(alpha))):
+                    return
             yield 2e-5
 
-    def _take(self, group: Group, alpha: Number) -> None:
-        gain = self.objective.gain(group)
-        if not gain > alpha:
-            raise ProofError(f"an engine's group gains {gain}, which is not above {alpha}")
-        if gain > self.lower:
-            self._record(gain, group)
-        if self.effort.presolve:
-            self._offer(self.objective.guess(self.effort, group))
+    def _take(self, answer: Answer, alpha: Number) -> None:
+        """An engine's group, or its hint."""
+        assert answer.group is not None
+        if answer.status is Status.FOUND:
+            gain = self.objective.gain(answer.group)
+            if not (gain > alpha or self.objective.is_relaxed):
+                raise ProofError(f"an engine's group gains {gain}, which is not above {alpha}")
+            if gain > self.lower:
+                self._record(gain, answer.group)
+            if self.effort.presolve:
+                self._offer(self.objective.guess(self.effort, answer.group))
+        else:
+            self._offer(self.objective.around(answer.group))
 
     def _offer(self, groups: Iterable[Group]) -> None:
         for group in groups:
@@ -207,13 +244,13 @@ class _ThresholdSearch:
     def _probe(self) -> _Work:
         """Prove easier bounds above the incumbent, so that a search cut short has a tight one."""
         out_of_reach = self.objective.floor
-        while 0 < (low := max(self.goal, out_of_reach)) < math.inf:
-            gap = _gap(low, self.upper())
-            if gap < 1.002:
+        while True:
+            self._offer(self.objective.sharpened(self.best[1], _gap(self.lower, self.upper())))
+            if not 0 < (low := max(self.goal, out_of_reach)) < math.inf:
                 return
-            factor = min(gap, 1e3) ** 0.7
-            if gap > _WIDE and factor < 1.025 * _WIDE:  # get there in one probe, not in two
-                factor = 0.999 * _WIDE
+            gap = _gap(low, self.upper())
+            if (factor := _next_gap(gap)) is None:
+                return
             level = low * (Fraction(factor) if isinstance(low, Fraction) else factor)
             yield from self._sweep(level)
             yield 1e-4

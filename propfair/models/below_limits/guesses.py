@@ -100,15 +100,18 @@ class GroupGuesser:
 
     def _nearest(self, group: Agents) -> Agents:
         """An entitled group of those who would gain most with `group`."""
-        gains = self._gains_with(group)
+        gains = self.gains_with(group)
         if self.instance.weighting is None:
             return np.argpartition(gains, -self.size)[-self.size :]
         return first_agents(self.instance, np.argsort(-gains, kind="stable"), self.size)
 
-    def _gains_with(self, group: Agents) -> Floats:
+    def gains_with(self, group: Agents) -> Floats:
         """About what each agent would gain with `group`, or with some of it if it is large."""
-        block = self.instance.block(group[:: len(group) // 48 + 1], self.instance.everyone)
-        losses = self.root.rough_losses(self.instance.floats_below(block))
+        instance, some = self.instance, group[:: len(group) // 48 + 1]
+        pieces = instance.strips(instance.n, len(some), self.effort)
+        everyone = [instance.everyone[x] for x in pieces] if pieces[1:] else [instance.everyone]
+        blocks = (instance.floats_below(instance.block(some, part)) for part in everyone)
+        losses = np.concatenate([*map(self.root.rough_losses, blocks)])
         level = self.stakes[group].min()
         stakes = np.minimum(self.stakes, level)
         if self.root.shared:
@@ -124,7 +127,7 @@ class GroupGuesser:
         if self.instance.n <= DENSE_LIMIT:
             group, gain = self._search(self._everyone, self.stakes, group, self.size)
         elif len(group) < DENSE_LIMIT:
-            gains, count = self._gains_with(group), min(DENSE_LIMIT, 3 * len(group) + 100)
+            gains, count = self.gains_with(group), min(DENSE_LIMIT, 3 * len(group) + 100)
             gains[group] = np.inf
             near = np.argpartition(gains, -count)[-count:]
             near = near if np.isin(group, near).all() else group

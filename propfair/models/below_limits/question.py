@@ -21,12 +21,14 @@ from propfair.instances.arithmetic import (
 )
 from propfair.instances.group import Group, first_copies
 from propfair.instances.instance import DENSE_LIMIT, Instance
+from propfair.instances.norms import Norm
 from propfair.instances.weights import Copies
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.peeling import Peeler
 from propfair.models.below_limits.screen import first_failure
 from propfair.models.loss import Loss
 from propfair.models.question import Question
+from propfair.threads import in_threads
 
 
 @dataclass(eq=False)
@@ -51,6 +53,7 @@ class LossQuestion(Question):
     required: int | None = None
     shared: bool = False
     bounds: Floats | None = None  # from peeling, once that is done; `agents` is then in its order
+    first_anchor: int = 0  # bnb may skip the groups that lie within this many first `agents`
     progress: dict[str, Any] = field(default_factory=dict)  # an engine's, kept as alpha rises
 
     def __post_init__(self) -> None:
@@ -144,6 +147,10 @@ class LossQuestion(Question):
         """The stakes as peeling and the local search take them: never too small."""
         return self.instance.floats_above(self.stakes)
 
+    def limits_above(self) -> Floats:
+        """The limits as distances or mean distances, in floats that are never too small."""
+        return self.instance.floats_above(self.limits)
+
     def peeler(self, view: KernelView, size: int, effort: Effort) -> Peeler:
         return Peeler(view, size, size, self.averaged, effort)
 
@@ -182,7 +189,7 @@ class LossQuestion(Question):
             if self.kernel and len(question.agents) <= DENSE_LIMIT:
                 question = question.peeled(effort).above(self.alpha)
                 continue
-            bounds = question._best_gains(effort)
+            bounds = question.best_gains(effort)
             kept = np.flatnonzero(bounds > float_below(self.alpha))
             question = question.among(kept)
             slow = len(kept) > max(DENSE_LIMIT, 0.9 * len(bounds))  # too slow to reach a matrix
@@ -190,16 +197,19 @@ class LossQuestion(Question):
                 break
         return question if question.is_possible() else None
 
-    def _best_gains(self, effort: Effort) -> Floats:
+    def best_gains(self, effort: Effort) -> Floats:
         """One round of peeling, for any loss and any number of agents: a bound for each."""
         instance, agents, size = self.instance, self.agents, self.size
         _, first, home = np.unique(
             instance.locations[agents], return_index=True, return_inverse=True
         )
-        least = [
-            self.loss.with_nearest(instance, block, agents, size)
-            for _, block in instance.blocks(agents[first], agents, effort)
-        ]
+
+        def least_losses(piece: slice) -> Numbers:
+            block = instance.block(agents[first[piece]], agents)
+            return self.loss.with_nearest(instance, block, agents, size)
+
+        alone = effort if self.kernel and Norm.of(instance.space) else replace(effort, workers=1)
+        least = in_threads(least_losses, instance.strips(len(first), len(agents), effort), alone)
         return gains_above(self.stakes, np.concatenate(least)[home])
 
     def peeled(self, effort: Effort) -> Self:

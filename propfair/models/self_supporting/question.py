@@ -31,6 +31,9 @@ class SelfSupporting(MixedQuestion):
     def float_stakes(self) -> Floats:
         return self.instance.floats_above(self.as_means(self.stakes))
 
+    def limits_above(self) -> Floats:
+        return self.float_limits()
+
     def float_limits(self) -> Floats:
         """Limits in kernel units, which every answer stays below by a relative 1e-10."""
         if not self.instance.exact:

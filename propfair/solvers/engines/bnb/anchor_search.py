@@ -32,7 +32,7 @@ class AnchorSearch(LaneKernel):
         """`order` has the positions in `question.agents` that the kernel sees, as it sees them."""
         self.order, self.size, self.shared = order, question.size, question.shared
         self.anchors = len(order)
-        first_anchor = 0 if question.required is None else len(order) - 1
+        first_anchor = question.first_anchor if question.required is None else len(order) - 1
         self.lanes = [Lane(first_anchor, 1, self.lane_arrays())]
         self.unchecked: list[Group] = []
         self.unsettled: list[Group] = []  # too near the limits to tell, so tried again at lower

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Floats
 from propfair.instances.group import Group
-from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.ordinal import ordinal
 from propfair.models.clique.question import Clique
-from propfair.models.question import UNKNOWN, Run
+from propfair.models.question import Run
 from propfair.solvers.proof_steps import step
 
 from .anchor_search import AnchorSearch, anchor_order
@@ -26,8 +25,6 @@ _NEAR, _CACHED = 400, 1200
 
 
 def answer(question: Clique, effort: Effort) -> Run:
-    if len(question.agents) > DENSE_LIMIT:
-        return UNKNOWN
     if "bnb" not in question.progress:
         question.progress["bnb"] = _CliqueSearch(question, effort)
     return (yield from question.progress["bnb"].run(question, effort))

@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from propfair.effort import Effort
 from propfair.instances.arithmetic import OUTWARD, Agents, Floats, Numbers
 from propfair.instances.group import Group
-from propfair.instances.instance import DENSE_LIMIT
 from propfair.instances.scaled_comparison import as_integers
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.peeling import Level
-from propfair.models.question import UNKNOWN, Run
+from propfair.models.question import Run
 from propfair.models.self_supporting.question import SelfSupporting
 from propfair.solvers.engines.bnb.exact_ties import tie_refutation
 from propfair.solvers.proof_steps import step
@@ -66,8 +65,6 @@ class SelfSupportingSearch(AnchorSearch):
     @classmethod
     def answer(cls, question: SelfSupporting, effort: Effort) -> Run:
         if "bnb" not in question.progress:
-            if len(question.classes) > DENSE_LIMIT:
-                return UNKNOWN
             question.progress["bnb"] = cls(question, effort)
         return (yield from question.progress["bnb"].run(question, effort))
 

@@ -1,0 +1,44 @@
+"""Max loss on cells: which cells of a region could be in an answer at all."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from propfair.effort import Effort
+from propfair.models.below_limits.question import LossQuestion
+from propfair.models.large.cell_questions import of_balls
+from propfair.models.large.regions import Region
+from propfair.models.question import Status
+from propfair.solvers.asking import ask
+
+_MARGIN = 0.05  # of a limit; cells this near to a clique are kept with it, which saves searches
+
+
+def in_cliques(
+    question: LossQuestion, region: Region, effort: Effort
+) -> Generator[float, None, Region]:
+    """Keep the cells of each clique that is found, until no clique has any other cell."""
+    grid, cells, norm = region.grid, region.cells, region.grids.norm
+    balls = grid.centroids[cells], grid.radii[cells], grid.weights[cells]
+    table = (instance := of_balls(question.instance, norm, *balls)).unit_matrix
+    limits = norm.distances_above(region.limits)
+    whole = type(question)(question.loss, instance, instance.everyone, limits, 1.0, question.size)
+    yield 1e-8 * table.size
+    gaps, left = np.full(len(cells), np.inf), whole.presolved(effort)  # to a clique, over the limit
+    while left is not None and (kept := np.count_nonzero(gaps[left.agents] <= _MARGIN)) < len(
+        left.agents
+    ):
+        ranked = np.argsort(gaps[left.agents], kind="stable")
+        found = yield from ask(
+            left.among(ranked, bounds=np.full(len(ranked), np.inf), first_anchor=kept),
+            effort,
+            set(),
+        )
+        if found.status is Status.NONE:
+            break
+        if found.group is None:
+            return region
+        gaps = np.minimum(gaps, table[found.group.agents].min(axis=0) / limits)
+        yield 2e-9 * table.size
+    is_left = np.isin(instance.everyone, [] if left is None else left.agents)
+    return region.only(is_left & (gaps <= _MARGIN))
