@@ -1,6 +1,7 @@
 """The boxes and cells by which centers are audited and chosen on large tables."""
 
 import itertools
+from copy import copy
 from functools import partial
 
 import center_oracle as oracle
@@ -8,15 +9,22 @@ import numpy as np
 import pytest
 from center_cases import varied_case
 from forcing import forced
+from scipy.spatial.distance import cdist
 from seeds import seeds
 from test_weighted_centers import AXIOMS, agrees, check_witness
 
 import propfair as pf
 from propfair.algorithms.baselines import kmeans
+from propfair.audit.center_result import Witness
+from propfair.audit.centers import dc_mpjr_plus, mpjr_plus, transferable_core
+from propfair.audit.centers import pf as proportional
 from propfair.audit.coarse_centers import CellSearch
-from propfair.effort import Effort, OutOfTime
+from propfair.effort import UNLIMITED, Effort, OutOfTime
 from propfair.instances.sites import Sites
+from propfair.models.balls.boxes import Boxes
+from propfair.models.balls.queue import SiteQueue
 from propfair.models.under_served.farthest import farthest, most_shared
+from propfair.reading.centers import as_placement
 
 SCANS = [name for name in AXIOMS if "prf" not in name and "up" not in name.split()]
 SEARCHES = {name: AXIOMS[name] for name in ("prf", "discrete prf")} | {
@@ -81,6 +89,61 @@ def test_boxes_agree_with_a_full_scan_wherever_they_are_stopped(name, monkeypatc
                 with monkeypatch.context() as patch:
                     patch.setattr(Effort, "check", stopping_after(checks))
                     assert holds(audit(), ratio), seed
+
+
+@pytest.mark.parametrize("module", [proportional, transferable_core, dc_mpjr_plus, mpjr_plus])
+def test_no_site_in_a_box_gains_more_than_its_bound(module):
+    """The best site is often inside its box, and the cells here are far finer than the box."""
+    axiom = module.AXIOM
+    for seed in seeds(18):
+        rng, metric = np.random.default_rng(seed), METRICS[seed % 6]
+        X = rng.uniform(-1, 1, (rng.integers(2, 12), 2)) * rng.choice([1, 30])
+        steps = rng.uniform(-1, 1, (3, 2)) * X.std() * rng.choice([0.3, 4])
+        sites = (X.mean(axis=0) + np.vstack([[0, 0], steps, -steps])).clip(-89, 89)
+        centers = X[: rng.integers(1, 3)] + rng.uniform(-1, 1, 2) * X.std()
+        if metric == "cosine":
+            X, sites, centers = (np.insert(x, 2, 9, axis=1) for x in (X, sites, centers))
+        weights = rng.integers(1, 4, len(X)) if seed % 4 == 0 else None
+        options = {"candidates": np.vstack([sites, centers]), "metric": metric, "weights": weights}
+        placement, scan = as_placement(X, centers, **options), copy(axiom)
+        ratio = axiom.audit(X, centers, **options).ratio
+        scan.placement, scan.effort, scan._target = placement, UNLIMITED, None
+        scan._best = Witness(max(1.0, ratio * rng.choice([0.5, 0.999])))
+        with forced("boxes of sites", least=0):
+            queue = SiteQueue.if_large(placement.candidates.take(np.arange(7)), UNLIMITED)
+        for grain in (0, X.std() / 2) if ratio > 1 else ():
+            root = Boxes(np.zeros(1, int), queue.tree.boxes[:1], np.zeros(1), np.full(1, grain))
+            assert scan.box_bound(queue)(root)[0] <= (1 + 1e-9) / ratio, seed
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine"])
+def test_a_slightly_better_site_amid_many_is_found(metric):
+    for seed in seeds(4):
+        rng = np.random.default_rng(seed)
+        X, sites = (np.insert(rng.uniform(-1, 1, (n, 2)), 2, 9, axis=1) for n in (4, 1000))
+        totals = cdist(X, sites, metric).sum(axis=0)
+        best, second = totals.argsort()[:2]
+        with forced("boxes of sites", "no tried sites", least=1):
+            audit = pf.audit_transferable_core(X, sites[[second]], candidates=sites, metric=metric)
+        assert audit.ratio == pytest.approx(totals[second] / totals[best], rel=1e-8), seed
+
+
+def test_a_tried_site_makes_no_witness_of_a_tie():
+    X = np.arange(1, 7) * 0.1
+    with forced("boxes of sites", least=1):
+        for centers in ([5, 0, 1], [2, 3, 4]):
+            audit = pf.audit_mpjr_plus(X, center_indices=centers)
+            assert (audit.ratio, audit.coalition) == (1, [])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["transferable", "discrete prf"])
+def test_bounds_do_not_overflow_at_a_huge_scale(name):
+    X = np.random.default_rng(0).normal(size=(12, 2)) * 1e140
+    X[6:] = X[6]
+    options = {"center_indices": [0, 1], "candidates": "agents", "metric": "sqeuclidean"}
+    with forced("boxes of sites", "no tried sites", "cells of centers", "cells alone", least=0):
+        assert ALL[name][0](X, alpha=1e300, **options).lower == np.inf
 
 
 def stopping_after(checks):

@@ -206,4 +206,6 @@ class _Edge:
         """About how much a distance near the radius varies within each cell."""
         norm = cover.cells.norm
         own = norm.distances_above(2 * cover.radii)
-        return own + 2 * np.sqrt(own * self.radius) * (norm.space.metric == "sqeuclidean")
+        if norm.space.metric != "sqeuclidean":
+            return own
+        return own + 2 * np.sqrt(own) * math.sqrt(self.radius)

@@ -79,6 +79,16 @@ class Norm:
             )
         return np.sqrt(distances) if self.is_squared else distances
 
+    def tangents(self, lengths: Floats) -> tuple[Floats, Floats | float]:
+        """The value and the slope, at each length, of a line that is nowhere above the distance.
+
+        On the Earth the lengths must be below 2.
+        """
+        values = self._distances(lengths) - 2 * self.space.noise
+        if self.space.metric == "haversine":
+            return values, 2 * EARTH_RADIUS / np.sqrt((2 - lengths) * (2 + lengths))
+        return values, 2 * lengths if self.is_squared else 1.0
+
     def _distances(self, lengths: Floats) -> Floats:
         if self.space.metric == "haversine":
             return np.arcsin(np.minimum(lengths / 2, 1)) * (2 * EARTH_RADIUS)

@@ -153,7 +153,8 @@ class MpjrPlus(DcMpjrPlus):
         radii = padded(placement.center_distances[pool], placement.k)[:, avoided].min(axis=1)
         size = int(placement.sizes[seats - 1])
         group = best_trade(placement.instance, size, pool, radii, distances[pool])
-        self.offer(self._witness(site, distances, group))
+        if (found := self._witness(site, distances, group)).gain > beyond(self.goal):
+            self.offer(found)
 
     def _witness(self, site: int, distances: Numbers, group: Agents) -> Witness:
         reached = group_served(self.placement, group)

@@ -16,10 +16,11 @@ from propfair.models.balls.boxes import Bound
 from propfair.models.balls.queue import SiteQueue
 
 if TYPE_CHECKING:
-    from propfair.models.balls.cuts import View
+    from propfair.models.balls.cuts import Ranges, ServedCells, View
 
 _ROUNDING = 1e-13  # of a pairwise sum of products, as a share of its terms' sizes
 _MOST_CELLS = 1 << 16
+_MOST_ALPHA = 1e30  # any α gives a bound, and up to here no weighted sum of surpluses overflows
 
 
 def audit_transferable_core(
@@ -112,27 +113,28 @@ class TransferableCore(ScannedAxiom):
 
     def _least_inverse(self, view: "View", floor: float) -> float:
         """A group's gain is α, and its surplus over its total distance."""
-        alpha = float_below(self.goal)
-        if (surplus := max(self._most_surplus(one, alpha) for one in view.at_corners())) <= 0:
+        alpha = min(float_below(self.goal), _MOST_ALPHA)
+        surplus = max(self._most_surplus(view.served, one, alpha) for one in view.at_corners())
+        if surplus <= 0:
             return math.inf
         order, quota = np.argsort(view.near), self.placement.quota.size
         nearest = first_copies(view.cells.weights[order], quota) @ view.near[order] * (1 - 1e-9)
         return float(nearest / (alpha * nearest + surplus))
 
-    def _most_surplus(self, view: "View", alpha: float) -> float:
+    def _most_surplus(self, served: "ServedCells", distances: "Ranges", alpha: float) -> float:
         """For any t, τ agents have at most τt, and all that any agent has above t.
 
         In a cell that part is largest if each member has the least or the greatest surplus.
         """
-        quota, weights = self.placement.quota.size, view.cells.weights
-        least, mean, most = view.served.losses
-        mean, high = mean - alpha * view.mean, most - alpha * view.near
+        quota, weights = self.placement.quota.size, served.cells.weights
+        least, mean, most = served.losses
+        mean, high = mean - alpha * distances.mean, most - alpha * distances.near
         t = mean[first_rows(weights, np.argsort(-mean), quota)[-1]]
         some = np.flatnonzero(high > t)
-        far, high = alpha * view.far[some], high[some]
+        far, high = alpha * distances.far[some], high[some]
         low = np.minimum(least[some] - far, t)
         above = (high - t) * ((np.clip(mean[some], low, high) - low) / (high - low))
-        above += 1e-9 * (most[some] + far)  # rounding
+        above += 1e-9 * (most[some] + abs(far) + abs(high))  # rounding
         return float(quota * (t + 1e-9 * (abs(t) + most.max())) + weights[some] @ above)
 
     def exceeds(self, alpha: Number) -> bool:

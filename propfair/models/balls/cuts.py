@@ -3,8 +3,9 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,14 @@ class ServedCells:
         return least, self.cells.means(losses), most
 
 
+class Ranges(NamedTuple):
+    """For each cell: no member is nearer, their mean is no less, and no member is farther."""
+
+    near: Floats
+    mean: Floats
+    far: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """Bounds on the distances from any site in a box to any member of each cell."""
@@ -61,29 +70,32 @@ class View:
     def norm(self) -> Norm:
         return self.cells.norm
 
-    def at_corners(self) -> Iterator["View"]:
-        """Views whose largest top surplus, or other convex and falling function, bounds the box's.
+    def at_corners(self) -> Iterator[Ranges]:
+        """Stand-ins for the distances. A convex, falling function of those, such as the top
+        surplus, is nowhere in the box above its largest value for these.
 
-        Each length is taken along the line from the cell to the middle, which makes it no longer,
-        and linear in the site. That loses far less than the slack does.
+        Each length is taken along the line from the cell to the middle, and each distance along
+        its tangent there. That makes it no longer, and linear in the site, so it may be below 0.
+        It loses far less than the slack does.
         """
-        is_convex = (
+        has_tangents = (
             self.norm.space.metric != "haversine"
             or (self.lengths + self.cells.radii + self.slack).max() < 2
         )
         if (
-            not (self.slack[0] and is_convex and self.norm.name == "euclidean")
+            not (self.slack[0] and has_tangents and self.norm.name == "euclidean")
             or self.corners.shape[1] > 3
         ):
-            yield self
+            yield Ranges(self.near, self.mean, self.far)
             return
         middle = self.corners.mean(axis=0)
         ways = (middle - self.cells.centroids) / self.lengths.clip(1e-140)[:, None]
-        along, rounding = self.lengths * (self.lengths > 1e-140), ROUNDING * self.slack
+        values, slopes = self.norm.tangents(self.lengths * (self.lengths > 1e-140))
+        rounding = ROUNDING * (self.slack + self.lengths)
+        radii, drifts = (slopes * (x + rounding) for x in (self.cells.radii, self.cells.drifts))
         for corner in itertools.product(*(self.corners - middle).T):
-            yield replace(
-                self, lengths=along + ways @ corner, slack=rounding + ROUNDING * self.lengths
-            )
+            central = values + slopes * (ways @ corner)
+            yield Ranges(central - radii, central - drifts, central + radii)
 
     @cached_property
     def near(self) -> Floats:
