@@ -164,6 +164,7 @@ def test_a_repair_by_cells_reports_only_what_is_true(monkeypatch):
     monkeypatch.setattr(coarse_repairing, "MAX_FINE", 4)
     monkeypatch.setattr(coarse_repairing, "_ROUNDS", 2)
     monkeypatch.setattr(instances, "DENSE_LIMIT", 4)
+    monkeypatch.setattr(coarse_repairing, "DENSE_LIMIT", 4)
     repaired = 0
     for seed in seeds(8):
         rng, loss = random.Random(seed), ["average", "max"][seed % 2]
@@ -174,7 +175,7 @@ def test_a_repair_by_cells_reports_only_what_is_true(monkeypatch):
         result = pf.repair(line, [0] * 7 + [1], **asked)
         rows = Rows([[abs(x - y) for x in line] for y in line], weights, loss)
         ratio = rows.ratio(result.labels.tolist(), entitled(sum(weights), 2, "hare"), "core")
-        assert result.ratio == pytest.approx(float(ratio)) and result.reached == (ratio <= 1.5)
+        assert result.lower <= ratio <= result.upper and result.reached == (ratio <= 1.5)
         sizes = np.bincount(result.labels, weights, 2)
         assert sizes.min() > 0 and sizes.max() <= (most or math.inf)
         repaired += result.reached and bool(result.moved)

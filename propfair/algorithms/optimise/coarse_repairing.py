@@ -12,18 +12,25 @@ from propfair.algorithms.optimise.judge import Audited, Judge
 from propfair.algorithms.optimise.local.reshaping import Shape
 from propfair.algorithms.optimise.repairing import Repairing
 from propfair.effort import Effort
+from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, nearest_float
-from propfair.instances.instance import Instance
+from propfair.instances.instance import DENSE_LIMIT, Instance
 from propfair.instances.interval import Interval
 from propfair.instances.weights import Weighting
 
-MAX_FINE = 1_500  # rows; more are repaired by cells
+MAX_FINE = 600  # rows; more are repaired by cells first
+MAX_CELLS = 1_500  # and as many rows are still worth moving one by one
 _CELLS, _CELLS_PER_CLUSTER = 300, 30
-_ROUNDS = 6
+_ROUNDS = 7
+_CELLS_SHARE, _PROOF_SHARE = 0.12, 0.75  # of the time left. A proof cut short is all lost
 _GLANCE = 0.1  # seconds for an audit of the cells
 
 
 def repairing(judge: Judge, target: Number, shape: Shape, fair: Audited | None = None) -> Repairing:
+    if judge.instance.n > DENSE_LIMIT and judge.k > MAX_CELLS:
+        raise InputError(
+            f"k = {judge.k:,} is past the limit of {MAX_CELLS:,} for over {DENSE_LIMIT:,} rows"
+        )
     kind = Repairing if judge.instance.n <= MAX_FINE else CoarseRepairing
     return kind(judge, target, shape, fair)
 
@@ -50,33 +57,42 @@ class _HastyJudge(Judge):
 
 
 class CoarseRepairing(Repairing):
-    first_share = 0.05
+    first_share, _proof_time = 0.03, 0.0
 
     def search(self, seed: int) -> None:
+        rows = self.judge.instance.n
+        with self.judge.stage(0.6 if rows <= DENSE_LIMIT else 1):
+            self._search_cells(seed)
+        if rows <= (MAX_CELLS if self.fair else DENSE_LIMIT):
+            super().search(seed)
+
+    def _search_cells(self, seed: int) -> None:
         """Bisect the level to which the cells are repaired. It must leave room below the target,
-        both for what the cells hide and for a quick proof.
+        both for what the cells hide and for a quick proof. A strict level comes first, so that
+        there is a result early.
         """
         judge, random = self.judge, np.random.default_rng(seed)
-        count = min(max(_CELLS, _CELLS_PER_CLUSTER * judge.k), MAX_FINE)
+        count = min(max(_CELLS, _CELLS_PER_CLUSTER * judge.k), MAX_CELLS)
         low, high = 1.0, min(nearest_float(self.target), 1e6)
         cells = _Cells(judge.instance, self.start, count, random, judge.effort)
-        labels = None
         for done in range(_ROUNDS):
-            level = (low + high) / 2
-            labels = self._by_cells(cells, level, seed + done, 0.25)
-            if labels is not None and self._passes(labels):
-                low = level
-            else:
-                high = level
+            if self.fair and judge.effort.seconds_left < 2 * self._proof_time:
+                return  # a looser level would take longer still
+            is_quick = self.fair and 30 * self._proof_time < judge.effort.seconds_left
+            level = low + (high - low) * (0.5 if is_quick else 0.25)
+            labels = self._by_cells(cells, level, seed + done)
+            low, high = (
+                (level, high) if labels is not None and self._passes(labels) else (low, level)
+            )
             if self.fair is None and done == 1:
                 self._try_greedy()
-            if self.fair is None and done >= 1 and count < MAX_FINE:
-                count = min(2 * count, MAX_FINE)
+            if self.fair is None and done >= 1 and count < MAX_CELLS:
+                count = min(2 * count, MAX_CELLS)
                 cells = _Cells(judge.instance, self.start, count, random, judge.effort)
 
-    def _by_cells(self, cells: "_Cells", level: float, seed: int, share: float) -> Agents | None:
+    def _by_cells(self, cells: "_Cells", level: float, seed: int) -> Agents | None:
         """The labels of all rows, from the fairest clustering of the cells if none is in level."""
-        judge, shape, effort = self.judge, self.shape, self.judge.effort.share(share)
+        judge, shape, effort = self.judge, self.shape, self.judge.effort.share(_CELLS_SHARE)
         judge.effort.check()
         hasty = _HastyJudge(cells.instance, judge.quota, judge.axiom, judge.loss_asked, effort)
         slack = int(cells.instance.copies.max())  # cells are too coarse for tight limits
@@ -87,6 +103,9 @@ class CoarseRepairing(Repairing):
         )
         job = Repairing(hasty, hasty.checked_target(level), coarse)
         with hasty.stage(1):
+            if self.fair:
+                start = hasty.audit(self.fair.labels[cells.leaders], job.target)
+                job.fair = start if start.meets(job.target) else None
             job.search(seed)
         found = job.fair or hasty.best
         return shape.within_limits(found.labels[cells.homes]) if found.audits else None
@@ -95,13 +114,13 @@ class CoarseRepairing(Repairing):
         """One that would be no better than `fair` is spared the audit."""
         if self.fair and self.shape.energy(labels) >= self.shape.energy(self.fair.labels):
             return True
-        audited = self.judge.audit(labels, self.target, share=0.4)
+        start, audited = clock.now(), self.judge.audit(labels, self.target, _PROOF_SHARE)
         if audited.meets(self.target):
-            self.fair = audited
+            self.fair, self._proof_time = audited, clock.now() - start
         return audited is self.fair
 
     def _try_greedy(self) -> None:
-        with self.judge.stage(0.5):
+        with self.judge.stage(0.7):
             self._passes(self.shape.fitted(next(self.judge.fair_starts())))
 
 

@@ -44,10 +44,12 @@ class Repairing:
         if first.meets(self.target):
             self.fair = first
             return
-        with judge.stage(0.9):
+        is_dense = judge.instance.is_dense  # else the ratio itself is out of reach
+        with judge.stage(0.9 if is_dense else 1):
             self.search(seed)
-        final = judge.tightened(self.result)
-        self.fair = self.fair and final
+        if is_dense:
+            final = judge.tightened(self.result)
+            self.fair = self.fair and final
 
     def search(self, seed: int) -> None:
         """Improve on `fair`. It may raise OutOfTime."""
