@@ -15,7 +15,7 @@ from propfair.instances.merged import Merged
 from propfair.reading import cells
 from propfair.reading.files import sheets
 from propfair.reading.rounded_sites import unrounded
-from propfair.report import html, projection, table_files
+from propfair.report import html, scene, table_files
 from propfair.verify import geometry, reading
 
 
@@ -95,7 +95,7 @@ def audit():
 
 def test_a_sample_is_drawn_where_it_is_and_called_one(audit):
     whole = [axes.get_title() for axes in audit.plot().axes]
-    with patch.object(projection, "_MOST_DOTS", 7):
+    with patch.object(scene, "_MOST_DOTS", 7):
         left, right = audit.plot().axes
     assert "sample" not in str(whole)
     assert "(a sample)" in left.get_title() and "(a sample)" in right.get_title()

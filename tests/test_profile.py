@@ -233,3 +233,15 @@ def test_an_audit_that_is_not_shown_reads_no_column(wronged):
     audit = pf.audit_core(wronged, "team", loss="max")
     assert len(audit.to_frame()) == 20 and "ratio" in repr(audit)
     assert not audit.instance.user_table.read
+
+
+def test_one_row_is_described_as_it_is():
+    frame = pd.DataFrame({"age": [20, 21, 50, 63], "town": ["Ayr", "Ely", "Ayr", "Ely"]})
+    profile = profile_of(as_instance(frame, weights=[900] * 4), np.array([2]), np.array([1]))
+    assert profile.rule == "age is 50 and town is Ayr" and profile.precision == 1 / 900
+
+
+def test_longitudes_across_the_date_line_have_no_mean():
+    frame = pd.DataFrame({"lat": [1, 2] * 4, "lon": [179, -179, 178, -178, 170, 171, -170, -171]})
+    (feature,) = profile_of(as_instance(frame.loc[frame.index.repeat(5)]), np.arange(20)).features
+    assert (str(feature.clause), feature.mean) == ("lon is below -171 or above 171", None)

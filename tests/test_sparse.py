@@ -1,5 +1,6 @@
 """Sparse tables give what their dense forms give, and are never made dense."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -106,7 +107,8 @@ def test_algorithms_equal_those_on_the_dense_table(metric):
 def test_reports_pictures_and_certificates(tmp_path):
     X, centers = table(3) * [1, 1, 90, 1, 1, 1, 1], table(4, 3)
     found, wanted = (pf.audit_pf(form(X), form(centers)) for form in (wide, np.array))
-    assert str(found).split() == str(wanted).replace("column 2", f"column {WIDTH // 4}").split()
+    renamed = re.sub(r"column (\d)", lambda x: f"column {int(x[1]) * (WIDTH // 8)}", str(wanted))
+    assert found.profile.rule and str(found).split() == renamed.split()
     view, dense_view = found.scene().view, wanted.scene().view
     assert view.axes == dense_view.axes and "dominates" in found._repr_html_()
     assert abs(view.points) == pytest.approx(abs(dense_view.points), abs=1e-8)

@@ -13,20 +13,31 @@ from propfair.models.loss import Loss
 from propfair.solvers.thresholds import Objective
 
 
-class AnyAxiom(Definition, own="title satisfied violated at_most"):
+class AnyAxiom(Definition, own="title full_name asks satisfied violated at_most"):
     title = ""  # in reports; by default the name
+    full_name = ""  # if the title is an abbreviation
+    asks = ""  # what it demands, in plain words that follow "asks that"
     # What the verdict means. `Audit.words` has what these sentences can name in braces.
     satisfied = "No group of {entitled} gains by leaving."
     violated = "{group} would gain {gain} by leaving."
     at_most: str | None = None  # an axiom about labels whose ratio is never below this one's
     marks_discrete = False  # whether titles say so when the audit was over candidates
     centers_are_candidates = False  # whether the axiom is only about centers chosen among them
+    # If a group's claim is a number of centers within a radius: to whom their distance is taken.
+    measured_from = ""
+    by_total = False  # whether the members' total falls, so that some of them may lose
     needs_all_distances = False  # to check a witness, and not just those of its members
 
     @property
     def heading(self) -> str:
         """The title, or else the name as a heading."""
         return self.title or self.name[:1].upper() + self.name[1:].replace("-", " ")
+
+    @property
+    def demand(self) -> str:
+        """The axiom spelled out in a sentence, if it says what it asks."""
+        name = self.heading + f" ({self.full_name})" * bool(self.full_name)
+        return self.asks and f"{name} asks that {self.asks}."
 
     def proof_task(self, subject: Any, loss: Loss | None) -> tuple[Objective, Merged] | None:
         """What a proof of the ratio is about, if the checker has rules for one."""

@@ -1,7 +1,9 @@
 """What an audit of centers returns."""
 
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +12,12 @@ from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.result import Audit
 from propfair.instances.arithmetic import Agents, Number, Numbers
 from propfair.instances.group import Group
+from propfair.instances.instance import Instance
 from propfair.instances.merged_placement import MergedPlacement
 from propfair.instances.placement import Placement
 from propfair.instances.weights import Copies
+from propfair.report.groups import center_titles, site_title
+from propfair.report.shortfall import Shortfall
 from propfair.report.text import count, number
 from propfair.solvers.thresholds import Maximum
 
@@ -33,6 +38,11 @@ class Witness(NamedTuple):
     @property
     def members(self) -> Group:
         return Group(self.group, self.copies)
+
+    def distances(self, placement: Placement) -> Numbers:
+        """How far each center is from the group, as the axiom counts it."""
+        own = self.reach
+        return placement.center_distances[self.group].min(axis=0) if own is None else own
 
     def spread(self, merged: MergedPlacement) -> "Witness":
         """The same witness in the user's own rows and candidates."""
@@ -66,6 +76,8 @@ class CenterAudit(Audit):
         PRF-III of all members. `served` counts centers in the same way.
     wanted_candidates : list of int
         The candidates that the coalition would rather have. A weighted row may come several times.
+    center_names, wanted_names : list
+        What reports call each center, and each of `wanted_candidates`.
     discrete : bool
         Whether the audit was over a set of candidates.
 
@@ -92,16 +104,11 @@ class CenterAudit(Audit):
         """The result of a search, with its witness put in the units of the data."""
         instance = placement.instance
 
-        def shown(entries: Numbers) -> list[float]:
-            if entries.dtype == np.float64 and (not instance.exact or instance.unit == 1):
-                return instance.all_in_user_units(entries)
-            return [instance.in_user_units(instance.number(entry)) for entry in entries.tolist()]
-
+        shown = partial(_in_user_units, instance)
         before, after, radius, served, serving = [], shown(found.offer), None, None, []
         if found.seats:
             before = shown(placement.center_distances[found.group].min(axis=1))
-            nearest = placement.center_distances[found.group].min(axis=0)
-            nearest = nearest if found.reach is None else found.reach
+            nearest = found.distances(placement)
             radius, serving = max(after), np.flatnonzero(nearest <= found.offer.max()).tolist()
             served = [*shown(np.sort(nearest)), *[math.inf] * placement.k][found.seats - 1]
         return cls(
@@ -131,16 +138,55 @@ class CenterAudit(Audit):
         """The heading of this audit in reports."""
         return super().title + " (discrete)" * (self.discrete and self.definition.marks_discrete)
 
+    @cached_property
+    def center_names(self) -> list[Hashable]:
+        """Each center's name, or that of the candidate or agent in its place, or its position."""
+        subject = self.subject
+        return [*subject.center_names] or center_titles(subject.centers, subject.candidates)
+
+    @property
+    def wanted_names(self) -> list[str]:
+        """What reports call each of `wanted_candidates`."""
+        offered = self.subject.candidates
+        return [site_title(offered, site) for site in self.wanted_candidates] if offered else []
+
+    @cached_property
+    def _shown_names(self) -> Sequence[Hashable]:
+        return self.center_names
+
+    @property
+    def _wanted(self) -> list[int]:
+        return [*dict.fromkeys(self.wanted_candidates)]
+
+    def _shortfall(self) -> Shortfall | None:
+        if self.radius is None or not (measured_from := self.definition.measured_from):
+            return None
+        found, near_all = self.witness, None
+        distances = found.distances(self.subject)
+        if found.reach is not None:  # the members to whom no center is farther than that
+            within = self.subject.center_distances[found.group] <= distances
+            near_all = found.group[within.all(axis=1)]
+        order = distances.argsort(kind="stable")
+        ranked = order.tolist(), _in_user_units(self.instance, distances[order])
+        owed = self.seats, self.radius, len(self.serving_centers)
+        return Shortfall(*owed, *ranked, self.center_names, measured_from, near_all)
+
     def words(self) -> dict[str, object]:
-        reach = f"It takes distance {number(self.served or 0)} to reach what is owed."
+        reach = f"It takes distance {number(self.served or 0)}{self._unit} to reach what is owed."
         too_few = "There are too few centers at any distance."
         return super().words() | {
             "seats": count(self.seats, "center"),
-            "radius": number(self.radius or 0),
+            "radius": number(self.radius or 0) + self._unit,
             "serving": len(self.serving_centers),
             "reach": too_few if self.served == math.inf else reach,
         }
 
     def to_dict(self) -> dict[str, Any]:
         names = "discrete", "seats", "radius", "served", "serving_centers", "wanted_candidates"
-        return super().to_dict() | self._json(*names)
+        return super().to_dict() | self._json(*names, "center_names", "wanted_names")
+
+
+def _in_user_units(instance: Instance, entries: Numbers) -> list[float]:
+    if entries.dtype == np.float64 and (not instance.exact or instance.unit == 1):
+        return instance.all_in_user_units(entries)
+    return [instance.in_user_units(instance.number(entry)) for entry in entries.tolist()]

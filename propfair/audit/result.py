@@ -1,8 +1,8 @@
 """What an audit returns."""
 
 import math
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -17,18 +17,21 @@ from propfair.effort import Effort
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Number, float_above
 from propfair.instances.clustering import Clustering
+from propfair.instances.great_circle import ANGLE_UNITS
 from propfair.instances.interval import Interval
 from propfair.instances.placement import Placement
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss
+from propfair.reading.column_roles import listing
 from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
 from propfair.report.figure_files import save_figure
-from propfair.report.groups import entitled, headcount, nearest, site_name
+from propfair.report.groups import entitled, headcount, nearest, site_name, site_title
 from propfair.report.members import Members
 from propfair.report.profile import Profile, profile_of
-from propfair.report.projection import Scene
+from propfair.report.scene import Scene
 from propfair.report.setting import Setting
+from propfair.report.shortfall import Shortfall
 from propfair.report.summary import Origin, Summary, audits_text
 from propfair.report.text import amount, at_least, number, ratio_text
 from propfair.solvers.thresholds import Maximum
@@ -181,18 +184,50 @@ class Audit(Ratio):
         parts = np.array(self.coalition_weights)
         return Members(self.instance, group, self._labels[group], names, before, after, parts)
 
-    @cached_property
-    def summary(self) -> Summary:
-        """What the reports show."""
-        members, labels, names = self.members, self._labels, self.subject.names
+    def _origins(self, names: Sequence[Hashable]) -> list[Origin]:
+        members, labels = self.members, self._labels
         weights = self.instance.copies if self.instance.weights is None else self.instance.weights
         leaving = np.bincount(members.labels, members.weights).astype(weights.dtype)
         sizes = np.bincount(labels, weights[: len(labels)]).astype(weights.dtype)
         most_first = sorted(np.flatnonzero(leaving).tolist(), key=lambda x: -leaving[x])
-        origins = [Origin(names[x], leaving[x].item(), sizes[x].item()) for x in most_first]
-        about = self.title, self.interval, self.verdict.value, self._meaning(), self.loss
-        weighted = self.instance.weighting is not None
-        return Summary(*about, members, origins, self._headcount, weighted, self.profile)
+        return [Origin(names[x], leaving[x].item(), sizes[x].item()) for x in most_first]
+
+    @cached_property
+    def _shown_names(self) -> Sequence[Hashable]:
+        """What reports call the clusters."""
+        return self.subject.names
+
+    @property
+    def _wanted(self) -> list[int]:
+        """The candidates that the coalition would open, each once."""
+        return [] if self.coalition_center is None else [self.coalition_center]
+
+    @property
+    def _unit(self) -> str:
+        """What follows a distance or a loss, if its unit is known."""
+        is_length = self.loss_definition is None or self.loss_definition.is_built_in
+        return " km" * (is_length and self.metric in ANGLE_UNITS)
+
+    def _shortfall(self) -> Shortfall | None:
+        return None
+
+    @cached_property
+    def summary(self) -> Summary:
+        """What the reports show."""
+        axiom, names = self.definition, self._shown_names
+        return Summary(
+            *(self.title, self.interval, self.verdict.value, self._meaning(), self.loss),
+            members=replace(self.members, names=names),
+            origins=self._origins(names),
+            headcount=self._headcount,
+            weighted=self.instance.weighting is not None,
+            profile=self.profile,
+            full_name=axiom.full_name,
+            demand=axiom.demand,
+            unit=self._unit and f" in{self._unit}",
+            by_total=axiom.by_total,
+            shortfall=self._shortfall(),
+        )
 
     @cached_property
     def _headcount(self) -> str:
@@ -208,8 +243,8 @@ class Audit(Ratio):
             "group": self._headcount,
             "loss": self.loss_definition and self.loss_definition.meaning,
             "gain": "without limit" if self.lower == math.inf else f"by a factor of {gain} or more",
-            "best_before": number(min(self.loss_before, default=0)),
-            "worst_after": number(max(self.loss_after, default=0)),
+            "best_before": number(min(self.loss_before, default=0)) + self._unit,
+            "worst_after": number(max(self.loss_after, default=0)) + self._unit,
         }
 
     def _meaning(self) -> str:
@@ -217,8 +252,9 @@ class Audit(Ratio):
         if self.verdict == "satisfied" or len(self.found.group):
             finding = getattr(self.definition, "satisfied" if self.decides(1) else "violated")
         sentences = [finding.format(**self.words())]
-        if (center := self.coalition_center) is not None and self.subject.candidates:
-            sentences.append(f"Their center would be {site_name(self.subject.candidates, center)}.")
+        if self._wanted and (offered := self.subject.candidates):
+            sites = listing([site_name(offered, site) for site in self._wanted])
+            sentences.append(f"Their center{'s' * (len(self._wanted) > 1)} would be {sites}.")
         if not self.optimal:
             stop = "Ctrl-C stopped the search" if self.interrupted else "The search stopped early"
             sentences.append(f"{stop}; both ends of the interval are proven.")
@@ -243,7 +279,7 @@ class Audit(Ratio):
             witness |= self._json("coalition_center")
         details = {
             "coalition_clusters": self.members.clusters(),
-            "leaves": [origin._asdict() for origin in self.summary.origins],
+            "leaves": [origin._asdict() for origin in self._origins(self.subject.names)],
             "engines": self.found.engines,
             "proven_by": sorted({*map(str, self.found.proof)}),
             "confirmed_by": self.found.confirmed_by,
@@ -285,12 +321,15 @@ class Audit(Ratio):
 
     def scene(self) -> Scene:
         """The clustering in two dimensions, as the pictures show it."""
-        subject, labels = self.subject, self.subject.labels
-        centers = None if subject.centers is None else subject.centers.coordinates
-        return Scene.of(self.instance, labels, subject.names, centers, self.found.group.agents)
+        subject, offered, wanted, titles = self.subject, self.subject.candidates, None, []
+        if self._wanted and offered:
+            wanted = offered.take(np.array(self._wanted))
+            titles = [site_title(offered, site) for site in self._wanted]
+        clusters = subject.labels, self._shown_names, self.found.group.agents
+        return Scene.of(self.instance, *clusters, subject.centers, wanted, titles)
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
-        """The coalition on a 2-D view, and its losses before and after. Saved if given a path."""
+        """The coalition on a 2-D view, beside its claim. Saved if given a path."""
         from propfair.report.audit_figure import audit_figure, hand_to_pyplot
 
         figure = audit_figure([self.scene()], [self.summary])

@@ -146,7 +146,7 @@ def _member_columns(audits: list["Audit"]) -> dict[str, list[Any]]:
         x: [] for x in titles + ["weight"] * audits[0].summary.weighted
     }
     for one in audits:
-        members = one.summary.members
+        members = one.members
         about = [one.axiom] * len(members), [one.loss or ""] * len(members)
         own: list[list[Any]] = [members.ids(), members.clusters(), one.loss_before, one.loss_after]
         for column, cells in zip(

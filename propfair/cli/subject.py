@@ -109,7 +109,7 @@ def refuse_without_distances(dataset: Dataset, *asked: str) -> None:
 
 def candidates_of(name: str | None, dataset: Dataset) -> Any:
     """What --candidates says, as the library takes it."""
-    return listed.values if (listed := read_candidates(name, dataset)) else name
+    return listed.named(dataset.instance) if (listed := read_candidates(name, dataset)) else name
 
 
 def run(
@@ -165,7 +165,9 @@ class Subject:
         rule = rule_of(dataset, given.quota)
         self.placed: dict[str, Any] = {"X": dataset.instance, "k": k, "quota": rule}
         if given.candidates is not None:
-            self.placed["candidates"] = listed.values if listed else given.candidates
+            self.placed["candidates"] = (
+                listed.named(dataset.instance) if listed else given.candidates
+            )
         if given.algorithm is not None:
             settings |= {"seed": given.seed, "quota": rule, "candidates": listed and listed.values}
             outcome = run(dataset, given.algorithm, k, bool(needy), strict=False, **settings)
@@ -177,7 +179,7 @@ class Subject:
             sites = read_sites(given.centers, dataset, listed)
             titles = dict(sites.ids)
             if sites.agents is None or listed:
-                self.placed["centers"] = sites.values
+                self.placed["centers"] = sites.named(dataset.instance)
             else:
                 self.placed["center_indices"] = sites.agents
         if len(about_centers) == len(axioms):

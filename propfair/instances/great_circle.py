@@ -25,6 +25,10 @@ def _words(name: str) -> str:
     ).lower()
 
 
+def names_a_longitude(name: str) -> bool:
+    return bool(_LONGITUDE.search(_words(name)))
+
+
 def latitude_column(columns: Sequence[str]) -> int | None:
     """Which is the latitude, if the columns are just that and its longitude."""
     names = [_words(re.sub(r"[(\[].*", "", str(name))) for name in columns]
@@ -44,14 +48,14 @@ def longitude_first(columns: Sequence[str]) -> bool:
     return len(signs) == 2 and signs[0] < signs[1]
 
 
-def _in_radians(columns: Sequence[str]) -> bool:
+def in_radians(columns: Sequence[str]) -> bool:
     return any(_RADIANS.search(_words(name)) for name in columns)
 
 
 def default_metric(columns: Sequence[str]) -> str:
     if latitude_column(columns) is None:
         return "euclidean"
-    return "haversine-radians" if _in_radians(columns) else "haversine"
+    return "haversine-radians" if in_radians(columns) else "haversine"
 
 
 def unit_vectors(points: Floats, metric: str, columns: Sequence[str]) -> Floats:
@@ -60,7 +64,7 @@ def unit_vectors(points: Floats, metric: str, columns: Sequence[str]) -> Floats:
         raise InputError(
             f"great-circle distance needs latitude and longitude, not {points.shape[1]} columns"
         )
-    if metric == "haversine" and _in_radians(columns):
+    if metric == "haversine" and in_radians(columns):
         raise InputError(
             "haversine takes degrees, but the columns say radians: use haversine-radians"
         )

@@ -1,6 +1,6 @@
 """Places where a center stands or may stand, and their distances to the agents."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from hashlib import sha256
@@ -37,6 +37,7 @@ class Sites:
     rows: Numbers | None = None  # all distances, once stored
     supply: Copies | None = None  # how often each may be chosen; by default once
     way: Way = "to"
+    names: tuple[tuple[Agents, Sequence[Hashable]], ...] = ()  # of places, as the user gave them
 
     @classmethod
     def at_agents(cls, instance: Instance, way: Way = "to") -> "Sites":
@@ -57,10 +58,28 @@ class Sites:
         supply = None if self.supply is None else self.supply[sites]
         return replace(self, places=self.places[sites], rows=None, supply=supply)
 
+    def named(self, names: Sequence[Hashable] | None) -> "Sites":
+        """The same sites with a name each. Mere positions are no names."""
+        if (
+            names is None
+            or isinstance(names, range)
+            or all(map(_is_position, names, range(len(self))))
+        ):
+            return self
+        return replace(self, names=((self.places, names), *self.names))
+
+    def name(self, site: int) -> Hashable:
+        """What the user called it, or None."""
+        for places, names in self.names:
+            for position in np.flatnonzero(places == self.places[site])[:1].tolist():
+                return names[position]
+        return None
+
     def followed_by(self, more: "Sites") -> "Sites":
         """These sites, and then one at each of `more`."""
         wider = self if more.agents is not None else more  # which knows the further places too
         both = wider.at(np.concatenate([self.places, more.places]))
+        both = replace(both, names=self.names + more.names)
         if self.supply is None:
             return both
         return replace(both, supply=np.concatenate([self.supply, np.ones(len(more), np.int64)]))
@@ -198,7 +217,11 @@ class Sites:
         if self.points is not None and len(self.points) > instance.n:
             extra = self.at(np.arange(instance.n, len(self.points))).table().T
         extra = None if extra is None else float_table(self.instance.as_given(extra))
-        return Sites(instance, self.places, self.points, extra=extra, supply=self.supply)
+        return replace(self, instance=instance, space=None, extra=extra, rows=None)
+
+
+def _is_position(name: Hashable, site: int) -> bool:
+    return isinstance(name, int) and name == site
 
 
 def given_kinds(*sites: Sites | None) -> Agents | None:

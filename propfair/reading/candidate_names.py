@@ -2,42 +2,20 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
 
 from propfair.errors import InputError
-from propfair.instances.gate import admitted, is_frame
 from propfair.instances.sites import Sites
-from propfair.reading.alignment import has_ids
 from propfair.reading.cells import name_key
-from propfair.reading.centers import candidate_table, site_table
-from propfair.reading.column_roles import holds_text, listing, names_an_id
+from propfair.reading.column_roles import listing
 
 
-def candidate_names(X: Any, given: Any, sites: Sites, weights: Any) -> Sequence[Hashable]:
-    """The names in a frame of candidates, or the agents' ids, or else positions."""
-    instance, positions = sites.instance, range(len(sites))
-    if given is None or (isinstance(given, str) and given != "precomputed"):
+def candidate_names(sites: Sites) -> Sequence[Hashable]:
+    """The names that they came with, or the agents' ids, or else positions."""
+    instance = sites.instance
+    if sites.places[0] < instance.n:
         added = range(len(sites) - instance.n)
         return [*instance.ids, *(f"center {x}" for x in added)] if added else instance.ids
-    if isinstance(given, str):
-        table, _ = candidate_table(X, weights)
-        return table.columns.tolist() if is_frame(table) else positions
-    if not is_frame(frame := admitted(given, distances=instance.points is None, sparse=True)):
-        return positions
-    if instance.points is None:
-        return site_table(frame, instance.ids).columns.tolist()
-    features = set(map(name_key, instance.columns))
-    spare = [
-        (name, column)
-        for name, column in frame.items()
-        if features and name_key(name) not in features and tells_apart(column, sites.locations)
-    ]
-    named = [column for _, column in spare if holds_text(column)]
-    named += [column for name, column in spare if names_an_id(name)]
-    if named and frame.index.name is None:
-        return named[0].tolist()
-    is_named = has_ids(frame.index) and tells_apart(frame.index, sites.locations)
-    return frame.index.tolist() if is_named else positions
+    return sites.names[0][1] if sites.names else range(len(sites))
 
 
 def tells_apart(names: Iterable[Hashable], locations: Iterable[Hashable]) -> bool:

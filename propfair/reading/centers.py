@@ -24,6 +24,7 @@ from propfair.reading.fitted import Fitted, is_model
 from propfair.reading.frames import feature_values, site_coordinates, site_distances
 from propfair.reading.inputs import as_data, as_instance, is_precomputed
 from propfair.reading.site_arrays import known_by_candidates, place
+from propfair.reading.site_names import NamedSites, column_names, row_names
 from propfair.reading.site_pairs import named_ends, pair_ends, pivoted
 from propfair.reading.weights import Weights
 
@@ -65,7 +66,9 @@ def as_placement(
         model = Fitted.of(centers, X, weights)
         X = model.instance(metric)
         if X.points is not None and not (candidates is None or isinstance(candidates, str)):
-            candidates = Fitted.of(centers, candidates).seen  # they are in the units of X
+            names = row_names(candidates, getattr(centers, "feature_names_in_", ()))
+            seen = Fitted.of(centers, candidates).seen  # they are in the units of X
+            candidates = NamedSites(seen, names)
         centers, center_indices = _fitted_centers(model.step, X)
         k, metric, weights = model.k if k is None else k, None, None
     instance, given = _agents(X, candidates, metric, weights)
@@ -81,7 +84,7 @@ def as_placement(
             centers, center_indices = None, centers.indices
     if centers is not None:
         centers = _site_values(centers, instance, "centers")
-        _refuse_flat_integers(centers)
+        _refuse_flat_integers(centers.values)
         given = {"centers": centers, **given}
     instance, sites = place(instance, given)
     agents = Sites.at_agents(instance)
@@ -121,14 +124,14 @@ def candidate_table(X: Any, given_weights: Any) -> tuple[Any, Weights]:
 
 def _agents(
     X: Any, candidates: Any, metric: Metric | None, weights: Any
-) -> tuple[Instance, dict[str, Any]]:
+) -> tuple[Instance, dict[str, NamedSites]]:
     """The instance, and the candidates if they have yet to be placed in it."""
     if _named(candidates) == "precomputed":
         table, weights = candidate_table(X, weights)
         instance = known_by_candidates(table)
         if is_frame(table) and has_ids(table.index):
             instance = replace(instance, ids=table.index.tolist())
-        return weights.attached(instance), {"candidates": table}
+        return weights.attached(instance), {"candidates": NamedSites(table, column_names(table))}
     data = as_data(X, metric) if is_precomputed(metric) else None
     shape: tuple[int, ...] = getattr(data, "shape", ())
     # A frame may have further columns, for the ids and the weights.
@@ -144,22 +147,25 @@ def _agents(
     return instance, {"candidates": _site_values(candidates, instance, "candidates")}
 
 
-def _site_values(given: Any, instance: Instance, what: str) -> Any:
+def _site_values(given: Any, instance: Instance, what: str) -> NamedSites:
     """Coordinates if the agents have them, else distances, in the agents' order."""
+    if isinstance(given, NamedSites):
+        return _site_values(given.values, instance, what)._replace(names=given.names)
     values = admitted(given, f"the {what}", distances=instance.points is None, sparse=True)
     if not is_frame(values):
-        return values
+        return NamedSites(values, None)
     if instance.points is None:
-        return site_table(values, instance.ids)
+        return NamedSites(table := _site_table(values, instance.ids), column_names(table))
     has_features = instance.columns and {*instance.columns} <= {*map(str, values.columns)}
     if not has_features and named_ends(list(values.columns)) and pair_ends(values):
         raise InputError(
             f'the {what} look like a list of pairs: pass that as X, with candidates="precomputed"'
         )
-    return site_coordinates(values, instance.columns, what)
+    coordinates = site_coordinates(values, instance.columns, what)
+    return NamedSites(coordinates, row_names(values, instance.columns))
 
 
-def site_table(frame: Any, ids: Sequence[Hashable]) -> Any:
+def _site_table(frame: Any, ids: Sequence[Hashable]) -> Any:
     """A frame of distances to sites, or of pairs, with a row for each of these agents."""
     if pair_ends(frame) and (wide := pivoted(frame)):
         return wide[0].iloc[match_ids(ids, wide[0].index.tolist(), "origin")]

@@ -15,6 +15,7 @@ from propfair.reading.column_roles import listing
 from propfair.reading.fitted import is_model, seen_by
 from propfair.reading.frames import point_values, site_coordinates, site_distances
 from propfair.reading.site_arrays import place
+from propfair.reading.site_names import NamedSites
 
 _WHAT = "new rows"
 
@@ -37,7 +38,9 @@ class NewRows:
         if self.instance.loss_function is not None:
             raise InputError("new rows need distances, but the instance has only a loss function")
         read = self._distances if self.instance.points is None else self._points
-        return replace(place(self.instance, {_WHAT: read(X)})[1][_WHAT], way="from")
+        return replace(
+            place(self.instance, {_WHAT: NamedSites(read(X), None)})[1][_WHAT], way="from"
+        )
 
     def _points(self, X: Any) -> Any:
         instance = self.instance

@@ -68,9 +68,11 @@ class PlanRequest:
         )
         assert offer.candidates is not None
         if names is None:
-            names = candidate_names(X, candidates, offer.candidates, given.get("weights"))
+            names = candidate_names(offer.candidates)
         elif len(names := list(names)) != len(offer.candidates):
             raise InputError(f"there are {len(names)} names for {len(offer.candidates)} candidates")
+        else:
+            offer = replace(offer, candidates=offer.candidates.named(names))
         return cls(offer, candidates is not None, names, _kept(keep, names, offer), [])
 
 

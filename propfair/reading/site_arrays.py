@@ -20,9 +20,10 @@ from propfair.instances.sites import Sites, float_table
 from propfair.instances.sparse_points import same_points, sparse_rows, stacked
 from propfair.reading.frames import mixed_sites
 from propfair.reading.rounded_sites import unrounded
+from propfair.reading.site_names import NamedSites
 
 
-def place(instance: Instance, given: dict[str, Any]) -> tuple[Instance, dict[str, Sites]]:
+def place(instance: Instance, named: dict[str, NamedSites]) -> tuple[Instance, dict[str, Sites]]:
     """Each named set of sites, and the instance in the unit that it shares with them.
 
     Sites are points if the agents are, else distances with a row per agent. The arithmetic is
@@ -30,8 +31,9 @@ def place(instance: Instance, given: dict[str, Any]) -> tuple[Instance, dict[str
     """
     if instance.loss_function is not None:
         raise InputError("centers need distances, but the instance has only a loss function")
-    if not given:
+    if not named:
         return instance, {}
+    given = {name: sites.values for name, sites in named.items()}
     if instance.points is None:
         tables = [_table(instance.n, values, name) for name, values in given.items()]
         counts = [len(table) for table, _ in tables]
@@ -42,7 +44,7 @@ def place(instance: Instance, given: dict[str, Any]) -> tuple[Instance, dict[str
         shared = _with_points(instance, points)
     ends = (instance.n + np.cumsum(counts)).tolist()
     return shared.instance, {
-        name: shared.at(np.arange(end - count, end))
+        name: shared.at(np.arange(end - count, end)).named(named[name].names)
         for name, count, end in zip(given, counts, ends, strict=True)
     }
 

@@ -1,7 +1,7 @@
 """The columns of the user's own table, as numbers, dates or categories."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -83,6 +83,17 @@ class UserColumns:
         column: Column | None = table.read[place]
         return column if column is None or table.rows is None else column.at(table.rows)
 
+    def sampled(self, places: Iterable[int], rows: Agents) -> dict[int, Column]:
+        """Those of these columns that can be read, in just these rows."""
+        if not is_sparse(self.cells):
+            return {x: column.at(rows) for x in places if (column := self.column(x))}
+        block = self.block(rows)  # a whole column takes a pass over all cells
+        return {place: _of_sparse(self.name(place), block, place) for place in places}
+
+    def block(self, rows: Agents) -> Any:
+        """Some rows of an array."""
+        return self.cells[rows if self.table.rows is None else self.table.rows[rows]]
+
     def describes(self, place: int) -> bool:
         """Whether a column says what agents are like, and not who they are or where they belong."""
         title = self.titles[place] if self.titles else place
@@ -109,7 +120,7 @@ class UserColumns:
         if is_frame(self.cells):
             return _of_series(name, self.cells.iloc[:, place], self.table)
         if is_sparse(self.cells):
-            return Column(name, "number", self.cells[:, [place]].toarray()[:, 0].astype(float))
+            return _of_sparse(name, self.cells, place)
         cells = self.cells[:, place]
         if cells.dtype.kind in "iuf":
             return Column(name, "number", cells)
@@ -119,6 +130,10 @@ class UserColumns:
         import pandas as pd
 
         return _of_series(name, pd.Series(cells), self.table)
+
+
+def _of_sparse(name: str, cells: Any, place: int) -> Column:
+    return Column(name, "number", cells[:, place : place + 1].toarray()[:, 0].astype(float))
 
 
 def _numbers_rows(column: Column | None, count: int) -> bool:

@@ -20,6 +20,11 @@ class Range:
     high: float
     negated: bool = False
 
+    @classmethod
+    def only(cls, cell: Any) -> "Range":
+        value = float(str(cell))  # by its shortest decimal, if it is a narrow float
+        return cls(value, value)
+
     def met_by(self, column: Column) -> Mask:
         low, high = (_as_stored(bound, column) for bound in (self.low, self.high))
         if self.negated:
@@ -32,13 +37,15 @@ class Range:
         if self.negated:
             below, above = ("before", "after") if dated else ("below", "above")
             return f"is {below} {low} or {above} {high}"
+        if self.low == self.high:
+            return f"is {low}"
         if self.low == -math.inf:
             if self.high == math.inf:
                 return "is not missing"
             return f"is {high} or earlier" if dated else f"is at most {high}"
         if self.high == math.inf:
             return f"is {low} or later" if dated else f"is at least {low}"
-        return f"is {low}" if self.low == self.high else f"is {low} to {high}"
+        return f"is {low} to {high}"
 
     def to_dict(self, column: Column) -> dict[str, Any]:
         shown = value_text if column.kind == "date" else lambda bound, _: bound

@@ -1,4 +1,6 @@
-"""Words for how large a group is. Whole weights count agents, and any others are mass."""
+"""Words for a group's size and for sites. Whole weights count agents; any others are mass."""
+
+from collections.abc import Hashable
 
 from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota
@@ -30,8 +32,41 @@ def nearest(quota: Quota) -> str:
 
 
 def site_name(candidates: Sites, position: int) -> str:
-    """Where one of the candidates stands."""
+    """Where one of the candidates stands, for a sentence."""
     instance, place = candidates.instance, int(candidates.places[position])
+    if (name := candidates.name(position)) is not None:
+        return f"at {name}" if isinstance(name, str) else f"at site {name}"
     if place < instance.n:
         return f"at {'row' if instance.weighting else 'agent'} {instance.ids[place]}"
-    return f"candidate {position} (counting from 0)"
+    return f"at candidate {position} (counting from 0)"
+
+
+def site_title(candidates: Sites, position: int) -> str:
+    """The same as a name on its own."""
+    instance, place = candidates.instance, int(candidates.places[position])
+    is_agent = place < instance.n and candidates.name(position) is None
+    if is_agent and isinstance(name := instance.ids[place], str):
+        return name
+    return site_name(candidates, position).removeprefix("at ").removesuffix(" (counting from 0)")
+
+
+def center_titles(centers: Sites, candidates: Sites | None) -> list[Hashable]:
+    """Each center's own name, or that of a candidate or an agent in its place, or its position."""
+    instance, titles = centers.instance, [*map(centers.name, range(len(centers)))]
+    if None in titles and candidates is not None and candidates.names:
+        first = candidates.followed_by(centers).locations[len(candidates) :].tolist()
+        theirs = [candidates.name(x) if x < len(candidates) else None for x in first]
+        titles = [other if own is None else own for own, other in zip(titles, theirs, strict=True)]
+    if None in titles and not isinstance(instance.ids, range):
+        for center, agent in enumerate(_agents_at(centers)):
+            if titles[center] is None and agent is not None:
+                name = instance.ids[agent]
+                titles[center] = name if isinstance(name, str) else f"at {name}"
+    return [center if title is None else title for center, title in enumerate(titles)]
+
+
+def _agents_at(sites: Sites) -> list[int | None]:
+    if sites.agents is not None:
+        return [*sites.agents.tolist()]
+    blocks = sites.blocks(sites.every, sites.instance.everyone)
+    return [None if row.min() else int(row.argmin()) for _, block in blocks for row in block]

@@ -9,7 +9,9 @@ import numpy as np
 
 from propfair.instances.arithmetic import Agents, Floats, Numbers
 from propfair.instances.gate import is_frame, is_sparse
+from propfair.instances.great_circle import names_a_longitude
 from propfair.instances.instance import Instance
+from propfair.instances.sparse_points import narrowed
 from propfair.reading.user_columns import Column, UserColumns
 from propfair.report.conditions import Condition, Mask, Range, value_text
 from propfair.report.escaping import json_ready
@@ -94,8 +96,12 @@ class Profile:
         """Who the group is, in one sentence."""
         if self.coverage is None or self.precision is None:
             return self.remark
-        loose = min(self.coverage, 2 * self.precision) < 0.6
-        return f"{'Loosely' if loose else 'Typically'}, {self.rule}."
+        loose = self.coverage < 0.6
+        *others, last = map(str, self.clauses)
+        rule = f"{', '.join(others)}, and {last}" if len(others) > 1 else self.rule
+        if self.coverage == self.precision == 1:
+            return f"Those for whom {rule}."
+        return f"{'Loosely' if loose else 'Typically'}, {rule}."
 
     @property
     def fit(self) -> str:
@@ -159,17 +165,17 @@ def profile_of(instance: Instance, rows: Agents, parts: Numbers | None = None) -
     sample = np.r_[members, others]
     sides = np.r_[their, 0 * rest] / total, np.r_[0 * their, rest] / total
     places = filter(columns.describes, _worth_reading(columns, sample, *sides))
-    read = {x: found.at(sample) for x in places if (found := columns.column(x))}
+    read = columns.sampled(places, sample)
     if not read:
         return Profile(share, _ONLY_IDS if columns.width else _NO_COLUMNS)
     search = RuleSearch([*read.values()], *sides, 1 / np.square(weights / total).sum())
-    if not (rule := search.rule()):
+    if not (rule := search.as_it_is() if len(members) == 1 else search.rule()):
         return Profile(share, "No short rule in the data's columns tells them from the rest.")
     apart = [x for x in search.ranked if x in rule or search.alone[x].strength >= search.notable]
     spare = [x for x in apart if x not in rule][_MOST_FEATURES - len(rule) :]
     whole: dict[int, Any] = {x: columns.column([*read][x]) for x in apart if x not in spare}
     alone = {x: search.alone[x].condition for x in whole if search.alone[x].strength > 0}
-    features = [_feature(whole[x], alone[x], inside, outside) for x in alone]
+    features = [_feature(whole[x], (alone | rule)[x], inside, outside) for x in whole]
     met = np.logical_and.reduce([rule[x].met_by(whole[x]) for x in rule])
     clauses = [_clause(whole[x], rule[x], weights > 0) for x in rule]
     fitting, strangers = inside @ met, outside @ met
@@ -190,17 +196,17 @@ def _sample(weights: Floats) -> tuple[Agents, Floats]:
 def _worth_reading(
     columns: UserColumns, sample: Agents, inside: Floats, outside: Floats
 ) -> Iterable[int]:
-    cells, rows = columns.cells, columns.table.rows
+    cells = columns.cells
     if columns.width <= _MOST_COLUMNS or is_frame(cells) or cells.dtype.kind not in "biuf":
         return range(columns.width)
     thinned = slice(None, None, 1 if is_sparse(cells) else len(sample) * columns.width // 10**7 + 1)
-    block = cells[(sample if rows is None else rows[sample])[thinned]].astype(float)
+    block, places = narrowed(columns.block(sample[thinned]).astype(float))
     block, sides = block / (abs(block).max() or 1), np.array([inside, outside])[:, thinned]
     sides /= sides.sum(axis=1, keepdims=True).clip(1e-300)
     means, squares = sides @ block, sides @ (block * block)
     spread = (squares.mean(axis=0) - means.mean(axis=0) ** 2).clip(1e-300)
     gaps = (means[0] - means[1]) ** 2 / spread
-    return sorted(np.argsort(-gaps, kind="stable")[:_MOST_COLUMNS].tolist())
+    return sorted(places[np.argsort(-gaps, kind="stable")[:_MOST_COLUMNS]].tolist())
 
 
 def _remark(columns: UserColumns) -> str:
@@ -221,7 +227,7 @@ def _clause(column: Column, condition: Condition, counted: Mask) -> Clause:
     if isinstance(condition, Range):
         values = column.values[condition.met_by(column) & counted]
         if len(values) and values.min() == values.max() and math.isfinite(values[0]):
-            condition = Range(float(str(values[0])), float(str(values[0])))
+            condition = Range.only(values[0])
     return Clause(column.name, condition.words(column), condition.to_dict(column))
 
 
@@ -232,10 +238,13 @@ def _feature(column: Column, condition: Condition, inside: Floats, outside: Floa
 
 
 def _means(column: Column, sides: Sequence[Floats]) -> list[Any]:
+    """None for categories, and for longitudes that may lie across the date line."""
     if column.kind == "category":
         return [None] * len(sides)
     known = np.isfinite(column.values)
     values = np.where(known, column.values, 0).astype(np.float64, copy=False)
+    if names_a_longitude(column.name) and np.ptp(values) > 180 and abs(values).max() <= 360:
+        return [None] * len(sides)
     means = [float(x / total @ values) if (total := x @ known) else None for x in sides]
     if column.kind == "date":
         return [None if x is None else value_text(x // 86400 * 86400, column) for x in means]

@@ -58,6 +58,18 @@ class RuleSearch:
         notable = best and self._worth(best) + self.condition_price >= self.notable
         return dict(sorted(best.items(), key=lambda x: self.ranked.index(x[0]))) if notable else {}
 
+    def as_it_is(self) -> Rule:
+        """For a group from one row, which needs no search: its most telling values."""
+        rule: Rule = {}
+        for place in self.ranked[:_MOST_CONDITIONS]:
+            column = self.columns[place]
+            value = column.values[self.inside.argmax()]
+            if column.kind == "category":
+                rule[place] = Among((int(value),))
+            else:
+                rule[place] = Gap() if np.isnan(value) else Range.only(value)
+        return {place: rule[place] for place in rule if self.alone[place].strength > 0}
+
     def _grown(self, rule: Rule) -> Rule:
         """Add the best condition and fit the others anew, for as long as that pays."""
         while len(rule) < _MOST_CONDITIONS:

@@ -50,6 +50,17 @@ class Setting:
         share = shares.get(str(self.quota.rule), "")
         return f"A group of {entitled(self.quota)}{share} is entitled to a cluster of its own."
 
+    @property
+    def guide(self) -> str:
+        """How to read an audit, for someone who has not read the docs."""
+        agent = "An agent is a row of the data."
+        if self.instance.weighting is not None:
+            agent = "Each row of the data stands for as many agents as its weight says."
+        return (
+            f"{agent} {self.entitlement} A ratio is the largest factor by which such a group could "
+            "gain, and a coalition is a group that gains. At 1, no group gains."
+        )
+
     def to_dict(self) -> dict[str, Any]:
         instance, quota = self.instance, self.quota
         about: dict[str, Any] = {"n": instance.n}

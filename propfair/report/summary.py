@@ -10,6 +10,7 @@ from propfair.report.escaping import printable
 from propfair.report.members import Member, Members
 from propfair.report.profile import Profile
 from propfair.report.setting import Setting
+from propfair.report.shortfall import Shortfall
 from propfair.report.text import amount, indented, paragraph, percent, ratio_text, table
 
 _ALL_IDS, _FIRST_IDS = 100, 20
@@ -44,10 +45,22 @@ class Summary:
     headcount: str  # of the coalition, in words
     weighted: bool
     profile: Profile | None  # None without a coalition
+    full_name: str = ""  # of the axiom, if the title abbreviates it
+    demand: str = ""  # what the axiom asks, in a sentence
+    unit: str = ""  # of distances, such as " in km", if it is known
+    by_total: bool = False  # whether only the members' total falls
+    shortfall: Shortfall | None = None  # if the claim is to a number of centers
 
     @property
     def headline(self) -> str:
         return f"{self.title}: ratio {ratio_text(self.interval)}, {self.verdict}"
+
+    @property
+    def long_headline(self) -> str:
+        """With the axiom's name in full."""
+        if not self.full_name:
+            return self.headline
+        return f"{self.full_name[0].upper()}{self.full_name[1:]} – {self.headline}"
 
     @property
     def overview(self) -> tuple[str, str, str, str]:
@@ -61,8 +74,8 @@ class Summary:
         if self.profile.share == 1:
             return ""
         return (
-            f"They are one example, {percent(self.profile.share)} of the population, and not a "
-            "count of the wronged: others may be wronged too."
+            f"This coalition, {percent(self.profile.share)} of the population, is one example and "
+            "not a count of the wronged: others may be wronged too."
         )
 
     @property
@@ -79,7 +92,8 @@ class Summary:
         who, weights = ("row", ("weight", "out of")) if self.weighted else ("agent", ())
         if self.loss:
             return who, "cluster", *weights, "loss before", "loss after", "gain"
-        return who, "nearest center", *weights, "distance to it", "distance claimed"
+        wanted = () if self.shortfall else ("to the site wanted",)
+        return who, "nearest center", *weights, "distance to it", *wanted
 
     def cells(self, members: Sequence[Member]) -> list[tuple[object, ...]]:
         """The fields of these members that are shown."""
@@ -90,24 +104,40 @@ class Summary:
         return rows
 
     def __str__(self) -> str:
-        lines, members = [printable(self.headline)], self.members
+        lines = [printable(self.headline)]
         if self.profile is None:
-            return "\n".join([*lines, paragraph(self.meaning, "  ")])
-        lines.append(self.profile.text("  "))
-        lines += [paragraph(x, "  ") for x in (self.meaning, self.extent, self.origins_text) if x]
+            return "\n".join([*lines, *_paragraphs(self.demand, self.meaning)])
+        lines += [self.profile.text("  "), *_paragraphs(self.demand, self.meaning)]
+        if self.shortfall:
+            rows = self.shortfall.telling_rows(_FULL_TABLE)
+            lines.append(indented(table(self.shortfall.header, rows), "    "))
+        lines += _paragraphs(f"{self.extent} {self.origins_text}".strip())
+        return "\n".join(lines + self._member_lines())
+
+    def _member_lines(self) -> list[str]:
+        members, lines = self.members, []
         rows = members.first(_FULL_TABLE)
         if len(members) > _FULL_TABLE:
-            which = "who gain least" if self.loss else "with the largest distance claimed"
-            ids = listing(members.ids(), _ALL_IDS if len(members) <= _ALL_IDS else _FIRST_IDS)
-            lines += [paragraph(f"In this example: {ids}", "  "), f"  The {_SHORT_TABLE} {which}:"]
-            order = (members.gains if self.loss else -members.after).argsort(kind="stable")
-            rows = members.at(order[:_SHORT_TABLE])
-        shown = table(self.columns, self.cells(rows))
-        return "\n".join([*lines, indented(shown, "    ")])
+            most = _ALL_IDS if len(members) <= _ALL_IDS else _FIRST_IDS
+            ids = listing(members.ids(slice(most)), most)
+            ids += f" and {len(members) - most:,} more" * (len(members) > most)
+            which, keys = "who gain least", members.gains
+            if self.shortfall:
+                which, keys = "farthest from a center", -members.before
+            elif self.by_total:
+                which, keys = "who gain most", members.after - members.before
+            lines = _paragraphs(f"In this example: {ids}", f"The {_SHORT_TABLE} {which}:")
+            rows = members.at(keys.argsort(kind="stable")[:_SHORT_TABLE])
+        return [*lines, indented(table(self.columns, self.cells(rows)), "    ")]
+
+
+def _paragraphs(*texts: str) -> list[str]:
+    return [paragraph(text, "  ") for text in texts if text]
 
 
 def audits_text(setting: Setting, summaries: Sequence[Summary]) -> str:
     overview = table(
         ("audit", "ratio", "verdict", "example group"), (x.overview for x in summaries)
     )
-    return "\n\n".join([str(setting), *[overview] * (len(summaries) > 1), *map(str, summaries)])
+    parts = [str(setting), *[overview] * (len(summaries) > 1), *map(str, summaries)]
+    return "\n\n".join([*parts, paragraph(setting.guide)])

@@ -61,6 +61,12 @@ class DcMpjrPlus(ScannedAxiom):
     name, title = "dc-mpjr+", "DC-mPJR+"
     candidates, centers_are_candidates, takes_boxes = "agents", True, True
     needs_all_distances = True  # they say which candidates are unchosen
+    full_name = "metric proportional justified representation for default coalitions"
+    asks = (
+        "all the agents within any distance of an unused site have, as a group, their share of "
+        "the centers within that distance"
+    )
+    measured_from = "nearest member"
     satisfied = "No group around an unchosen candidate lacks the centers that it is owed."
     violated = DENIED_SEATS
 

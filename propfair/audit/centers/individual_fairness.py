@@ -52,6 +52,10 @@ def audit_individual_fairness(
 class IndividualFairness(ScannedAxiom):
     name = "individual-fairness"
     takes_candidates, takes_boxes = False, True
+    asks = (
+        "every agent has a center within the distance that holds enough neighbours to deserve one"
+    )
+    measured_from = "agent"
     satisfied = "Every agent has a center within the radius that holds its {nearest}."
     violated = "An agent has its {nearest} within distance {radius}, but no center. {reach}"
 

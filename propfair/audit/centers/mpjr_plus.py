@@ -67,6 +67,11 @@ def audit_mpjr_plus(X: Any, centers: Any = None, **options: Unpack[SiteOptions])
 
 class MpjrPlus(DcMpjrPlus):
     name, title, cost = "mpjr+", "mPJR+", 10
+    full_name = "metric proportional justified representation"
+    asks = (
+        "any group within some distance of an unused site has its share of the centers within "
+        "that distance"
+    )
     satisfied = DcMpjrPlus.satisfied
     violated = DENIED_SEATS
 

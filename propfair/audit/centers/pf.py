@@ -53,6 +53,11 @@ def audit_pf(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> Cen
 class ProportionalFairness(ScannedAxiom):
     name, title = "pf", "PF"
     candidates, takes_boxes = "agents", True
+    full_name = "proportional fairness"
+    asks = (
+        "no group large enough for a center of its own has one site that is nearer to every "
+        "member than that member's nearest center"
+    )
     satisfied = "No candidate is closer to {entitled} than their nearest centers are."
     violated = (
         "{group} could move to one candidate, and each one's distance to a center would fall "

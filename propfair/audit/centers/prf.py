@@ -203,6 +203,11 @@ class Prf(SearchedAxiom):
     name, title = "prf", "PRF"
     most_distances, most_streamed = MAX_PAIRS, 40_000_000_000
     centers_are_candidates = marks_discrete = True
+    full_name = "proportionally representative fairness"
+    asks = (
+        "every group has its share of the centers nearby, and the closer together it is, the nearer"
+    )
+    measured_from = "nearest member"
     satisfied = (
         "Every group has the centers that its size entitles it to, as near as its own spread."
     )

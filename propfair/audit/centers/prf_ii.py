@@ -17,6 +17,12 @@ from propfair.models.sharing.service import OneMember
 
 class PrfII(StrongPrf):
     name, title, service = "prf-ii", "PRF-II", OneMember
+    full_name = "proportionally representative fairness, for one member"
+    asks = (
+        "every group has its share of the centers near one of its members, as near as sites "
+        "that the whole group could share"
+    )
+    measured_from = "best served member"
     satisfied = (
         "Every group has a member with all the centers that the group is owed, as near as the "
         "candidates that it shares."

@@ -17,6 +17,12 @@ from propfair.models.sharing.service import AllMembers
 
 class PrfIII(StrongPrf):
     name, title, service = "prf-iii", "PRF-III", AllMembers
+    full_name = "proportionally representative fairness, for all members"
+    asks = (
+        "every group has its share of the centers near all of its members, as near as sites "
+        "that the whole group could share"
+    )
+    measured_from = "farthest member"
     satisfied = (
         "Every group has the centers that it is owed, as near to all its members as the candidates "
         "that it shares."

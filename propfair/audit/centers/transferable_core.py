@@ -67,6 +67,11 @@ class TransferableCore(ScannedAxiom):
 
     name = "transferable-core"
     candidates, sums_distances, takes_boxes = "agents", True, True
+    asks = (
+        "no group large enough for a center of its own has one site that lowers its total "
+        "distance, even if some members would lose"
+    )
+    by_total = True
     satisfied = (
         "No group of {entitled} has a lower total distance to one candidate than to "
         "their nearest centers."

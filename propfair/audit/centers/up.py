@@ -54,6 +54,12 @@ def audit_up(X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> Cen
 class UnanimousProportionality(ScannedAxiom):
     name, title = "up", "UP"
     centers_are_candidates = True
+    full_name = "unanimous proportionality"
+    asks = (
+        "agents at one and the same location have their share of the centers there, or as near "
+        "as the sites allow"
+    )
+    measured_from = "nearest member"
     satisfied = "Agents who share a location have the centers that their number entitles them to."
     violated = (
         "{group} share a location and are owed {seats} there, or at their nearest candidates, "

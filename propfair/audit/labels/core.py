@@ -9,6 +9,10 @@ from propfair.instances.arithmetic import Number, Numbers, gain
 
 class Core(Axiom):
     name, exact, stakes_are_losses = "core", True, True
+    asks = (
+        "no group large enough for a cluster of its own could leave and make every member "
+        "better off"
+    )
     satisfied = "No group of {entitled} could form its own cluster and lower every member's {loss}."
     violated = "{group} could form their own cluster, and each member's {loss} would fall {gain}."
 

@@ -12,6 +12,11 @@ from propfair.instances.arithmetic import Number, Numbers, gain, least_of, most_
 class Fjr(Axiom):
     name, title, at_most = "fjr", "FJR", "core"
     exact = stakes_are_losses = shared = True
+    full_name = "fully justified representation"
+    asks = (
+        "no group large enough for a cluster of its own could leave and make even its worst-off "
+        "member better off than its best-off member is now"
+    )
     satisfied = (
         "No group of {entitled} could form its own cluster in which even the "
         "worst-off member has a lower {loss} than the best-off has now."

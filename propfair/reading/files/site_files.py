@@ -20,6 +20,7 @@ from propfair.reading.files.saved import read_array
 from propfair.reading.files.sheets import Sheet, read_sheet
 from propfair.reading.files.table_extent import as_table, cell_values
 from propfair.reading.site_arrays import is_known_by_candidates
+from propfair.reading.site_names import NamedSites
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,10 @@ class ListedSites:
         return next(
             iter([x for x in worded if x in headed] + worded + headed), range(len(self.values))
         )
+
+    def named(self, instance: Instance) -> NamedSites:
+        """As the audits take them."""
+        return NamedSites(self.values, self.names(instance))
 
     def name_for(self, text: str, instance: Instance) -> str:
         """Of the site with this name, or this id under another heading."""
