@@ -58,7 +58,7 @@ def meets(frame, condition):
         return np.array([text in condition["values"] for text in texts]) == (test == "in")
     low, high = condition["low"], condition["high"]
     within = cells.notna() & (low is None or cells >= low) & (high is None or cells <= high)
-    return (within if test == "between" else cells.notna() & ~within).to_numpy()
+    return (within if test == "between" else (cells <= low) | (cells >= high)).to_numpy()
 
 
 @pytest.mark.parametrize("sampled", [10_000, 250])
@@ -190,7 +190,7 @@ def test_matrices_say_that_they_have_no_columns_and_graphs_use_their_attributes(
         ([*"abcdef"], ["x"], "c is not x"),
         ([True], [False, None], "c is True"),
         (["00501"], ["10001", "00502"], "c is 00501"),
-        ([179, -178], [-20, 0, 100], "c is below -20 or above 100"),
+        ([179, -178], [-20, 0, 100], "c is at most -178 or at least 179"),
         (["2024-03-01T10:00+01:00"], ["2024-03-01T09:00+02:00"], "c is 2024-03-01 10:00"),
         (["13/01/2024", "14/01/2024"], ["02/01/2024"], "c is 2024-01-13 or later"),
         (["03/01/2024"], ["02/01/2024"], "c is 03/01/2024"),
@@ -244,4 +244,4 @@ def test_one_row_is_described_as_it_is():
 def test_longitudes_across_the_date_line_have_no_mean():
     frame = pd.DataFrame({"lat": [1, 2] * 4, "lon": [179, -179, 178, -178, 170, 171, -170, -171]})
     (feature,) = profile_of(as_instance(frame.loc[frame.index.repeat(5)]), np.arange(20)).features
-    assert (str(feature.clause), feature.mean) == ("lon is below -171 or above 171", None)
+    assert (str(feature.clause), feature.mean) == ("lon is at most -178 or at least 178", None)

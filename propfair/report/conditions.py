@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Range:
-    """From `low` to `high`, both included, or if `negated` the rest. No missing value meets it."""
+    """From `low` to `high`, or if `negated` from those outward. Both ends count. NaN never does."""
 
     low: float
     high: float
@@ -28,15 +28,18 @@ class Range:
     def met_by(self, column: Column) -> Mask:
         low, high = (_as_stored(bound, column) for bound in (self.low, self.high))
         if self.negated:
-            return (column.values < low) | (column.values > high)
+            return (column.values <= low) | (column.values >= high)
         return (column.values >= low) & (column.values <= high)
 
     def words(self, column: Column) -> str:
         low, high = value_text(self.low, column), value_text(self.high, column)
         dated = column.kind == "date"
         if self.negated:
-            below, above = ("before", "after") if dated else ("below", "above")
-            return f"is {below} {low} or {above} {high}"
+            return (
+                f"is up to {low} or from {high} on"
+                if dated
+                else f"is at most {low} or at least {high}"
+            )
         if self.low == self.high:
             return f"is {low}"
         if self.low == -math.inf:

@@ -30,18 +30,15 @@ def _clipped(value: object) -> str:
 
 
 def _encoded(figure: "Picture", most: int) -> str:
-    """As a PNG of 256 colours in base 64, which is shrunk until it has at most so many bytes."""
+    """As a PNG in base 64. If that takes over `most` bytes, it loses colours and then size."""
     from PIL import Image
 
-    image = Image.open(io.BytesIO(figure.png(130))).convert("RGB")
-    while True:
-        file = io.BytesIO()
-        image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-            file, "png"
-        )
-        if len(text := base64.b64encode(file.getvalue()).decode()) <= most or image.width < 100:
-            return text
-        image = image.resize((image.width * 4 // 5, image.height * 4 // 5))
+    image, scale = Image.open(io.BytesIO(png := figure.png(130))).convert("RGB"), 1.0
+    while len(text := base64.b64encode(png).decode()) > most and scale > 0.05:
+        smaller = image.resize((int(image.width * scale), int(image.height * scale)))
+        smaller.quantize(method=Image.Quantize.FASTOCTREE).save(file := io.BytesIO(), "png")
+        png, scale = file.getvalue(), scale * 0.8
+    return text
 
 
 def _render(template: str, setting: Setting, **values: Any) -> str:
@@ -71,10 +68,9 @@ def write_page(
     images = [_encoded(figure, _PICTURE_BYTES // len(results)) for figure in figures]
     parts = {"name": name, "results": results, "images": images, "preface": preface}
     most = _PAGE_ROWS // len(results)
-    while (
-        len((page := _render("page.html", setting, most=most, **parts)).encode()) > _PAGE_BYTES
-        and most
-    ):
+    while len((page := _render("page.html", setting, most=most, **parts)).encode()) > _PAGE_BYTES:
+        if not most:
+            break
         most //= 2  # long ids leave room for fewer rows
     write_text(path, page)
 

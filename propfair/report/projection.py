@@ -189,11 +189,12 @@ def _principal_view(points: Floats, centers: Floats | None, n: int) -> View:
     both = narrowed(points if centers is None else stacked([points, centers]))[0]
     places, variances = (_sparse_components if is_sparse(both) else _components)(both, n)
     first, second = np.append(variances, 0)[:2] / (variances.sum() or 1)
+    wide, tall = np.ptp(places, axis=0)
     return View(
         places[: points.shape[0]],
         (f"main direction of the data ({first:.0%} of the variance)", f"second ({second:.0%})"),
         None if centers is None else places[points.shape[0] :],
-        1 if first <= 25 * second else None,
+        1 if first <= 25 * second and tall <= wide else None,  # outliers would squeeze the rest
     )
 
 

@@ -155,14 +155,8 @@ class RuleSearch:
         strengths[lows[:, None] <= highs] = -1
         low, high = np.unravel_index(strengths.argmax(), strengths.shape)
         if strengths[low, high] > max(best.strength, 0):
-            between = rising[(rising > highs[high]) & (rising < lows[low])]
-            if len(between):
-                step = _step(float(highs[high]), float(lows[low]), column.kind == "date")
-                first, last = (
-                    _rounded(between[[0]], step, False),
-                    _rounded(between[[-1]], step, True),
-                )
-                return Scored(strengths[low, high], Range(first[0], last[0], negated=True))
+            ends = Range(highs[high].item(), lows[low].item(), negated=True)
+            return Scored(strengths[low, high], ends)
         return best
 
 
@@ -187,14 +181,15 @@ def _bounds(rising: Any, weights: Floats, dated: bool) -> tuple[Floats, Floats]:
     marks = rising[held.searchsorted(_QUANTILES * held[-1]).clip(max=len(rising) - 1)]
     marks = np.unique(marks[np.isfinite(marks)]) if rising.dtype.kind == "f" else np.unique(marks)
     spare = len(marks) // 10
-    step = _step(marks[spare], marks[-1 - spare], dated) if len(marks) else Decimal(0)
+    gaps = np.diff(marks[spare : len(marks) - spare].astype(np.float64) / 30)
+    # The widest gap does not count, since the group may lie at both ends of the scale.
+    step = _step(float(np.sort(gaps)[:-1].sum()), dated)
     lows, highs = _rounded(marks, step, False), _rounded(marks, step, True)
     return np.array([-math.inf, *lows]), np.array([math.inf, *highs[::-1]])
 
 
-def _step(low: float, high: float, dated: bool) -> Decimal:
-    """To what a bound is rounded in a span: to two or three digits of it. 0 is not at all."""
-    fine = float(high) / 30 - float(low) / 30
+def _step(fine: float, dated: bool) -> Decimal:
+    """A round number up to `fine`, to which bounds are rounded. 0 is not at all."""
     if dated:
         return Decimal(next(x for x in _TIME_STEPS if x <= max(fine, 1)))
     return Decimal(10) ** math.floor(math.log10(fine)) if fine > 0 else Decimal(0)

@@ -70,8 +70,7 @@ class Summary:
     @property
     def extent(self) -> str:
         """What the size of the coalition does not say."""
-        assert self.profile is not None
-        if self.profile.share == 1:
+        if self.profile is None or self.profile.share == 1:
             return ""
         return (
             f"This coalition, {percent(self.profile.share)} of the population, is one example and "
@@ -107,11 +106,11 @@ class Summary:
         lines = [printable(self.headline)]
         if self.profile is None:
             return "\n".join([*lines, *_paragraphs(self.demand, self.meaning)])
-        lines += [self.profile.text("  "), *_paragraphs(self.demand, self.meaning)]
+        lines += [self.profile.text("  "), *_paragraphs(self.demand, self.meaning, self.extent)]
         if self.shortfall:
             rows = self.shortfall.telling_rows(_FULL_TABLE)
             lines.append(indented(table(self.shortfall.header, rows), "    "))
-        lines += _paragraphs(f"{self.extent} {self.origins_text}".strip())
+        lines += _paragraphs(self.origins_text)
         return "\n".join(lines + self._member_lines())
 
     def _member_lines(self) -> list[str]:
