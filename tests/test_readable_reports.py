@@ -105,6 +105,11 @@ def test_places_make_a_true_map_across_the_date_line(audit):
     assert scene.view.aspect == pytest.approx(2)  # at 60° a degree east is half a degree north
 
 
+def test_flat_distances_get_no_zone_across_the_date_line():
+    scene = pf.audit_prf(TOWNS, center_indices=[4, 5], metric="euclidean").scene()
+    assert scene.spare_radius(scene.centers, 1, None) is None
+
+
 def test_a_map_is_labelled_in_degrees():
     figure = pf.audit_pf(TOWNS, center_indices=[4, 5]).plot()
     figure.png(20)

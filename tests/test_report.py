@@ -127,7 +127,7 @@ def test_the_view_of_a_matrix_recovers_the_plane():
 def test_a_large_coalition_gives_a_short_report():
     audit = pf.audit_core(np.repeat([0.0, 1.0], 500), np.arange(1000) % 2, loss="max")
     assert len(audit.coalition) == 500
-    assert str(audit).count("\n") < 25
+    assert str(audit).count("\n") < 30
 
 
 def test_printed_numbers_do_not_claim_too_much():

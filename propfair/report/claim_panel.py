@@ -13,7 +13,7 @@ from propfair.report.escaping import printable
 from propfair.report.marks import CLAIMED, LACKING, NOW, ZONE, areas, key_below, mark, short
 from propfair.report.shortfall import Shortfall
 from propfair.report.summary import Summary
-from propfair.report.text import count
+from propfair.report.text import count, rough
 
 _NAMED_ROWS = 30
 _KEY_WIDTH = 62  # characters
@@ -87,7 +87,9 @@ def _draw_shortfall(axes: Axes, shortfall: Shortfall, unit: str) -> None:
     axes.axvline(radius, color=CLAIMED, linewidth=0.9, linestyle="--")
     late = owed & ~near
     axes.hlines(ranks[late], radius, reach[late], color=LACKING, linewidth=0.6 if many else 1.2)
-    marks: list[Artist] = [mark(f"within {radius:.4g}", "s", color=ZONE, markeredgecolor=CLAIMED)]
+    marks: list[Artist] = [
+        mark(f"within {rough(radius)}", "s", color=ZONE, markeredgecolor=CLAIMED)
+    ]
     opened = np.array([row.distance < math.inf for row in rows])
     for label, chosen, colour, marker in (
         ("near enough", near, CLAIMED, "X"),
@@ -106,5 +108,6 @@ def _draw_shortfall(axes: Axes, shortfall: Shortfall, unit: str) -> None:
     axes.set(ylabel="centers, nearest first", ylim=(len(rows) + 0.6, 0.4))
     axes.set_xlabel(f"distance{unit} from the {shortfall.measured_from}")
     axes.set_xlim(0, 1.06 * max(reach.max(), radius) or 1)
-    axes.set_title(f"Owed {count(seats, 'center')} within {radius:.4g}, but has {shortfall.near}")
+    title = f"Owed {count(seats, 'center')} within {rough(radius)}, but has {shortfall.near}"
+    axes.set_title(title)
     key_below(axes, marks, "right", _KEY_WIDTH)

@@ -83,7 +83,7 @@ class Among:
         return chosen[column.values]
 
     def words(self, column: Column) -> str:
-        *others, last = (_category_text(column.categories[code]) for code in self.codes)
+        *others, last = sorted(_category_text(column.categories[code]) for code in self.codes)
         listed = f"{', '.join(others)} or {last}" if others else last
         return f"is not {listed}" if self.negated else f"is {listed}"
 

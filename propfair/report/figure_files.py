@@ -38,6 +38,9 @@ def check_figure_path(path: Path | None) -> None:
 
 
 def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
+    from propfair.report.fonts import make_legible
+
     check_figure_path(Path(path))
+    make_legible(figure)
     with drawing(), replacing(path) as scratch:
         figure.savefig(scratch, format=Path(path).suffix[1:].lower(), dpi=150)

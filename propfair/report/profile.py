@@ -16,13 +16,13 @@ from propfair.reading.user_columns import Column, UserColumns
 from propfair.report.conditions import Condition, Mask, Range, value_text
 from propfair.report.escaping import json_ready
 from propfair.report.rule_search import RuleSearch
-from propfair.report.text import indented, paragraph, percent, table
+from propfair.report.text import indented, paragraph, percent, rough, table
 
 _MOST_FEATURES = 5
 _SAMPLED_ROWS = 10_000  # of the group, and of the rest, on which the rule is sought
 _MOST_COLUMNS = 100  # of an array; of more, those whose means differ most
 _NO_COLUMNS = "The data have only distances or losses, so there are no columns to describe them by."
-_ONLY_IDS = "The data have no column to describe them by, other than ids, labels or weights."
+_ONLY_IDS = "No column of the data can describe them. Ids, labels and weights do not count."
 
 
 class Clause(NamedTuple):
@@ -252,6 +252,4 @@ def _means(column: Column, sides: Sequence[Floats]) -> list[Any]:
 
 
 def _mean_text(mean: float | str | None) -> str:
-    if isinstance(mean, float):
-        return f"{mean:,.0f}" if 1e4 <= abs(mean) < 1e15 else f"{mean:.4g}"
-    return mean or ""
+    return rough(mean) if isinstance(mean, float) else mean or ""

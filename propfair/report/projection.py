@@ -1,7 +1,7 @@
 """A 2-D view of an instance, made without a full table of distances."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,10 @@ def flat_view(
     centers = None if centers is None else centers.astype(np.float64)
     if axes := _map_axes(instance, points, degrees):
         view = _on_axes(points, centers, axes)
-        return _map(view.points, view.centers, view.back)
+        drawn = _map(view.points, view.centers, view.back)
+        # Flat distances do not cross the date line, so there the map does not show them.
+        torn = instance.metric not in ANGLE_UNITS and np.ptp(view.points[:, 0]) > 180
+        return replace(drawn, back=None) if torn else drawn
     if points.shape[1] > 2:
         return _principal_view(points, centers, n)
     axes = _own_axes(instance, own, points, rows)
@@ -101,7 +104,7 @@ def _own_axes(instance: Instance, own: UserColumns, points: Floats, rows: Agents
     axes = [_Axis(name, x) for x, name in enumerate(instance.columns)] or axes
     if instance.user_table is None:
         return axes
-    read = (own.column(x) for x in range(min(own.width, _MOST_COLUMNS)))
+    read = (own.column(x) for x in range(min(own.width, _MOST_COLUMNS)) if own.describes(x))
     numbers = [x for x in read if x is not None and x.kind == "number"]
     for place, axis in enumerate(axes):
         likely_first = sorted(numbers, key=lambda x: not axis.name.endswith(x.name))

@@ -199,6 +199,8 @@ def _dress_as_map(axes: Axes, corners: Floats, aspect: float) -> None:
         axis.set_major_formatter(FuncFormatter(lambda x, _, ways=ways: _degrees_text(x, ways)))
     axes.grid(alpha=0.25)
     axes.set_axisbelow(True)
+    if np.ptp(corners[:, 1]) > 60:  # no one scale holds
+        return
     width = np.radians(np.ptp(corners[:, 0])) * EARTH_RADIUS / aspect
     power = 10.0 ** math.floor(math.log10(width / 5))
     length = max(x * power for x in (1, 2, 5) if x * power <= width / 4.99)

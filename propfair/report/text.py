@@ -45,6 +45,11 @@ def amount(weight: float) -> str:
     return f"{weight:,.1f}" if 1e5 <= weight < 1e15 else f"{weight:,.6g}"
 
 
+def rough(value: float) -> str:
+    """Four digits, or all those before the point."""
+    return f"{value:,.0f}" if 9999 < abs(value) < 1e15 else f"{value:.4g}"
+
+
 def percent(share: float) -> str:
     """Whole per cent, or two digits of a small share. Only all is 100%, and only none 0%."""
     if 0.995 <= share < 1:
