@@ -14,6 +14,7 @@ from seeds import seeds
 
 import propfair as pf
 from propfair.models.self_supporting.question import SelfSupporting
+from propfair.verify import verify
 
 AUDITS = {"core": pf.audit_core, "fjr": pf.audit_fjr}
 losses = pytest.mark.parametrize("loss", ["max", "average", "sum"])
@@ -167,6 +168,22 @@ def test_copies_merge_by_themselves(loss):
         given = {"axiom": audit.axiom, "loss": loss}
         gain = pf.coalition_gain(points[rows], labels[rows], audit.coalition, **given)
         assert gain == pytest.approx(audit.ratio)
+
+
+@pytest.mark.parametrize("loss", ["average", "sum", "median"])
+def test_divisible_twins_in_two_clusters_may_join_with_both_their_weights(loss):
+    """Mirrored clusters give the rows at 0 one place and one stake, and yet they do not merge."""
+    given = {"loss": loss, "presolve": False, "workers": 1}
+    twins = pf.audit_core([0, 0, -1, 1], [0, 1, 0, 1], weights=[1.5, 1.5, 1.6, 1.6], k=3, **given)
+    assert twins.ratio == math.inf
+    for seed in seeds(6):
+        rng, audit_of = np.random.default_rng(seed), [*AUDITS.values()][seed % 2]
+        half, weights = np.append(0, rng.integers(4, size=2)), rng.integers(1, 6, 3) + 0.25
+        asked = np.append(half, -half), [0, 0, 0, 1, 1, 1]
+        given |= {"weights": np.tile(weights, 2), "k": 2 + seed % 3}
+        audit = audit_of(*asked, **given)
+        assert audit.ratio == pytest.approx(audit_of(*asked, solver="cpsat", **given).ratio), seed
+        assert "lower and upper bound" in verify(audit.certificate()).lines[0], seed
 
 
 @pytest.mark.parametrize("solver", CASES)

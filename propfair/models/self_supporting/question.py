@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -57,14 +58,23 @@ class SelfSupporting(MixedQuestion):
 
     def refutation(self, members: Agents, group: Group) -> list[Fraction]:
         """For a group that is no answer: a multiplier for each member's row of distance / limit,
-        then one for the size. Where amounts are fluid, they refute any amounts of these members.
+        then one for the size. Where amounts are fluid, they refute any amounts of its rows. The
+        `members` lead its classes.
         """
-        if self.is_fluid and (mix := self.best_mix(members)):
+        if self.is_fluid and (mix := self.best_mix(group.agents)):
             level = mix.level + mix.multipliers.sum() * self.size_suffices
-            return [*map(Fraction, mix.multipliers), Fraction(max(level, 0))]
+            by_leader = np.bincount(self._leaders[group.agents], mix.multipliers)
+            return [*map(Fraction, by_leader[members]), Fraction(max(level, 0))]
         losses = self.loss.in_group(self.instance, group)
         failing = group.agents[losses >= self.limits_in(group.agents)]
         return [*map(Fraction, np.isin(members, failing).tolist()), Fraction(0)]
+
+    @cached_property
+    def _leaders(self) -> Agents:
+        leaders = np.zeros(self.instance.n, np.intp)
+        for places in self.classes:
+            leaders[self.agents[places]] = self.agents[places[0]]
+        return leaders
 
     def program(self, effort: Effort = UNLIMITED) -> Program:
         return support_program(self) if self.is_fluid else count_program(self, self.as_means)

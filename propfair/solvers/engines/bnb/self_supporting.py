@@ -149,6 +149,8 @@ class SelfSupportingSearch(AnchorSearch):
         if status != FOUND:
             return None
         taken = np.flatnonzero(counts := self.group(lane))
+        if self.question.is_fluid:  # the amounts are open, so every row of a class must be there
+            counts = self.view.copies
         return self.group_of(zip(self.classes[taken], counts[taken], strict=True))
 
     def _exact_refutation(self, lane: Lane) -> tuple[Agents, list[Fraction]] | None:
