@@ -66,6 +66,17 @@ def test_each_path_equals_enumeration(paths):
             check(seed, cross_check=seed % 10 == 0)
 
 
+def test_layers_of_many_agents_keep_their_own_distances():
+    given = {"loss": pf.SemiCentroid(0.7), "center_indices": [0, 1], "workers": 1}
+    for seed in seeds(4):
+        rng, audit_of = np.random.default_rng(seed), [*AUDITS.values()][seed % 2]
+        asked, weights = (rng.random((12, 2)), [0, 1] * 6), rng.integers(1, 2 + seed // 2, 12)
+        true = audit_of(*asked, weights=weights, solver="brute", **given).ratio
+        with forced("large data", "no local search", least=1):
+            audit = audit_of(*asked, weights=weights, **given)
+        assert audit.lower / (1 + 3e-9) <= true <= audit.upper * (1 + 3e-9), seed
+
+
 def larger_case(seed, sizes):
     """Distances, labels and the options of an audit, with a random agent as each center."""
     matrix, labels, k = tangled_case(seed, sizes)

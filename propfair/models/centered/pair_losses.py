@@ -4,6 +4,8 @@ The distance from i to j becomes i's loss if j were the farthest member. Engines
 the limits as they are. Nothing is subtracted from a limit, so no rounding can make one too small.
 """
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -57,6 +59,11 @@ class PairLosses(Instance):
 
     def block(self, rows: Agents, columns: Agents) -> Numbers:
         return self.blender(self.blender.instance.block(rows, columns), self.to_center[rows, None])
+
+    def subset(self, agents: Sequence[int] | Agents) -> "PairLosses":
+        blender = copy(self.blender)
+        blender.instance = blender.instance.subset(agents)
+        return blender.around(self.to_center[agents])
 
     def _strip_height(self, width: int) -> int:
         return self.blender.instance._strip_height(width)
