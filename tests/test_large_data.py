@@ -1,6 +1,7 @@
 """Core and FJR past the size for a table: every bound holds, at any size and on any path."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from propfair.models.crowd import Crowd
 from propfair.models.large.centroid_peeling import Box, hopeless
 from propfair.models.large.layers import Deck
 from propfair.models.loss import find_loss
-from propfair.models.question import Status, within
+from propfair.models.question import Answer, Status, within
 from propfair.reading.inputs import as_clustering
 from propfair.solvers.engines import bnb
 from propfair.solvers.integer import finished
@@ -176,3 +177,16 @@ def test_bounded_losses_are_marked_and_never_flatter_the_coalition(monkeypatch):
     assert (np.array(found.loss_before[:50]) <= before).all()
     assert (np.array(found.loss_after) >= cdist(inside, inside).mean(axis=1)).all()
     assert "is a bound" in " ".join(str(found).split())
+
+
+def test_a_second_engine_that_gets_stuck_refutes_nothing():
+    points, labels = np.random.default_rng(6).random((12, 2)), [0, 1] * 6
+    stuck = Answer(Status.UNKNOWN, Group(np.arange(6)))
+
+    def answer(*_):
+        yield 0.0
+        return stuck
+
+    with patch.object(bnb, "answer", answer):
+        found = pf.audit_core(points, labels, solver="brute", cross_check="bnb")
+    assert found.optimal and found.found.confirmed_by is None

@@ -268,9 +268,9 @@ class _ThresholdSearch:
             if question.is_fluid:  # its answers may fall short of alpha by half a tie
                 question = self.objective.question(part, beyond(beyond(bound)))
             answer = finished(ask(question, effort, set()), effort)
+            if answer.status is Status.UNKNOWN:  # its group is only a hint
+                return
             if answer.group is not None:
                 members = answer.group.agents.tolist()
                 raise ProofError(f"{engine} refutes the bound {bound} with the group {members}")
-            if answer.status is Status.UNKNOWN:
-                return
         self.confirmed_by = engine
