@@ -1,6 +1,6 @@
 """Sparse documents against their precomputed distances, and embeddings in 384 dimensions.
 
-Name the parts to run: documents, distances, audit. By default all of them run.
+Name the parts to run: documents, distances. By default all of them run.
 """
 
 import sys
@@ -68,15 +68,7 @@ def distances():
     row("all n² cosine distances, by blocks", duration(seconds))
 
 
-def audit(losses=("average", "max")):
-    X = embeddings()
-    labels = kmeans_labels(X, 50)
-    header("20,000 embeddings, k = 50", "core ratio after 20 s")
-    for loss in losses:
-        row(loss, bounds(pf.audit_core(X, labels, loss=loss, metric="cosine", time_limit=20)))
-
-
 if __name__ == "__main__":
-    for part in (documents, distances, audit):
+    for part in (documents, distances):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

@@ -2,6 +2,8 @@
 
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 
 def timed(call, *, repeat_for=0.3):
@@ -12,6 +14,17 @@ def timed(call, *, repeat_for=0.3):
         result = call()
         times.append(time.perf_counter() - start)
     return statistics.median(times), result
+
+
+def in_new_process(function, *arguments, **options):
+    """So that it has a peak memory of its own."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        return fresh.submit(function, *arguments, **options).result()
+
+
+def peak_memory():
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return f"{int(status['VmHWM'].split()[0]) / 2**20:.2f} GB"
 
 
 def duration(seconds):

@@ -17,7 +17,7 @@ from propfair.instances.cells import Cells, Splits
 from propfair.instances.group import Group
 from propfair.instances.norms import Norm
 from propfair.models.crowd import Crowd
-from propfair.models.large.centroid_peeling import Box, hopeless
+from propfair.models.large.centroid_peeling import Box, least_strains
 from propfair.models.large.layers import Deck
 from propfair.models.loss import find_loss
 from propfair.models.question import Answer, Status, within
@@ -72,7 +72,7 @@ def test_no_member_is_hopeless_if_the_box_has_its_centroid():
         sides = random.choice([0, 1], (2, len(centroid))) * lengths.mean() + 1e-15 * abs(centroid)
         cells = Cells(norm, points, splits.starts(random.choice([1, 5, 15, 40])), copies)
         box, size = Box(centroid - sides[0], centroid + sides[1]), group.weight_in(instance)
-        is_out, _ = hopeless(cells, reaches, box, size, UNLIMITED)
+        is_out = least_strains(cells, reaches, reaches >= 0, box, size, UNLIMITED)[0] >= 1
         assert not (is_out & is_in & (losses > 0)).any(), seed
         dropped += is_out.sum()
     assert dropped > 500

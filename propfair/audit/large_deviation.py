@@ -18,11 +18,13 @@ from propfair.models.large.layers import Deck
 from propfair.models.large.loss_bounds import LossBounds
 from propfair.models.large.narrowing import narrowed
 from propfair.models.large.shaping import Shaper
+from propfair.models.loss import clusters_of
 from propfair.models.question import Question
 from propfair.solvers.thresholds import maximise
 
 _SAMPLE = 1500  # rows
 _SAMPLE_SECONDS = 0.6
+_CLUSTERS = 2
 _NEAR = 2  # quotas of agents round a hint, among whom a better group is sought
 _BLUR = 6  # bounds on losses may make up one in this many parts of the interval
 
@@ -120,6 +122,8 @@ class LargeDeviation(Deviation):
             yield from self.around(start)
         elif start is not None or rows <= _SAMPLE:
             yield from self._guesser.groups(start)
+        elif self.root.averaged and self._bounds.norm and not self.rule.shared:
+            yield from self._trimmed_clusters()
 
     def around(self, hint: Group) -> Iterator[Group]:
         """Ever better groups in the place of a hint, which may have any weight."""
@@ -133,18 +137,30 @@ class LargeDeviation(Deviation):
         elif self._bounds.norm and len(
             sample := hint if len(hint) > DENSE_LIMIT else self._in_sample(near)
         ):
-            agents = self._bounds.together(near[self._bounds.high[near] > 0])
-            given = agents, instance.copies[agents.rows], self.root.float_stakes()[agents.rows]
-            start = np.flatnonzero(np.isin(agents.rows, sample.agents, kind="table"))
-            if len(start) and instance.weight(agents.rows) >= self.size:
-                yield Group(
-                    Shaper(self.root, self._bounds.norm, *given, self._effort).best_group(start)
-                )
+            yield from self._shaped(near, sample)
 
-    def _in_sample(self, agents: Agents) -> Group:
+    def _trimmed_clusters(self) -> Iterator[Group]:
+        """A heavy cluster gains by leaving out its rim, which is too fine a gain for one sample."""
+        clusters = sorted(
+            clusters_of(self.instance, self.clustering.labels), key=self.instance.weight
+        )
+        for cluster in clusters[: -_CLUSTERS - 1 : -1]:
+            if self.instance.weight(cluster) > self.size:
+                yield from self._shaped(cluster, self._in_sample(cluster, _SAMPLE // 2 + 1))
+
+    def _shaped(self, near: Agents, sample: Group) -> Iterator[Group]:
+        agents, norm = self._bounds.together(near[self._bounds.high[near] > 0]), self._bounds.norm
+        copies, stakes = self.instance.copies[agents.rows], self.root.float_stakes()[agents.rows]
+        start = np.flatnonzero(np.isin(agents.rows, sample.agents, kind="table"))
+        if norm and len(start) and copies.sum() >= self.size:
+            yield Group(
+                Shaper(self.root, norm, agents, copies, stakes, self._effort).best_group(start)
+            )
+
+    def _in_sample(self, agents: Agents, rows_wanted: int = 0) -> Group:
         """The best group that a short search finds in an even sample of these agents."""
         order = self._bounds.together(agents).rows if self._bounds.norm else agents
-        hands = -(-len(agents) // _SAMPLE)
+        hands = -(-len(agents) // (rows_wanted or _SAMPLE))
         rows, layer = Deck(self.root, order).layer(hands // 2, hands)
         asked = layer.size, lambda _: layer.stakes, self.rule, self.instance.number(0)
         deadline = min(self._effort.share(0.2).deadline, clock.now() + _SAMPLE_SECONDS)

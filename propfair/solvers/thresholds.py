@@ -20,7 +20,7 @@ from propfair.solvers.integer import finished
 _Work: TypeAlias = Generator[float, None, None]
 
 _WIDE = 1.1  # an interval whose ends are further apart than this factor is of little use
-_PERCENTS = 50, 25, 15, 10, 7, 5, 3, 2, 1.5, 1, 0.5, 0.2
+_PERCENTS = 50, 25, 15, 10, 7, 5, 4, 3, 2, 1.5, 1, 0.5, 0.2
 
 
 class Objective(ABC):
@@ -170,7 +170,10 @@ class _ThresholdSearch:
         with closing(self._sweep(self.objective.floor)) as proof, closing(self._probe()) as probes:
             runs, spent, active = (proof, probes), [0.0, 0.0], {0, 1}
             while active and (upper := self.upper()) > self.goal:
-                wide = self.objective.is_relaxed or _gap(self.goal, upper) > _WIDE
+                is_hopeless = (
+                    self.objective.is_relaxed and self.target is None and len(self.best[1]) > 0
+                )
+                wide = is_hopeless or _gap(self.goal, upper) > _WIDE
                 turn = max(active) if spent[1] < _probe_allowance(spent[0], wide) else min(active)
                 for work in runs[turn]:
                     self.effort.check()

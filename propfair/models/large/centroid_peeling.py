@@ -34,24 +34,25 @@ class Box(NamedTuple):
     high: Floats
 
 
-def hopeless(
-    cells: Cells, reaches: Floats, box: Box, size: int, effort: Effort
-) -> tuple[NDArray[np.bool_], float]:
-    """Which points of the cells would have a loss of their `reaches` or more, as a length, in any
-    group with its centroid in the box. Also gives the work done.
+def least_strains(
+    cells: Cells, reaches: Floats, is_asked: NDArray[np.bool_], box: Box, size: int, effort: Effort
+) -> tuple[Floats, float]:
+    """For the points of the cells that are asked about: at most their loss, as a length, over their
+    reach, in any group with its centroid in the box. From 1 up it is a proof, and below that a
+    guide. Also gives the work done.
     """
     table, ends = cells.table(cells.weights / size), np.append(cells.starts, len(reaches))
-    is_out, corners = np.zeros(len(reaches), np.bool_), np.array(box)
+    strains, corners = np.zeros(len(reaches)), np.array(box)
     norm = cells.norm.order, cells.norm.is_squared
 
     def job(piece: slice) -> int:
-        scratch, state = np.empty((4, len(cells))), np.zeros((2, max(3, len(box.low))))
-        asked = cells.points, cells.offsets, reaches, cells.centroids[piece]
+        scratch, state = np.empty((4, len(cells))), np.zeros((3, max(3, len(box.low))))
+        asked = cells.points, cells.offsets, reaches, is_asked, cells.centroids[piece]
         runs = ends[piece.start : piece.stop + 1]
-        return _test(*asked, runs, table, corners, *norm, scratch, state, is_out)
+        return _test(*asked, runs, table, corners, *norm, scratch, state, strains)
 
     passes = in_threads(job, strips(len(cells), _STRIP // len(reaches)), effort)
-    return is_out, 5e-10 * sum(passes) * len(cells)
+    return strains, 1e-9 * sum(passes) * len(cells)
 
 
 @lean_kernel
@@ -59,6 +60,7 @@ def _test(
     points: Floats,
     offsets: Floats,
     reaches: Floats,
+    is_asked: NDArray[np.bool_],
     centroids: Floats,
     ends: NDArray[np.intp],
     table: Floats,
@@ -67,28 +69,40 @@ def _test(
     squared: bool,
     scratch: Floats,
     state: Floats,
-    is_out: NDArray[np.bool_],
+    strains: Floats,
 ) -> int:
     """A loss changes no faster than its agent moves, so a centroid's bound settles most of its
     cell. The others are tested only if the slope suggests that it will work.
     """
-    direction, duals = state[0], state[1]
+    direction, duals, heading = state[0], state[1], state[2]
     for cell in range(len(centroids)):
         least, most = np.inf, 0.0
         for i in range(ends[cell], ends[cell + 1]):
-            least, most = min(least, reaches[i] - offsets[i]), max(most, reaches[i] + offsets[i])
+            if is_asked[i]:
+                least = min(least, reaches[i] - offsets[i])
+                most = max(most, reaches[i] + offsets[i])
         if least == np.inf:
             continue
         centre, asked = centroids[cell], (table, box, order, squared, scratch, direction, duals)
         bound = _least_loss(centre, least, most if most < np.inf else abs(least), *asked)
+        is_inside = True
+        for d in range(len(centre)):
+            heading[d], is_inside = direction[d], is_inside and direction[d] == 0
         for i in range(ends[cell], ends[cell + 1]):
-            is_out[i] = bound - offsets[i] * (1 + _SAFE) >= reaches[i]
-            if not is_out[i] and offsets[i] > 0 and bound + offsets[i] >= reaches[i]:
-                outward = 0.0
-                for d in range(len(centre)):
-                    outward += direction[d] * (centre[d] - points[i, d])
-                if bound + max(outward, -offsets[i]) + offsets[i] / 3 >= reaches[i]:
-                    is_out[i] = _least_loss(points[i], reaches[i], reaches[i], *asked) >= reaches[i]
+            outward, reach = 0.0, reaches[i] + 1e-300
+            for d in range(len(centre)):
+                outward += heading[d] * (centre[d] - points[i, d])
+            likely = bound + offsets[i] * (1 if is_inside else 0.3) + max(outward, -offsets[i])
+            if bound - offsets[i] * (1 + _SAFE) >= reach:
+                strains[i] = 1.0
+            elif likely >= reach and offsets[i] > 0 and is_asked[i]:
+                strains[i] = (
+                    _least_loss(points[i], reach, reach * (1 + 3 * _SAFE), *asked)
+                    / reach
+                    * (1 - _SAFE)
+                )
+            else:
+                strains[i] = min(likely / reach, 0.99)
     return int(duals[2])
 
 

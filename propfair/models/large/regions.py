@@ -4,6 +4,7 @@ A member is no farther from its group's centroid than its mean distance to the m
 below its limit under average and max loss. So a small box for the centroid leaves few agents.
 """
 
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -17,10 +18,13 @@ from propfair.instances.cells import Cells, Splits
 from propfair.instances.norms import ROUNDING, Norm
 from propfair.instances.weights import Copies
 from propfair.models.below_limits.question import LossQuestion
-from propfair.models.large.centroid_peeling import Box, hopeless
+from propfair.models.large.centroid_peeling import Box, least_strains
 
 _COARSEST = 1.0  # the width of a cell over its limit, at depth 0
 _FINER = 2**-0.5  # from one depth to the next
+_BLURRED = 120  # such cells at most, for each quota and over the relative width
+_NEARLY = 0.95
+_SKETCH = 2500  # cells
 _BLUR = 1.0  # the cells that are summed over have this times the root of the relative width
 
 
@@ -161,6 +165,12 @@ class Region:
             else []
         )
 
+    def joined(self, parts: list["Region"]) -> "Region":
+        """What is left of it, if all its groups lie in these parts, which have its depth."""
+        cells = np.unique(np.concatenate([self.cells[:0], *(part.cells for part in parts)]))
+        ends = [end for part in parts for end in part.least or ()]
+        return replace(self, cells=cells, least=(min(ends), max(ends)) if ends else self.least)
+
     def by_least_limit(self) -> list["Region"]:
         assert self.least is not None
         low, high = self.least
@@ -199,34 +209,49 @@ class Region:
             least = least[0], self.limits[last]
         return replace(self, box=Box(low.clip(*self.box), high.clip(*self.box)), least=least)
 
-    def peeled(self, effort: Effort) -> tuple["Region", float]:
-        """Without the cells that are hopeless under average loss. Also gives the work done."""
-        region, work = self, 0.0
+    def peeled(self, effort: Effort) -> Generator[float, None, "Region"]:
+        """Without the cells that are hopeless under average loss. Most rounds ask only about the
+        cells that nearly were.
+        """
+        region, strains, is_full = self, np.ones(len(self.cells)), True
         while (spare := region.weight - self.size) >= 0:
             cells = region.blurred()
             assert cells.margins is not None
             reaches = (region.limits + cells.margins) * (1 + ROUNDING)
-            is_out, spent = hopeless(cells, reaches, self.box, self.size, effort)
-            region, work = region.only(~is_out), work + spent + 3e-4
-            if spare - (region.weight - self.size) <= min(spare / 30, self.size / 50):
+            is_asked = (strains > _NEARLY) | is_full
+            found, work = least_strains(cells, reaches, is_asked, self.box, self.size, effort)
+            is_kept = ~(found >= 1)
+            region, strains = region.only(is_kept), np.where(is_asked, found, strains)[is_kept]
+            yield work + 3e-4 + 5e-8 * len(reaches)
+            is_stuck = spare - (region.weight - self.size) <= min(spare / 30, self.size / 50)
+            if is_stuck and is_asked.mean() > 0.8:
                 break
-        return region, work
+            is_full = is_stuck
+        return region
 
-    def sketch(self) -> "Region":
-        """A quick guess at the region with cells of no width. Nothing about it is a proof."""
-        cells = self.blurred()
-        grids = Grids(
-            self.grids.norm, Splits.of(cells.centroids), cells.weights, cells.means(self.limits)
+    def sketch(self, ease: float) -> "Region":
+        """An even sample of its cells, with no width and limits times `ease`. It is no proof."""
+        grid, card = self.grid, self.weight // _SKETCH + 1
+        cards = np.diff(np.append(0, grid.weights[self.cells].cumsum()) // card)
+        splits, limits = (
+            Splits.of(grid.centroids[self.cells[cards > 0]]),
+            ease * self.limits[cards > 0],
         )
-        grids.limits = cells.means(self.limits)[grids.splits.rows]
-        grids.widths = np.full(len(cells), np.inf)
-        return replace(self, grids=grids, cells=np.arange(len(cells)))
+        grids = Grids(self.grids.norm, splits, card * cards[cards > 0], limits)
+        grids.limits, grids.widths = limits[splits.rows], np.full(len(limits), np.inf)
+        return replace(self, grids=grids, cells=np.arange(len(limits)), least=None)
 
     def blurred(self) -> Cells:
         """Wider cells, of its cells. A sum over them is off by the square of their width."""
         grid, cells = self.grid, self.cells
         is_cut = np.cumsum(grid.widths > _BLUR * self.cell_width**0.5)[cells]
         starts = np.flatnonzero(np.diff(is_cut, prepend=-1))
+        most = int(_BLURRED * self.weight / self.size / self.cell_width) + 1
+        if len(starts) > most:  # light ones may be wider
+            weights = np.add.reduceat(grid.weights[cells], starts)
+            widths = np.maximum.reduceat(grid.widths[: cells[-1] + 1], cells[starts[1:] - 1] + 1)
+            errors = np.minimum(widths, 1e100) * (weights[:-1] + weights[1:]) ** 0.4
+            starts = np.append(0, starts[1:][errors >= np.partition(errors, -most)[-most]])
         points = grid.centroids.take(cells, axis=0)
         return Cells(self.grids.norm, points, starts, grid.weights[cells], grid.radii[cells])
 

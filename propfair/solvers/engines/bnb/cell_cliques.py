@@ -17,6 +17,21 @@ _MARGIN = 0.05  # of a limit; cells this near to a clique are kept with it, whic
 def in_cliques(
     question: LossQuestion, region: Region, effort: Effort
 ) -> Generator[float, None, Region]:
+    """A shared limit is taken in narrow ranges, and a cell stays if it does in any of them."""
+    left, parts = list[Region](), [region]
+    while parts:
+        if (part := parts.pop().near_the_box()).is_empty:
+            continue
+        if (part := part.tightened()).limit_width > part.cell_width:
+            parts += part.by_least_limit()
+        elif not (part := (yield from _at_own_limits(question, part, effort))).is_empty:
+            left.append(part)
+    return region.joined(left)
+
+
+def _at_own_limits(
+    question: LossQuestion, region: Region, effort: Effort
+) -> Generator[float, None, Region]:
     """Keep the cells of each clique that is found, until no clique has any other cell."""
     grid, cells, norm = region.grid, region.cells, region.grids.norm
     balls = grid.centroids[cells], grid.radii[cells], grid.weights[cells]

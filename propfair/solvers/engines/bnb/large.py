@@ -30,6 +30,7 @@ _Step: TypeAlias = Generator[float, None, Answer | list[Region]]
 _SMALL = 600  # rows, which an exact search settles sooner than more regions would
 _PLAIN_DIMENSIONS = 3  # in more, splitting the box is slower than an exact search
 _FEW_CELLS, _NARROW = 400, 0.005  # if so few cells are this narrow, the kernels can take them
+_NARROW_RANGE = 0.04  # of least limits
 _FINEST = 0.003  # like all widths here, over the limit
 _PROMISING = 0.02  # the width from which a region is worth a local search
 _MOST_CELLS, _USEFUL = 2800, 0.15  # for a search of cliques, and the width from which it pays
@@ -115,8 +116,7 @@ def _hint(question: LossQuestion, region: Region) -> Answer:
 
 
 def _average(question: LossQuestion, effort: Effort, region: Region) -> _Step:
-    region, work = region.peeled(effort)
-    yield work
+    region = yield from region.peeled(effort)
     if region.is_empty:
         return NONE
     region = region.tightened()
@@ -128,13 +128,13 @@ def _average(question: LossQuestion, effort: Effort, region: Region) -> _Step:
     if region.cell_width > min(0.7 * max(region.box_width, 2 * region.limit_width), 0.5):
         return [region.finer()]
     if region.box_width > 1:
-        if region.limit_width > region.cell_width / 3:
-            return region.by_least_limit()
-        if region.limit_width > 0.04 and region.count > _MOST_CELLS:
-            return [region.finer()]
+        if region.limit_width > _NARROW_RANGE and region.count > _MOST_CELLS:
+            is_easy = (yield from region.sketch(1).peeled(effort)).is_empty
+            return [region.finer()] if is_easy else region.by_least_limit()
         if len(region.box.low) > _PLAIN_DIMENSIONS and region.count <= DENSE_LIMIT:
             return (yield from ask(region.part_of(question), effort, set()))
-        if region.sketch().peeled(effort)[0].is_empty:
+        is_coarse = region.cell_width > _NARROW_RANGE
+        if is_coarse and (yield from region.sketch(0.97).peeled(effort)).is_empty:
             return [region.finer()]
     return region.halves()
 
@@ -144,8 +144,6 @@ def _max(question: LossQuestion, effort: Effort, region: Region) -> _Step:
         region = yield from in_cliques(question, region, effort)
         if region.is_empty:
             return NONE
-        if region.count > DENSE_LIMIT and (region := region.tightened()).limit_width > 0.15:
-            return region.by_least_limit()
     can_refine = region.cell_width > _FINEST and region.count > _MOST_CELLS
     if can_refine and len((finer := region.finer()).cells) <= _MOST_CELLS:
         return [finer]
