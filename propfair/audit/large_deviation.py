@@ -25,7 +25,7 @@ from propfair.solvers.thresholds import maximise
 _SAMPLE = 1500  # rows
 _SAMPLE_SECONDS = 0.6
 _CLUSTERS = 2
-_NEAR = 2  # quotas of agents round a hint, among whom a better group is sought
+_NEAR = 1.8  # quotas of agents round a hint, among whom a better group is sought
 _BLUR = 6  # bounds on losses may make up one in this many parts of the interval
 
 
@@ -128,11 +128,13 @@ class LargeDeviation(Deviation):
     def around(self, hint: Group) -> Iterator[Group]:
         """Ever better groups in the place of a hint, which may have any weight."""
         instance, guesser = self.instance, GroupGuesser(self.root, np.empty(0), self._effort)
-        ranked = np.argsort(-guesser.gains_with(hint.agents))
+        losses = guesser.losses_with(hint.agents)
+        ranked = np.argsort(-guesser.gains_with(hint.agents, losses))
         yield (ball := Group(np.sort(first_agents(instance, ranked, self.size))))
-        near = first_agents(instance, ranked, _NEAR * self.size)
-        near = np.flatnonzero(np.bincount(np.append(near, hint.agents)))
-        if len(ball) <= _SAMPLE // _NEAR:
+        orders, weight = (ranked, np.argsort(losses)), int(_NEAR * self.size)
+        parts = [hint.agents, *(first_agents(instance, order, weight) for order in orders)]
+        near = np.flatnonzero(np.bincount(np.concatenate(parts)))
+        if len(ball) <= _SAMPLE // 2:
             yield from guesser.groups(ball)
         elif self._bounds.norm and len(
             sample := hint if len(hint) > DENSE_LIMIT else self._in_sample(near)

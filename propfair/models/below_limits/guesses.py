@@ -105,13 +105,17 @@ class GroupGuesser:
             return np.argpartition(gains, -self.size)[-self.size :]
         return first_agents(self.instance, np.argsort(-gains, kind="stable"), self.size)
 
-    def gains_with(self, group: Agents) -> Floats:
-        """About what each agent would gain with `group`, or with some of it if it is large."""
+    def losses_with(self, group: Agents) -> Floats:
+        """About what each agent would lose with `group`, or with some of it if it is large."""
         instance, some = self.instance, group[:: len(group) // 48 + 1]
         pieces = instance.strips(instance.n, len(some), self.effort)
         everyone = [instance.everyone[x] for x in pieces] if pieces[1:] else [instance.everyone]
         blocks = (instance.floats_below(instance.block(some, part)) for part in everyone)
-        losses = np.concatenate([*map(self.root.rough_losses, blocks)])
+        return np.concatenate([*map(self.root.rough_losses, blocks)])
+
+    def gains_with(self, group: Agents, losses: Floats | None = None) -> Floats:
+        """About what each would gain."""
+        losses = self.losses_with(group) if losses is None else losses
         level = self.stakes[group].min()
         stakes = np.minimum(self.stakes, level)
         if self.root.shared:

@@ -31,6 +31,7 @@ _SMALL = 600  # rows, which an exact search settles sooner than more regions wou
 _PLAIN_DIMENSIONS = 3  # in more, splitting the box is slower than an exact search
 _FEW_CELLS, _NARROW = 400, 0.005  # if so few cells are this narrow, the kernels can take them
 _NARROW_RANGE = 0.04  # of least limits
+_LIGHT = 2.4  # quotas, which layers refute sooner than finer cells would
 _FINEST = 0.003  # like all widths here, over the limit
 _PROMISING = 0.02  # the width from which a region is worth a local search
 _MOST_CELLS, _USEFUL = 2800, 0.15  # for a search of cliques, and the width from which it pays
@@ -144,6 +145,8 @@ def _max(question: LossQuestion, effort: Effort, region: Region) -> _Step:
         region = yield from in_cliques(question, region, effort)
         if region.is_empty:
             return NONE
+        if region.weight < _LIGHT * region.size:
+            return (yield from by_layers(question, region.places, effort))
     can_refine = region.cell_width > _FINEST and region.count > _MOST_CELLS
     if can_refine and len((finer := region.finer()).cells) <= _MOST_CELLS:
         return [finer]
