@@ -20,6 +20,7 @@ from propfair.audit.any_axiom import AnyAxiom
 from propfair.cli.main import main
 from propfair.registry import AXIOMS, CENTER_AXIOMS
 from propfair.report import fonts, html
+from propfair.report.audit_figure import audit_figure
 
 TOWNS = pd.DataFrame(
     {
@@ -111,9 +112,11 @@ def test_flat_distances_get_no_zone_across_the_date_line():
 
 
 def test_a_map_is_labelled_in_degrees():
-    figure = pf.audit_pf(TOWNS, center_indices=[4, 5]).plot()
-    figure.png(20)
+    audit = pf.audit_up(TOWNS, center_indices=[4, 5])
+    figure = audit_figure([audit.scene()], [audit.summary], titled=False)
+    figure.png(100)
     left = figure.axes[0]
+    assert left.title.get_window_extent().y1 <= figure.bbox.y1
     across = [x.get_text() for x in left.get_xticklabels()]
     assert across[0][-1] == "E" and "180°" in across and across[-1][-1] == "W"
     assert left.get_aspect() == pytest.approx(2) and not left.yaxis_inverted()

@@ -105,7 +105,7 @@ def _frame(axes: Axes, scene: Scene) -> Floats:
     if view.aspect is not None:
         shape = _SIZE / [1, view.aspect]
         spans = shape * ((spans / shape).max() or 1 / shape.max())
-        axes.set_aspect(view.aspect)
+        axes.set_aspect(view.aspect, anchor="N")  # so that the layout makes room for the title
     spans = np.where(spans > 1e-9 * abs(middle), spans, np.maximum(1, 1e-6 * abs(middle)))
     corners = middle + np.outer([-0.5, 0.5], spans)
     if view.is_map:
