@@ -190,3 +190,27 @@ def test_the_frontier_of_centers_equals_enumeration():
 def test_an_impossible_frontier_names_the_cause(options, cause):
     with pytest.raises(pf.InputError, match=cause):
         pf.frontier([0, 1, 2], **options)
+
+
+def test_on_more_rows_it_equals_an_audit_of_each_clustering_by_rising_cost():
+    every = np.array(all_labels(8, 3))
+    for seed in seeds(4):
+        rng, loss = np.random.default_rng(seed), ["average", "max", "sum", "quantile:0.7"][seed % 4]
+        metric = rng.choice(["euclidean", "cityblock", "sqeuclidean"])
+        weights = rng.uniform(0.5, 2, 8) if seed % 5 == 4 else rng.integers(1, 3, 8)
+        data = pf.Instance.from_points(rng.lognormal(size=(8, 2)), metric=metric).with_weights(
+            weights
+        )
+        inside, pairs = (
+            every[:, None] == np.arange(3)[:, None],
+            np.outer(weights, weights) * data.matrix**2,
+        )
+        costs = ((inside @ pairs * inside).sum(axis=2) / 2 / (inside @ weights).clip(0.1)).sum(
+            axis=1
+        )
+        audits = (
+            (x, pf.audit_core(data, every[x], k=3, loss=loss, alpha=1.05)) for x in costs.argsort()
+        )
+        least = next((costs[x] for x, audit in audits if audit.holds(1.05)), math.inf)
+        found = pf.cheapest_clustering(data, 3, loss=loss, target=1.05)
+        assert found.optimal and found.cost_lower == pytest.approx(least, rel=1e-8), seed
