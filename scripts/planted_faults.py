@@ -281,7 +281,7 @@ FAULTS = [
     Fault("cheapest: a merger never saves", "algorithms/optimise/cheapest/walk.py",
           "_ROUNDING - saved", "_ROUNDING", "equals_enumeration", "test_cheapest.py"),
     Fault("cheapest: no later row can help a member", "algorithms/optimise/cheapest/walk_kernel.py",
-          "total + threats.hopes[line, depth] <=", "total <=", "equals_enumeration",
+          "total + threats.hopes[line, depth] <=", "total <=", "no_threat_blocks",
           "test_cheapest.py"),
     Fault("cohesive: one sound cluster vouches for all", "algorithms/cohesive.py",
           "if all(now[", "if any(now[", "cohesive or reach", "test_whole_rows.py"),

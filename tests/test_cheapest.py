@@ -11,6 +11,7 @@ from seeds import seeds
 from whole_row_oracle import Rows, all_labels, entitled, random_rows, unfair_rows
 
 import propfair as pf
+from propfair.algorithms.baselines import by_first_member
 from propfair.algorithms.optimise.cheapest import cost_floor, proof, walk
 from propfair.algorithms.optimise.judge import Judge
 from propfair.effort import UNLIMITED
@@ -214,3 +215,34 @@ def test_on_more_rows_it_equals_an_audit_of_each_clustering_by_rising_cost():
         least = next((costs[x] for x, audit in audits if audit.holds(1.05)), math.inf)
         found = pf.cheapest_clustering(data, 3, loss=loss, target=1.05)
         assert found.optimal and found.cost_lower == pytest.approx(least, rel=1e-8), seed
+
+
+def test_the_walk_leaves_exactly_the_clusterings_that_no_threat_blocks():
+    every, target = all_labels(7, 3), Fraction(6, 5)
+    for seed in seeds(8):
+        rng, loss = random.Random(seed), ["average", "max", "sum", "median"][seed % 4]
+        line, weights = rng.sample(range(40), 7), [rng.randint(1, 2) for _ in range(7)]
+        matrix = [[abs(x - y) for x in line] for y in line]
+        data, rows = instance_of(matrix, weights), Rows(matrix, weights, loss)
+        judge = Judge(data, Quota.of(data, 3), "core", loss, UNLIMITED)
+        floor = cost_floor.CostFloor(judge)
+        floor.rise(np.zeros(7, int), UNLIMITED)
+        lines, left, floor.whole.ceiling = proof.ThreatLines(floor.whole.order), every, math.inf
+        for threat in (
+            x for y in rng.sample(every, 9) for x in judge.threats(judge.audit(np.array(y)))
+        ):
+            lines.add(judge, threat, target)
+            offers = [*zip(threat.group.agents, threat.offers, strict=True)]
+            left = [
+                labels
+                for labels in left
+                if any(
+                    rows.in_group(loss, tuple(np.equal(labels, labels[i]) * weights))[i]
+                    <= target * offer
+                    for i, offer in offers
+                )
+            ]
+        found = [
+            by_first_member(x).tolist() for _, x in floor.whole.unblocked(lines, 0.0, UNLIMITED)
+        ]
+        assert sorted(found) == sorted(left) and len(left) < len(every), seed
