@@ -39,6 +39,7 @@ MAX, AVERAGE, PRF = "max_loss_where", "average_loss_where", "prf"
 WEIGHTED_CENTERS = "test_weighted_centers.py"
 PRF_PROOFS = "test_prf_proofs.py"
 SEMI_CENTROID = "test_semi_centroid.py"
+LARGE = "test_large_data.py"
 
 # fmt: off
 FAULTS = [
@@ -304,6 +305,42 @@ FAULTS = [
           "share_bounds", "test_commands.py"),
     Fault("sharing: bounds pass between losses", "audit/schedule.py",
           "if related and alike:", "if related:", "share_bounds", "test_commands.py"),
+    Fault("large: cells lose a radius", "models/large/cell_questions.py",
+          "(radii[piece, None] + radii)", "radii[piece, None]", "cells_of_a_group", LARGE),
+    Fault("large: a cell has its least stake", "models/large/cell_questions.py",
+          "np.maximum.reduceat", "np.minimum.reduceat", "cells_of_a_group", LARGE),
+    Fault("large: a region's cell has its least limit", "models/large/regions.py",
+          "np.maximum.reduceat(self.limits", "np.minimum.reduceat(self.limits", "keeps_a", LARGE),
+    Fault("large: nearness to a box ignores radii", "models/large/regions.py",
+          "<= self.limits + radii", "<= self.limits", "keeps_a", LARGE),
+    Fault("large: a half of the box is lost", "models/large/regions.py",
+          "for box in boxes]", "for box in boxes[1:]]", "keeps_a", LARGE),
+    Fault("large: a box is tightened to the centroids", "models/large/regions.py",
+          "(x - radii).min()", "x.min()", "keeps_a", LARGE),
+    Fault("large: peeling in a box ignores margins", "models/large/regions.py",
+          "(region.limits + cells.margins)", "region.limits", "keeps_a", LARGE),
+    Fault("large: a region's anchors have their least stake", "models/large/regions.py",
+          "anchors.max()", "anchors.min()", "keeps_a", LARGE),
+    Fault("large: a layer asks for one too many", "models/large/layers.py",
+          "(question.size - 1) // hands + 1", "question.size // hands + 1", "dealt_once", LARGE),
+    Fault("large: a joined layer skips its twin", "solvers/engines/bnb/layered_cliques.py",
+          "done // 2, hands // 2", "(done + 1) // 2, hands // 2", "layers_find", LARGE),
+    Fault("large: cliques of cells skip an anchor", "solvers/engines/bnb/cell_cliques.py",
+          "first_anchor=kept", "first_anchor=kept + 1", "keeps_a", LARGE),
+    Fault("large: the lower stakes are never asked", "solvers/engines/bnb/large.py",
+          "stakes > middle)), low)", "stakes > middle)),)", "intervals_hold", LARGE),
+    Fault("large: a question takes the least loss", "audit/large_deviation.py",
+          "everyone, self._bounds.high,", "everyone, self._bounds.low,", "intervals_hold", LARGE),
+    Fault("large: a gain takes the least loss after", "audit/large_deviation.py",
+          "self._losses[group.key] = high", "self._losses[group.key] = low", "flatter", LARGE),
+    Fault("large: a layer has other agents' centers", "models/centered/pair_losses.py",
+          "self.to_center[agents])", "self.to_center[: len(agents)])", "layers_of", SEMI_CENTROID),
+    Fault("strains: direction is ignored", "models/below_limits/strains.py",
+          "column[j] * inverse[j]", "row[j] * inverse[j]", "each_path and max", WEIGHTS),
+    Fault("strains: heavy rows are skipped as one copy", "models/below_limits/peeling.py",
+          "is_plain and copies[left[place]] == 1", "is_plain", "each_path and max", WEIGHTS),
+    Fault("weights: one twin stands for its class", "solvers/engines/bnb/self_supporting.py",
+          "if self.question.is_fluid:", "if False:", "divisible_twins", WEIGHTS),
 ]
 # fmt: on
 

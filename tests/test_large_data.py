@@ -17,12 +17,16 @@ from propfair.instances.cells import Cells, Splits
 from propfair.instances.group import Group
 from propfair.instances.norms import Norm
 from propfair.models.crowd import Crowd
+from propfair.models.large.cell_questions import of_cells
 from propfair.models.large.centroid_peeling import Box, least_strains
 from propfair.models.large.layers import Deck
+from propfair.models.large.regions import Grids, Region
 from propfair.models.loss import find_loss
 from propfair.models.question import Answer, Status, within
 from propfair.reading.inputs import as_clustering
 from propfair.solvers.engines import bnb
+from propfair.solvers.engines.bnb.cell_cliques import in_cliques
+from propfair.solvers.engines.bnb.layered_cliques import by_layers
 from propfair.solvers.integer import finished
 
 METRICS = ["euclidean", "cityblock", "chebyshev", "sqeuclidean", "cosine", "haversine"]
@@ -90,7 +94,83 @@ def test_each_copy_is_dealt_once_and_twins_make_a_layer():
             return np.bincount(rows, layer.instance.copies, 30)
 
         assert (sum(dealt(hand, 4) for hand in range(4)) == instance.copies).all()
+        assert deck.layer(1, 3).question.size == -(-deck.question.size // 3)
         assert (dealt(1, 4) + dealt(3, 4) == dealt(1, 2)).all()
+
+
+def planted(seed, loss, n=24):
+    """A group of near agents, and a question to which it is only just an answer."""
+    random, instance = scattered(seed, n)
+    lengths = instance.unit_matrix[random.integers(n)]
+    group = Group(np.flatnonzero(lengths <= np.quantile(lengths, random.uniform(0.1, 0.7))))
+    loss, shared = find_loss(loss), bool(random.integers(2))
+    inside = loss.in_group(instance, group) * (1 + 1e-7) + 1e-12 * lengths.max()
+    stakes = inside.max() * random.uniform(0.1, 1.5, n)
+    stakes[group.agents] = np.maximum(
+        inside, shared * inside.max() * (1 + stakes[0] / lengths.max())
+    )
+    if shared:
+        stakes[group.agents[0]] = inside.max()
+    asked = instance.everyone, stakes, 1.0, group.weight_in(instance)
+    return random, group, loss.question(loss, instance, *asked, shared=shared)
+
+
+@pytest.mark.parametrize("loss", ["average", "max", "sum", "median"])
+def test_the_cells_of_a_group_are_an_answer(loss):
+    for seed in seeds(30):
+        random, group, question = planted(seed, loss)
+        instance, splits = question.instance, Splits.of(question.instance.space.coordinates)
+        starts = splits.starts(random.choice([3, 8, 16]))
+        coarse, cells = of_cells(question, Norm.of(instance.space), splits, starts)
+        is_in = np.isin(splits.rows, group.agents)
+        taken = np.add.reduceat(instance.copies[splits.rows] * is_in, cells.starts)
+        assert coarse.accepts(Group(np.flatnonzero(taken), taken[taken > 0])), seed
+
+
+@pytest.mark.parametrize("loss", ["average", "max"])
+def test_some_region_keeps_a_group_through_every_step(loss):
+    for seed in seeds(60):
+        random, group, question = planted(seed, loss)
+        instance, norm = question.instance, Norm.of(question.instance.space)
+        splits = Splits.of(points := instance.space.coordinates)
+        grids = Grids(norm, splits, instance.copies, question.limits_above())
+        region = Region.whole(grids, question.size, question.shared)
+        centroid = np.average(points[group.agents], 0, instance.copies[group.agents])
+        least, rounding = (
+            grids.limits[np.isin(splits.rows, group.agents)].min(),
+            1e-14 * abs(centroid),
+        )
+
+        def has_it(region, centroid=centroid, least=least, rounding=rounding):
+            low, high = region.least or (0, np.inf)
+            return (
+                low <= least <= high
+                and (abs(centroid.clip(*region.box) - centroid) <= rounding).all()
+            )
+
+        for turn in range(12):
+            region = region.near_the_box()
+            if loss == "average":
+                region, _ = region.peeled(UNLIMITED)
+            elif turn % 4 == 0:
+                region = finished(in_cliques(question, region, UNLIMITED), UNLIMITED)
+            assert np.isin(group.agents, region.places).all(), seed
+            region = region.tightened()
+            parts = [
+                *filter(has_it, [region.finer()] if random.random() < 0.2 else region.halves())
+            ]
+            assert parts, seed
+            region = parts[0]
+        part = region.part_of(question)
+        assert np.isin(group.agents, part.agents).all() and part.accepts(group), seed
+
+
+def test_layers_find_a_group_that_is_only_just_large_enough():
+    cases = [planted(seed, "max") for seed in seeds(40)]
+    with forced("regions", least=0):
+        for seed, (random, _, question) in enumerate(cases):
+            answer = finished(by_layers(question, random.permutation(24), UNLIMITED), UNLIMITED)
+            assert answer.status is Status.FOUND and question.accepts(answer.group), seed
 
 
 @pytest.mark.parametrize("axiom", ["core", "fjr"])
@@ -177,6 +257,18 @@ def test_bounded_losses_are_marked_and_never_flatter_the_coalition(monkeypatch):
     assert (np.array(found.loss_before[:50]) <= before).all()
     assert (np.array(found.loss_after) >= cdist(inside, inside).mean(axis=1)).all()
     assert "is a bound" in " ".join(str(found).split())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("loss", ["average", "max"])
+def test_limits_of_zero_or_infinity_and_empty_regions_raise_no_warning(loss):
+    cases = [planted(seed, loss) for seed in seeds(30)]
+    with forced("large data", least=0):
+        for seed, (_, group, question) in enumerate(cases):
+            stakes = question.stakes * np.isin(question.agents, group.agents)
+            changed = replace(question, stakes=stakes) if seed % 3 else replace(question, alpha=0.0)
+            answer = finished(within(bnb.answer(changed, UNLIMITED), 0.02), UNLIMITED)
+            assert answer.status is not Status.NONE, seed
 
 
 def test_a_second_engine_that_gets_stuck_refutes_nothing():
