@@ -151,7 +151,7 @@ def test_some_region_keeps_a_group_through_every_step(loss):
         for turn in range(12):
             region = region.near_the_box()
             if loss == "average":
-                region, _ = region.peeled(UNLIMITED)
+                region = finished(region.peeled(UNLIMITED), UNLIMITED)
             elif turn % 4 == 0:
                 region = finished(in_cliques(question, region, UNLIMITED), UNLIMITED)
             assert np.isin(group.agents, region.places).all(), seed

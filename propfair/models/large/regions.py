@@ -140,7 +140,8 @@ class Region:
 
     @property
     def limit_width(self) -> float:
-        return 0 if self.least is None else (self.least[1] - self.least[0]) / self._usual_limit
+        low, high = self.least or (0, 0)
+        return (high - low) / self._usual_limit if low < high else 0
 
     @cached_property
     def _usual_limit(self) -> float:

@@ -131,6 +131,8 @@ class Shaper:
                 break
             edge = gaps[band] - np.average(gaps[band], 0, self.copies[band])
             bend = edge.T @ (edge * self.copies[band, None])
+            if not bend.trace() > 1e-24 * size * np.square(gaps[band]).max():  # it is one place
+                break
             bend += (0.05 * bend.trace() / len(bend) + 1e-300) * np.eye(len(bend))
             step = (tilted[band[-1]] - tilted[band[0]]) * np.linalg.solve(bend, off)
         return np.sort(best[0]), best[1]

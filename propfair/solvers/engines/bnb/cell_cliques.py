@@ -53,7 +53,8 @@ def _at_own_limits(
             break
         if found.group is None:
             return region
-        gaps = np.minimum(gaps, table[found.group.agents].min(axis=0) / limits)
+        with np.errstate(all="ignore"):  # a limit may be 0
+            gaps = np.fmin(gaps, table[found.group.agents].min(axis=0) / limits)
         yield 2e-9 * table.size
     is_left = np.isin(instance.everyone, [] if left is None else left.agents)
     return region.only(is_left & (gaps <= _MARGIN))

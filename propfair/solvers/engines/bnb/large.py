@@ -104,7 +104,7 @@ class _RegionSearch:
 
     def _is_promising(self, region: Region) -> bool:
         """Whether it is small, has outlasted much, and is not where local search has been."""
-        if max(region.cell_width, region.box_width) > _PROMISING:
+        if region.is_empty or max(region.cell_width, region.box_width) > _PROMISING:
             return False
         if any(region.width_to(place) < 0.25 for place in self.hinted):
             return False
