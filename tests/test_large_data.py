@@ -282,3 +282,12 @@ def test_a_second_engine_that_gets_stuck_refutes_nothing():
     with patch.object(bnb, "answer", answer):
         found = pf.audit_core(points, labels, solver="brute", cross_check="bnb")
     assert found.optimal and found.found.confirmed_by is None
+
+
+def test_a_limit_of_zero_does_not_split_the_shared_limits_without_end():
+    instance, loss = pf.Instance.from_points(np.linspace(0, 1, 40)), find_loss("max")
+    stakes = np.append(0, np.ones(39))
+    grids = Grids(Norm.of(instance.space), Splits.of(instance.points), instance.copies, stakes)
+    question = loss.question(loss, instance, instance.everyone, stakes, 1.0, 20, shared=True)
+    region = Region.whole(grids, 20, True).finer().finer().finer()
+    assert len([*in_cliques(question, region, UNLIMITED)]) < 100

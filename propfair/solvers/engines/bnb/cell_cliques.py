@@ -18,11 +18,14 @@ def in_cliques(
     question: LossQuestion, region: Region, effort: Effort
 ) -> Generator[float, None, Region]:
     """A shared limit is taken in narrow ranges, and a cell stays if it does in any of them."""
-    left, parts = list[Region](), [region]
+    left, parts, highest = list[Region](), [region], 0.0
     while parts:
         if (part := parts.pop().near_the_box()).is_empty:
             continue
-        if (part := part.tightened()).limit_width > part.cell_width:
+        part = part.tightened()
+        highest = max(highest, top := part.least[1] if part.least else 0)
+        # A range from 0 never gets narrow beside its own limits.
+        if part.limit_width > part.cell_width and top > part.cell_width * highest:
             parts += part.by_least_limit()
         elif not (part := (yield from _at_own_limits(question, part, effort))).is_empty:
             left.append(part)
