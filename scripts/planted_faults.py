@@ -336,7 +336,7 @@ FAULTS = [
     Fault("large: a layer has other agents' centers", "models/centered/pair_losses.py",
           "self.to_center[agents])", "self.to_center[: len(agents)])", "layers_of", SEMI_CENTROID),
     Fault("strains: direction is ignored", "models/below_limits/strains.py",
-          "column[j] * inverse[j]", "row[j] * inverse[j]", "each_path and max", WEIGHTS),
+          "column[j] * inverse[j]", "row[j] * inverse[j]", "the_way_back", WEIGHTS),
     Fault("strains: heavy rows are skipped as one copy", "models/below_limits/peeling.py",
           "is_plain and copies[left[place]] == 1", "is_plain", "each_path and max", WEIGHTS),
     Fault("weights: one twin stands for its class", "solvers/engines/bnb/self_supporting.py",

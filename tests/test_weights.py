@@ -193,6 +193,13 @@ def test_a_directed_distance_is_held_to_the_limit_of_whoever_minds_it(solver):
     assert (audit.fraction, audit.coalition) == (Fraction(9, 5), [0, 1])
 
 
+def test_a_near_agent_with_a_small_stake_is_not_held_to_the_way_back():
+    """Agent 0 minds agent 1 ten times as much as 1 minds 0, and has ten times the stake."""
+    matrix = [[0, 10, 50, 50], [1, 0, 5, 5], [50, 50, 0, 50], [50, 50, 50, 0]]
+    audit = pf.audit_core(directed(matrix), [0, 1, 0, 1], loss="max")
+    assert (audit.lower, audit.upper) == (5, 5) and audit.coalition == [0, 1]
+
+
 def test_droop_is_not_hare_for_one_more_cluster():
     line, labels = [0, 1, 50, 51, 100, 101], [0, 1, 0, 1, 0, 1]
     assert pf.audit_core(line, labels, k=3).quota == 2
