@@ -7,6 +7,7 @@ nav:
       - quickstart.md
       - axioms.md
       - weights.md
+      - wronged.md
       - large.md
       - input.md
       - data.md

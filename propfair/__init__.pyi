@@ -51,6 +51,8 @@ from .audit.least_quota import LeastQuota as LeastQuota
 from .audit.least_quota import least_quota as least_quota
 from .audit.ratio import Verdict as Verdict
 from .audit.result import Audit as Audit
+from .audit.wronged.result import WrongedAgents as WrongedAgents
+from .audit.wronged.verdicts import wronged_agents as wronged_agents
 from .errors import InputError as InputError
 from .errors import ProofError as ProofError
 from .errors import ProofWarning as ProofWarning

@@ -55,7 +55,7 @@ def optima(loss, matrix, labels, k, weights, quota, whole_rows=False):
     return best
 
 
-def can_gain(loss, matrix, limits, weights, size, shared=False):
+def can_gain(loss, matrix, limits, weights, size, shared=False, including=()):
     """Whether divisible mass of `size` or more has all its losses at most the limits.
 
     For each set of members that is a polytope, and this tries every vertex of it.
@@ -64,6 +64,8 @@ def can_gain(loss, matrix, limits, weights, size, shared=False):
     able = np.flatnonzero((weights > 0) & (limits > 0))
     for m in range(1, len(able) + 1):
         for members in map(list, combinations(able, m)):
+            if not set(including) <= set(members):
+                continue
             own = np.full(m, limits[members].min()) if shared else limits[members]
             rows = matrix[np.ix_(members, members)] / own[:, None]
             if q := share_of(loss):

@@ -21,7 +21,7 @@ from propfair.errors import InputError, ProofError, Undecided
 
 COMMANDS = """audit bounds cheapest_centers cheapest_clustering cluster cohesive compare export
 fairest_centers fairest_clustering frontier gallery least_quota repair repair_centers search
-verify"""
+verify wronged"""
 
 
 def build_app() -> typer.Typer:

@@ -14,6 +14,7 @@ from propfair.report.scene import Scene
 from propfair.report.setting import Setting
 from propfair.report.summary import Preface, Summary
 from propfair.report.text import number
+from propfair.report.wronged_summary import WrongedSummary
 
 if TYPE_CHECKING:
     from propfair.report.audit_figure import Picture
@@ -77,3 +78,14 @@ def write_page(
 
 def fragment(setting: Setting, result: Summary) -> str:
     return _render("fragment.html", setting, result=result, most=_NOTEBOOK_ROWS)
+
+
+def write_wronged_page(
+    path: str | PathLike[str], name: str, figure: "Picture", result: WrongedSummary
+) -> None:
+    parts = {"name": name, "result": result, "image": _encoded(figure, _PICTURE_BYTES)}
+    write_text(path, _render("wronged_page.html", result.setting, **parts))
+
+
+def wronged_fragment(result: WrongedSummary) -> str:
+    return _render("wronged.html", result.setting, result=result, image=None)

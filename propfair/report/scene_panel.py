@@ -32,26 +32,43 @@ class _Name(NamedTuple):
 
 
 def draw_scene(axes: Axes, scene: Scene, result: Summary) -> None:
-    view, dark_then_light = scene.view, [*range(0, 20, 2), *range(1, 20, 2)]
+    dark_then_light = [*range(0, 20, 2), *range(1, 20, 2)]
     palette = colormaps["tab20"](np.resize(dark_then_light, len(scene.names)))
     marks = _draw_agents(axes, scene, result, palette) + _draw_sites(axes, scene, palette)
     corners = _frame(axes, scene)
     _point_out(axes, scene, corners)
     marks += _draw_zone(axes, scene, result, corners)
     _write_names(axes, _names(scene, result), corners)
-    axes.set(xlabel=printable(view.axes[0])[:60], ylabel=printable(view.axes[1])[:50])
-    if view.is_map:
-        _dress_as_map(axes, corners, view.aspect or 1)
-    elif view.lined_up:
-        named = scene.names if len(scene.names) <= _NAMED_CLUSTERS else ()
-        axes.set_yticks(range(len(named)), [*map(short, named)])
-        axes.set_ylabel("cluster" if result.loss else "nearest center")
+    _label_axes(axes, scene, corners, "cluster" if result.loss else "nearest center")
     title = "The coalition in the clustering" if result.members else "The clustering"
     remarks = ["a sample"] * (len(scene.agents) < len(scene.labels))
     remarks += ["area is weight"] * result.weighted
     title += f" ({', '.join(remarks)})" * bool(remarks)
     axes.set_title(title + "\nEach site is drawn at its nearest agent" * scene.stand_ins)
     key_below(axes, marks, "left", 90)
+
+
+def draw_sites_on_frame(axes: Axes, scene: Scene) -> list[Artist]:
+    """For a picture without a coalition: the centers and the axes. Gives the marks for its key."""
+    marks = _draw_sites(axes, scene, np.ones((len(scene.centers), 4)))
+    corners = _frame(axes, scene)
+    titles = (f"center {x}" if isinstance(x, int) else str(x) for x in scene.names[:_MOST_NAMES])
+    few, centers = len(scene.centers) <= _NAMED_CLUSTERS, zip(titles, scene.centers, strict=False)
+    _write_names(axes, [_Name(text, at, "black", few) for text, at in centers], corners)
+    _label_axes(axes, scene, corners, "cluster")
+    return marks
+
+
+def _label_axes(axes: Axes, scene: Scene, corners: Floats, lines: str) -> None:
+    """`lines` says what tells the agents apart where they are lined up."""
+    view = scene.view
+    axes.set(xlabel=printable(view.axes[0])[:60], ylabel=printable(view.axes[1])[:50])
+    if view.is_map:
+        _dress_as_map(axes, corners, view.aspect or 1)
+    elif view.lined_up:
+        named = scene.names if len(scene.names) <= _NAMED_CLUSTERS else ()
+        axes.set_yticks(range(len(named)), [*map(short, named)])
+        axes.set_ylabel(lines)
 
 
 def _draw_agents(axes: Axes, scene: Scene, result: Summary, palette: Floats) -> list[Artist]:

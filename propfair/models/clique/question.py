@@ -45,9 +45,17 @@ class Clique(LossQuestion):
     def presolved(self, effort: Effort) -> Self | None:
         if self.required is None or self.bounds is not None:
             return super().presolved(effort)
-        row = self.instance.block(np.array([self.required]), self.agents)[0]
-        near = self.among(np.flatnonzero(row < self.limits))
-        return LossQuestion.presolved(near, effort)
+        return LossQuestion.presolved(self.near_required(), effort)
+
+    def near_required(self) -> Self:
+        """Without those who mind the required agent too much, or whom it does."""
+        if not (own := self.agents == self.required).any():
+            return self
+        minded = self.instance.block(self.agents[own], self.agents)[0]
+        minding = minded
+        if self.instance.directed:
+            minding = self.instance.block(self.agents, self.agents[own])[:, 0]
+        return self.among(np.flatnonzero((minded < self.limits[own]) & (minding < self.limits)))
 
     def program(self, effort: Effort = UNLIMITED) -> Program:
         """x_c is 1 if class c is in the group. Its agents are adjacent, so all of them may come.

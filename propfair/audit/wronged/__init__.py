@@ -1,0 +1,1 @@
+"""Who is in some group that would gain: a verdict for each agent."""
