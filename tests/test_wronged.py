@@ -20,6 +20,7 @@ from weighted_oracle import can_gain, current_losses, gains, is_entitled, weight
 import propfair as pf
 from propfair.audit.wronged import labels as search
 from propfair.effort import Effort, OutOfTime
+from propfair.instances.merged import Merged
 
 LOSSES = "max", "average", "sum", "median", "quantile:0.75"
 ALPHAS = 1, 1, 1, Fraction(5, 4), 2
@@ -45,6 +46,13 @@ def path(name):
         else:
             with patch.object(pf.Audit, "decides", lambda *_: None):
                 yield
+
+
+def unmerged(is_wanted):
+    def same(instance, *_, **__):
+        return Merged(instance, instance, instance.everyone, instance.everyone)
+
+    return patch.object(Merged, "among", same if is_wanted else Merged.among)
 
 
 def by_enumeration(loss, axiom, alpha, matrix, labels, k, weights, quota):
@@ -103,6 +111,29 @@ def test_cells_and_support_drop_nobody_who_is_wronged(loss):
                 found = pf.wronged_agents(X, **options)
             check(found, [set(exact.wronged)] * 2, options["weights"], name == "walks")
         assert exact.optimal
+
+
+@pytest.mark.parametrize("loss", ["max", "average"])
+def test_larger_cases_equal_enumeration(loss):
+    for seed in seeds(4):
+        (matrix, labels, k), (axiom, alpha) = tangled_case(seed, (12, 16)), drawn(seed)
+        n, together = len(labels), np.equal.outer(labels, labels)
+        groups = (np.arange(2**n)[:, None] >> np.arange(n)) & 1 == 1
+        groups = groups[groups.sum(axis=1) * k >= n]
+        if loss == "max":
+            old = (matrix * together).max(axis=1)
+            new = np.column_stack([(groups * row).max(axis=1) for row in matrix])
+        else:
+            old = (matrix * together).sum(axis=1) / together.sum(axis=1)
+            new = groups @ matrix.astype(float) / groups.sum(axis=1, keepdims=True)
+        if axiom == "fjr":
+            old = np.where(groups, old, np.inf).min(axis=1, keepdims=True)
+        gaining = ((old > new * float(alpha) * (1 + 1e-9)) | ~groups).all(axis=1)
+        options = {"axiom": axiom, "loss": loss, "alpha": alpha, "k": k}
+        for name in "usual", "engines alone", "walks":
+            with path(name), forced("anchor pools", "lanes", "conflict table", least=0):
+                found = pf.wronged_agents(pf.Instance.from_distances(matrix), labels, **options)
+            assert found.optimal and found.wronged == [*np.flatnonzero(groups[gaining].any(axis=0))]
 
 
 @pytest.mark.parametrize("solver", ["cpsat", "brute"])
@@ -174,17 +205,25 @@ def test_a_users_definitions_equal_enumeration(own):
         check(found, by_enumeration("sum", axiom, alpha, *case), weights)
 
 
+def test_a_users_loss_finds_groups_where_they_are_too_many_to_list():
+    X, labels = np.arange(40.0) // 4 * 10 + np.arange(40) % 4, np.arange(40) % 10
+    found = pf.wronged_agents(X, labels, loss=Total())
+    assert found.share == pf.wronged_agents(X, labels, loss="sum").share == 1
+
+
 @pytest.mark.parametrize("loss", LOSSES[1:4])
 def test_divisible_weights_equal_enumeration_of_vertices(loss):
     for seed in seeds(3):
         rng, (axiom, alpha) = np.random.default_rng(seed), drawn(seed)
         matrix, weights = rng.uniform(0.1, 1, (4, 4)) * (1 - np.eye(4)), rng.uniform(0.2, 2, 4)
+        if seed % 2:  # twins, which the engine takes as one
+            matrix = matrix[np.ix_([0, 1, 2, 2], [0, 1, 2, 2])]
         labels, instance = [0, 1, 0, 0], pf.Instance.from_distances(matrix, directed=True)
         old = np.array(current_losses(loss, matrix, labels, weights), float)
         asked = matrix, old / float(alpha) * (1 - 1e-7), weights, weights.sum() / 3, axiom == "fjr"
         expected = [i for i in range(4) if can_gain(loss, *asked, including=[i])]
         options = {"axiom": axiom, "loss": loss, "alpha": alpha, "k": 3, "weights": weights}
-        with path(["usual", "engines alone", "walks"][seed % 3]):
+        with path(["usual", "engines alone", "walks"][seed % 3]), unmerged(seed % 4 == 1):
             found = pf.wronged_agents(instance, labels, **options)
         assert found.optimal and found.wronged == expected
 

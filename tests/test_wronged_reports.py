@@ -32,6 +32,7 @@ def test_numbers_come_in_bands_that_hold_everyone():
     X = np.c_[rng.normal(size=120), np.r_[np.zeros(100), np.arange(1, 21) / 100]]
     found = pf.wronged_agents(X, np.arange(120) % 4, loss="max", alpha=2)
     assert found.to_frame(by=0)["weight"].tolist() == [15] * 8
+    assert max(map(len, found.to_frame(by=0).index)) < 22
     skewed = found.to_frame(by=1)
     assert skewed.index[0] == "0" and skewed["weight"].iloc[0] == 100 and len(skewed) == 8
     assert skewed["wronged"].sum() == len(found.wronged) > 0

@@ -92,11 +92,18 @@ def _bands(column: Column, weights: Numbers) -> tuple[list[str], Agents]:
     starts = np.arange(len(values))
     if len(values) > _MOST_VALUES:
         starts = _band_starts(np.bincount(places, weights[is_known & (weights > 0)]))
-    ends = (values[[start, end - 1]] for start, end in pairwise([*starts, len(values)]))
-    texts = ([value_text(float(str(x)), column) for x in pair] for pair in ends)
-    names = [*(" to ".join(dict.fromkeys(pair)) for pair in texts), "missing"]
+    ends = [values[x] for start, end in pairwise([*starts, len(values)]) for x in (start, end - 1)]
+    texts = [value_text(x, column) for x in _rounded([float(str(x)) for x in ends])]
+    names = [*(" to ".join(dict.fromkeys(x)) for x in zip(texts[::2], texts[1::2], strict=True))]
+    names.append("missing")
     codes = (values[starts].searchsorted(column.values, side="right") - 1).clip(0)
     return names, np.where(is_known, codes, len(starts))
+
+
+def _rounded(values: list[float]) -> list[float]:
+    """To four digits, or as many more as keep them apart. Whole numbers stay as they are."""
+    tries = ([float(f"{x:.{d}g}") if x % 1 else x for x in values] for d in range(4, 18))
+    return next(x for x in tries if len(set(x)) == len(set(values)))
 
 
 def _band_starts(weights: Numbers) -> Agents:

@@ -17,7 +17,7 @@ from propfair.audit.deviation import Deviation
 from propfair.audit.wronged.pools import Pool, unshared
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Agents, Number, beyond
-from propfair.instances.group import Group
+from propfair.instances.group import Group, first_agents
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.membership.joining import groups_with, joiners
@@ -29,6 +29,7 @@ from propfair.models.question import UNKNOWN, Answer, Question, Status
 from propfair.solvers.asking import ask, engine_for
 
 _SMALL = 300  # rows; up to here an engine finds a group about as soon as local search does
+_LISTED = 18  # rows, whose groups are enumerated sooner than a search by swaps would end
 _TURN = 0.5  # seconds for each kind of work in a pool's turn, at least
 _FIRST_TRY, _LONGER = 0.02, 4  # an engine's work on an agent, and its growth from try to try
 _KNOWN = 400  # groups that are kept as starts
@@ -137,7 +138,9 @@ class LabelSearch:
     def _guess(self, pool: Pool) -> bool:
         """Walk towards open agents while that pays. Gives whether any are left to walk to."""
         question = pool.question
-        if isinstance(question, Predicate) or not question.kernel or len(pool.agents) <= _SMALL:
+        if isinstance(question, Predicate) or not question.kernel:
+            return self._guess_by_swaps(pool)
+        if len(pool.agents) <= _SMALL:
             return False
         loads, misses = Loads(question := unshared(question), self.effort), 0
         patience = 2 if pool.has_levels else 4 + 8 * pool.turns
@@ -154,6 +157,25 @@ class LabelSearch:
                     self._record(question, group)
             misses = 0 if self.wronged.sum() > before + len(pool.agents) // 2000 else misses + 1
             if misses >= patience:
+                return True
+        return False
+
+    def _guess_by_swaps(self, pool: Pool) -> bool:
+        """The audit's own local search, from the nearest of one open agent after another."""
+        question, instance, end = pool.question, pool.question.instance, clock.now() + _TURN
+        if len(pool.agents) <= _LISTED or instance.loss_function is not None:
+            return False
+        for agent in self.random.permutation(pool.agents).tolist():
+            if self.wronged[agent] or agent in pool.walked:
+                continue
+            pool.walked.add(agent)
+            ranked = pool.agents[instance.block(np.array([agent]), pool.agents)[0].argsort()]
+            ball = Group(first_agents(instance, ranked, question.size))
+            for group in self.objective.guess(self.effort, ball):
+                is_news = not self.wronged[group.agents].all()
+                if is_news and np.isin(group.agents, pool.agents).all() and question.accepts(group):
+                    self._record(question, group)
+            if clock.now() > end:
                 return True
         return False
 

@@ -25,7 +25,7 @@ def walk(
     size, everyone = loads.question.size, np.arange(len(loads.copies))
     away = loads.distances(np.array([target]), everyone)[0]
     near = first_rows(loads.copies, away.argsort(), _NEAR * size)
-    pool = np.union1d(near, start)
+    pool = np.union1d(near, np.append(start, target))
     copies, allowance = loads.copies[pool], loads.allowance(size)
     with np.errstate(all="ignore"):
         away = np.fmin(away[pool] / np.median(away[near]), 1e6)
