@@ -40,6 +40,7 @@ WEIGHTED_CENTERS = "test_weighted_centers.py"
 PRF_PROOFS = "test_prf_proofs.py"
 SEMI_CENTROID = "test_semi_centroid.py"
 LARGE = "test_large_data.py"
+WRONGED = "test_wronged.py"
 
 # fmt: off
 FAULTS = [
@@ -341,6 +342,18 @@ FAULTS = [
           "is_plain and copies[left[place]] == 1", "is_plain", "each_path and max", WEIGHTS),
     Fault("weights: one twin stands for its class", "solvers/engines/bnb/self_supporting.py",
           "if self.question.is_fluid:", "if False:", "divisible_twins", WEIGHTS),
+    Fault("wronged: a required agent is minded as it minds", "models/clique/question.py",
+          "(minding < self.limits)", "(minded < self.limits)", "its_own_way", WRONGED),
+    Fault("wronged: the higher stakes lose an agent", "audit/wronged/pools.py",
+          "stakes > middle))", "stakes > middle)[1:])", "enumeration or drop_nobody", WRONGED),
+    Fault("wronged: support counts half", "models/membership/support.py",
+          "- sums / size >", "- sums / size / 2 >", "enumeration or drop_nobody", WRONGED),
+    Fault("wronged: just enough support is too little", "models/membership/support.py",
+          "is_short = sums < (", "is_short = sums <= (", "enumeration or drop_nobody", WRONGED),
+    Fault("wronged: nobody minds a joiner", "models/membership/joining.py",
+          "(after < loads.allowance(weight + 1)).all(axis=0)", "True", "would_mind", WRONGED),
+    Fault("wronged: PF needs more than the quota", "audit/wronged/centers.py",
+          ">= placement.quota.size", "> placement.quota.size", "pf_equals", WRONGED),
 ]
 # fmt: on
 

@@ -87,7 +87,7 @@ def drawn(seed):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_labels_equal_enumeration(loss, name):
     with path(name):
-        for seed in seeds(4, start=1000 * len(name + loss)):
+        for seed in seeds(6, start=1000 * len(name + loss)):
             case = matrix, labels, k, weights, quota = weighted_case(seed, 6, 2 + seed % 2)
             axiom, alpha = drawn(seed)
             instance = pf.Instance.from_distances(matrix, directed=True)
@@ -175,8 +175,25 @@ def test_pf_equals_enumeration():
             for group in case.groups(case.quota)
             for column in set(case.columns())
         ]
-        found = case.audit(pf.wronged_agents, axiom="pf", alpha=alpha)
-        check(found, members(groups, alpha), case.weights or [1] * case.n)
+        for name in "usual", "engines alone":
+            with path(name):
+                found = case.audit(pf.wronged_agents, axiom="pf", alpha=alpha)
+            check(found, members(groups, alpha), case.weights or [1] * case.n)
+
+
+def test_each_of_a_pair_minds_only_its_own_way():
+    matrix = np.array([[0, 5, 10, 99], [1, 0, 99, 2], [0, 99, 0, 99], [99, 0, 99, 0]])
+    for order in [0, 1, 2, 3], [1, 0, 3, 2]:
+        instance = pf.Instance.from_distances(matrix[np.ix_(order, order)], directed=True)
+        with path("engines alone"):
+            assert pf.wronged_agents(instance, [0, 1, 0, 1], loss="max").wronged == [0, 1]
+
+
+def test_nobody_joins_a_group_whose_members_would_mind():
+    matrix = [[0, 1, 99, 9, 9], [1, 0, 99, 9, 9], [1, 1, 0, 90, 90], [0] * 5, [0] * 5]
+    instance = pf.Instance.from_distances(matrix, directed=True)
+    found = pf.wronged_agents(instance, [0, 0, 1, 0, 1], quota=2)
+    assert (found.wronged, found.safe) == ([0, 1], [2, 3, 4])
 
 
 class Total(pf.Loss):
