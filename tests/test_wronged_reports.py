@@ -24,7 +24,7 @@ def test_shares_go_by_weight_and_a_weightless_row_has_no_verdict():
     towns = found.to_frame(by="town")
     assert towns["weight"].to_dict() == {"<b>Ayr</b>": 4, "=Ely": 2, "missing": 2}
     assert towns["share_lower"].tolist() == towns["share_upper"].tolist() == [1, 0, 0]
-    assert "50% of the population is wronged" in str(found).splitlines()[0]
+    assert "50% of the population is wronged by a factor above 5" in str(found).splitlines()[0]
 
 
 def test_numbers_come_in_bands_that_hold_everyone():
@@ -45,6 +45,14 @@ def test_without_time_nobody_is_called_safe():
         assert not found.safe and found.upper == 1 and "undecided when" in str(found)
         with pytest.raises(pf.Undecided, match="lower and upper"):
             _ = found.share
+
+
+def test_a_vast_table_gets_a_longer_audit():
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    with patch.multiple("propfair.audit.wronged.verdicts", _VAST=0, _AUDIT_SHARE=0):
+        for given in {"labels": np.arange(400) % 5}, {"centers": X[:5] + 3}:
+            found = pf.wronged_agents(X, **given, alpha=100)
+            assert found.audit.holds(100) and found.share == 0
 
 
 def test_ctrl_c_gives_the_verdicts_so_far():

@@ -29,11 +29,15 @@ class WrongedSummary:
         return "weight" if self.setting.instance.divisible else "agents"
 
     @property
+    def _factor(self) -> str:
+        return "" if self.alpha == 1 else f" by a factor above {number(self.alpha)}"
+
+    @property
     def headline(self) -> str:
-        total = self.total
+        total, beyond = self.total, self._factor
         if not total.wronged and not total.undecided:
-            return f"{self.title}: nobody is wronged"
-        return f"{self.title}: {total.share_text} of the population is wronged"
+            return f"{self.title}: nobody is wronged{beyond}"
+        return f"{self.title}: {total.share_text} of the population is wronged{beyond}"
 
     @property
     def counts(self) -> str:
@@ -52,7 +56,7 @@ class WrongedSummary:
     @property
     def meaning(self) -> str:
         move = "moving to one candidate" if self.about_centers else "forming a cluster of its own"
-        gain = "gain" if self.alpha == 1 else f"gain by a factor above {number(self.alpha)}"
+        gain = f"gain{self._factor}"
         return (
             f"{self.demand} {self.setting.entitlement} An agent is wronged if it is in some such "
             f"group that, by {move}, would {gain}. The groups overlap, so not all can have their "
