@@ -72,7 +72,7 @@ class LargeDeviation(Deviation):
         self._bounds.tighten(group.agents)
         low, high = self._bounds.in_group(group)
         self._blurs[group.key] = max(_blur(low, high), self._blur_now(group.agents))
-        self._losses[group.key] = high
+        self._losses[group.key] = np.minimum(high, self._losses.get(group.key, high))
 
     def _blur_now(self, agents: Agents) -> float:
         bounds = self._bounds
@@ -85,6 +85,7 @@ class LargeDeviation(Deviation):
             if self._blur_now(pool) > allowed:
                 bounds.tighten(pool)
                 self._peeled = replace(self._peeled, stakes=bounds.high[pool])
+                self._small = None
             if len(best) and self._blurs[best.key] > allowed:
                 self._measure(best)
                 yield best
@@ -110,9 +111,8 @@ class LargeDeviation(Deviation):
         return self._small.above(alpha)
 
     def first_guess(self, effort: Effort) -> Iterator[Group]:
-        if self.instance.population >= self.size and len(
-            sample := self._in_sample(self.instance.everyone)
-        ):
+        is_entitled = self.instance.population >= self.size
+        if is_entitled and len(sample := self._in_sample(self.instance.everyone, _SAMPLE)):
             yield from self.around(sample)
 
     def guess(self, effort: Effort, start: Group | None) -> Iterator[Group]:
@@ -136,17 +136,14 @@ class LargeDeviation(Deviation):
         near = np.flatnonzero(np.bincount(np.concatenate(parts)))
         if len(ball) <= _SAMPLE // 2:
             yield from guesser.groups(ball)
-        elif self._bounds.norm and len(
-            sample := hint if len(hint) > DENSE_LIMIT else self._in_sample(near)
-        ):
+        elif self._bounds.norm:
+            sample = hint if len(hint) > DENSE_LIMIT else self._in_sample(near, _SAMPLE)
             yield from self._shaped(near, sample)
 
     def _trimmed_clusters(self) -> Iterator[Group]:
         """A heavy cluster gains by leaving out its rim, which is too fine a gain for one sample."""
-        clusters = sorted(
-            clusters_of(self.instance, self.clustering.labels), key=self.instance.weight
-        )
-        for cluster in clusters[: -_CLUSTERS - 1 : -1]:
+        clusters = clusters_of(self.instance, self.clustering.labels)
+        for cluster in sorted(clusters, key=self.instance.weight, reverse=True)[:_CLUSTERS]:
             if self.instance.weight(cluster) > self.size:
                 yield from self._shaped(cluster, self._in_sample(cluster, _SAMPLE // 2 + 1))
 
@@ -155,14 +152,13 @@ class LargeDeviation(Deviation):
         copies, stakes = self.instance.copies[agents.rows], self.root.float_stakes()[agents.rows]
         start = np.flatnonzero(np.isin(agents.rows, sample.agents, kind="table"))
         if norm and len(start) and copies.sum() >= self.size:
-            yield Group(
-                Shaper(self.root, norm, agents, copies, stakes, self._effort).best_group(start)
-            )
+            shaper = Shaper(self.root, norm, agents, copies, stakes, self._effort)
+            yield Group(shaper.best_group(start))
 
-    def _in_sample(self, agents: Agents, rows_wanted: int = 0) -> Group:
+    def _in_sample(self, agents: Agents, count: int) -> Group:
         """The best group that a short search finds in an even sample of these agents."""
         order = self._bounds.together(agents).rows if self._bounds.norm else agents
-        hands = -(-len(agents) // (rows_wanted or _SAMPLE))
+        hands = -(-len(agents) // count)
         rows, layer = Deck(self.root, order).layer(hands // 2, hands)
         asked = layer.size, lambda _: layer.stakes, self.rule, self.instance.number(0)
         deadline = min(self._effort.share(0.2).deadline, clock.now() + _SAMPLE_SECONDS)

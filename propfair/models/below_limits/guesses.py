@@ -12,6 +12,7 @@ from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.kernel_view import KernelView
 from propfair.models.below_limits.question import LossQuestion
 
+_FAR_APART = 60  # starts
 _HEAVY = 16  # copies; from here an engine that gains one copy at a time is too slow
 _SAMPLE = 1000  # agents; a larger instance gets its starts from a sample
 _SMALL = 300  # agents; up to here branch and bound finds groups sooner than more starts would
@@ -62,6 +63,9 @@ class GroupGuesser:
                 yield np.sort(group)  # a time limit may not leave room for more
                 self.effort.check()
             yield self._improved(group)[0]
+        if n > DENSE_LIMIT:
+            yield from self._from_far_apart(min(_FAR_APART, 2 + _FAR_APART * 20_000 // n))
+            return
         many = 10 if self.root.few_starts and self._has_bnb else 40
         yield from self._from_balls(2 + n // 50 if not thorough or n > _SAMPLE else many)
 
@@ -79,6 +83,21 @@ class GroupGuesser:
                 best, record = group, gain
         if best is not None:
             yield best
+
+    def _from_far_apart(self, tries: int) -> Iterator[Agents]:
+        """Large data has many good places, and no engine that would soon visit them all."""
+        promise, record = np.where(self.stakes > 0, self.promise, 0), 0.0
+        for _ in range(tries):
+            self.effort.check()
+            if promise[anchor := int(promise.argmax())] <= record:
+                return
+            ball = self._nearest(np.array([anchor]))
+            distances = self.instance.block(np.array([anchor]), ball)[0]
+            promise[ball[distances.argsort()[: len(ball) // 2]]] = promise[anchor] = 0
+            group, gain = self._improved(ball)
+            if gain > record:
+                record = gain
+                yield group
 
     def _from_sample(self) -> Agents:
         """The last to be peeled make a good start. A shared limit is tried at several levels."""

@@ -29,6 +29,7 @@ class Deck:
         """It asks for its share of the size. So a group of the whole size is at least that large
         in some layer, even where some are halves of the layers of a smaller deal.
         """
+        assert self.question.required is None  # it would be in one layer only
         question, (places, copies) = self.question, self._dealt(hand, hands)
         instance = question.instance.subset(rows := question.agents[places])
         if instance.weighting is not None:
