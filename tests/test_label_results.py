@@ -108,6 +108,10 @@ def test_new_rows_pass_through_the_same_columns_and_scaling(tmp_path):
     model = make_pipeline(StandardScaler(), KMeans(2, n_init=1, random_state=0)).fit(SHOPS)
     piped = pf.repair(SHOPS, model)
     assert piped.predict(new).tolist() == piped.labels[[0, -1]].tolist()
+    for again in pf.repair(piped.clustering), pf.cheapest_clustering(piped.instance, 2):
+        with pytest.raises(pf.InputError, match="without the steps"):
+            again.predict(new)
+    assert pf.repair(result.clustering).predict(new).tolist() == ["a", "b"]
     for each in plain, result, piped:
         with pytest.raises(pf.InputError, match="lack"):
             each.predict(new.drop(columns="x"))
@@ -127,6 +131,21 @@ def test_distances_of_new_rows_are_matched_by_id_and_go_one_way():
         [0, 1, 10, 11], metric=lambda a, b: max(9 * (b[0] - a[0]), a[0] - b[0]), directed=True
     )
     assert pf.repair(uphill, list("aabb")).predict([8]).tolist() == ["a"]
+
+
+def test_ids_of_distances_match_however_they_are_spelled_or_are_refused():
+    ids, line = [101, 102, 103, 104], (0, 1, 10, 13)
+    table = pd.DataFrame([[abs(x - y) for x in line] for y in line], ids, ids)
+    result = pf.repair(table, list("aabb"), metric="precomputed")
+    new = pd.DataFrame({"id": ["n"], "104": [1], "103": [2], "102": [9], "101": [9]})  # as from CSV
+    assert result.predict(new).tolist() == ["b"]
+    with pytest.raises(pf.InputError, match="no column has the id 101"):
+        result.predict(new.rename(columns={"101": "111"}))
+    centers = table[[101, 102]][::-1]
+    audit = pf.audit_pf(table, centers.rename(index=str), metric="precomputed")
+    assert (audit.ratio, audit.coalition) == (4, [2, 3])
+    with pytest.raises(pf.InputError, match="no row has the id 101"):
+        pf.audit_pf(table, centers.rename(index={101: 111}), metric="precomputed")
 
 
 def test_the_commands(run):

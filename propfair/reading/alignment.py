@@ -83,6 +83,12 @@ def match_ids(ids: Sequence[Hashable], named: Sequence[Hashable], noun: str = "l
     return [place[key] for key in ours]
 
 
+def agents_places(ids: Sequence[Hashable], index: Any, noun: str) -> list[int] | slice:
+    """Where each agent is along one side of a frame: by id where both have ids, else in order."""
+    by_id = has_ids(index) and not isinstance(ids, range)
+    return match_ids(ids, index.tolist(), noun) if by_id else slice(None)
+
+
 def one_column(table: Any, noun: str) -> Any:
     if table.ndim == 2 and table.shape[1] == 2:
         table = table.set_index([*filter(names_an_id, table.columns)][:1] or table.index)

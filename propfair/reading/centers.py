@@ -18,7 +18,7 @@ from propfair.instances.metrics import Metric
 from propfair.instances.placement import Placement
 from propfair.instances.quota import Quota, QuotaRule
 from propfair.instances.sites import Sites
-from propfair.reading.alignment import has_ids, match_ids
+from propfair.reading.alignment import agents_places, has_ids, match_ids
 from propfair.reading.column_roles import refuse_weights, weight_columns
 from propfair.reading.fitted import Fitted, is_model
 from propfair.reading.frames import feature_values, site_coordinates, site_distances
@@ -169,7 +169,8 @@ def _site_table(frame: Any, ids: Sequence[Hashable]) -> Any:
     """A frame of distances to sites, or of pairs, with a row for each of these agents."""
     if pair_ends(frame) and (wide := pivoted(frame)):
         return wide[0].iloc[match_ids(ids, wide[0].index.tolist(), "origin")]
-    return site_distances(frame, ids)
+    table = site_distances(frame)
+    return table.iloc[agents_places(ids, table.index, "row")]
 
 
 def _fitted_centers(model: Any, instance: Instance) -> tuple[Any, Any]:

@@ -32,6 +32,7 @@ _AFFINITIES = {
     "precomputed_nearest_neighbors": "precomputed",
 }
 _POWERS = {1: "cityblock", 2: "euclidean"}
+TRANSFORMED = "Distances are in the space that the last step saw."
 
 
 def is_model(given: object) -> bool:
@@ -171,7 +172,7 @@ class Fitted:
         instance = Instance.from_points(
             values, metric=metric, ids=ids, columns=columns, directed=directed
         )
-        notes = ["Distances are in the space that the last step saw."] if self.transformers else []
+        notes = [TRANSFORMED] if self.transformers else []
         table = self._user_table(instance)
         return _as_in(X, replace(instance, notes=(*instance.notes, *notes), user_table=table))
 

@@ -141,14 +141,13 @@ def _categories(column: Any) -> list[str]:
     return texts
 
 
-def site_distances(frame: Any, ids: Sequence[Hashable] = ()) -> Any:
-    """A frame of distances to sites without its column of ids, in the order of the agents' ids."""
+def site_distances(frame: Any) -> Any:
+    """A frame of distances to sites, with its column of ids as the index."""
     if frame.shape[1] > 1:
         name, first = frame.columns[0], frame.iloc[:, 0]
         if names_an_id(name) or not (first.dtype.kind in "biuf" or holds_numbers(texts_of(first))):
             frame = frame.set_index(name)
-    by_id = has_ids(frame.index) and not isinstance(ids, range) and frame.index.is_unique
-    return frame.loc[list(ids)] if by_id and set(ids) == set(frame.index) else frame
+    return frame
 
 
 def site_coordinates(frame: Any, columns: Sequence[str], what: str) -> Any:

@@ -7,12 +7,14 @@ import numpy as np
 
 from propfair.errors import InputError
 from propfair.instances.arithmetic import numeric_array
+from propfair.instances.clustering import Clustering
 from propfair.instances.gate import admitted, is_frame, is_pandas, is_sparse
 from propfair.instances.instance import Instance
 from propfair.instances.sites import Sites
+from propfair.reading.alignment import agents_places
 from propfair.reading.cells import name_key
 from propfair.reading.column_roles import listing
-from propfair.reading.fitted import is_model, seen_by
+from propfair.reading.fitted import TRANSFORMED, is_model, seen_by
 from propfair.reading.frames import point_values, site_coordinates, site_distances
 from propfair.reading.site_arrays import place
 from propfair.reading.site_names import NamedSites
@@ -25,13 +27,16 @@ class NewRows:
     instance: Instance  # as it was read, before any change of arithmetic
     scaled: Instance | None  # the data, if they had been standardised
     model: Any  # the fitted model that gave the labels, if any
+    lacks_steps: bool  # whether the data had come out of a pipeline that is not at hand
 
     @classmethod
     def like(cls, instance: Instance, X: Any = None, labels: Any = None) -> "NewRows":
         """`instance` was read from X and `labels`."""
-        source = X if isinstance(X, Instance) else instance
+        X = X.instance if isinstance(X, Clustering) else X
+        source, model = X if isinstance(X, Instance) else instance, is_model(labels)
         scaled = None if source.scaling is None else source
-        return cls(instance, scaled, labels if is_model(labels) else None)
+        lacks_steps = TRANSFORMED in source.notes and (source is X or not model)
+        return cls(instance, scaled, labels if model else None, lacks_steps)
 
     def sites(self, X: Any) -> Sites:
         """The rows of X, with how much each minds the agents."""
@@ -43,6 +48,11 @@ class NewRows:
         )
 
     def _points(self, X: Any) -> Any:
+        if self.lacks_steps:
+            raise InputError(
+                "the data came from an earlier result, without the steps of its pipeline: start "
+                "from the data and the pipeline, or transform the data and the new rows yourself"
+            )
         instance = self.instance
         X = _unscaled(X) if isinstance(X, Instance) else X
         X = admitted(X, f"the {_WHAT}", sparse=True)
@@ -66,7 +76,8 @@ class NewRows:
         """Turned, so that there is a row for each agent."""
         ids, X = self.instance.ids, admitted(X, f"the {_WHAT}", distances=True)
         if is_frame(X):
-            X = site_distances(site_distances(X).T, ids).T
+            X = site_distances(X)
+            X = X.iloc[:, agents_places(ids, X.columns, "column")]
         table = numeric_array(X, f"the {_WHAT}", distances=True)
         if table.ndim != 2 or table.shape[1] != len(ids):
             raise InputError(
