@@ -202,3 +202,31 @@ def test_a_page_keeps_to_its_size(tmp_path, monkeypatch):
     summaries = [replace(audit.summary, title=title) for title in "ab"]
     html.write_page(path := tmp_path / "a.html", "x", [audit.scene()] * 2, audit.setting, summaries)
     assert 20_000 < path.stat().st_size <= 60_000 and "of 40; to_frame()" in path.read_text("utf-8")
+
+
+def test_the_fjr_picture_marks_the_two_losses_that_it_compares():
+    audit = pf.audit_fjr([0, 1, 3, 10, 20, 30], [0, 1, 0, 1, 0, 1], loss="max")
+    assert audit.coalition == [0, 1, 2]
+    assert [line.get_xdata()[0] for line in audit.plot().axes[1].lines] == [17, 3]
+
+
+def test_without_a_coalition_the_picture_has_the_sizes_and_names_a_few_agents():
+    audit = pf.audit_core(TOWNS, list("aaabbb"), weights=[1, 1, 1, 2, 2, 2], quota=10)
+    left, right = audit.plot().axes
+    assert [bar.get_width() for bar in right.patches] == [6, 3]
+    assert [name.get_text() for name in right.get_yticklabels()] == ["b", "a"]
+    assert {"Diss", "Looe"} <= {text.get_text() for text in left.texts}
+
+
+def test_a_repair_shows_who_moved_and_its_page_has_no_spelled_out_line_break(tmp_path):
+    repaired = pf.repair([0, 1, 2, 10, 11, 12], list("aabbbb"))
+    assert repaired.plot().axes[0].collections[-1].get_offsets()[:, 0].tolist() == [2]
+    repaired.report(tmp_path / "a.html")
+    assert "1. In all, 1 of 6 agents moved." in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+def test_a_plan_speaks_of_centers_and_kilometres_and_of_no_infinite_target():
+    plan = pf.cheapest_centers(TOWNS, 2, candidates=SITES, target=math.inf)
+    assert " km. No plan of 2 centers is cheaper." in said(plan)
+    assert "entitled to a center of its own" in said(plan.audit)
+    assert "at most inf" not in said(pf.cheapest_clustering([0, 1, 5], 2, target=math.inf))

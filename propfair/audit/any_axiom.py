@@ -26,6 +26,7 @@ class AnyAxiom(Definition, own="title full_name asks satisfied violated at_most"
     # If a group's claim is a number of centers within a radius: to whom their distance is taken.
     measured_from = ""
     by_total = False  # whether the members' total falls, so that some of them may lose
+    by_extremes = False  # whether the largest new loss is held against the least present one
     needs_all_distances = False  # to check a witness, and not just those of its members
 
     @property

@@ -25,7 +25,6 @@ from propfair.models.loss import Loss
 from propfair.reading.column_roles import listing
 from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
-from propfair.report.figure_files import save_figure
 from propfair.report.groups import entitled, headcount, nearest, site_name, site_title
 from propfair.report.members import Members
 from propfair.report.profile import Profile, profile_of
@@ -163,7 +162,8 @@ class Audit(Ratio):
         if subject.centers is None and instance.weighting is not None:
             peopled = np.count_nonzero(np.bincount(subject.labels[instance.agents]))
             used = subject.quota.k if self.k_inferred else int(peopled)
-        return Setting(instance, subject.quota, self.k_inferred, used)
+        seat = "cluster" if self.loss else "center"
+        return Setting(instance, subject.quota, self.k_inferred, used, seat=seat)
 
     @cached_property
     def profile(self) -> Profile | None:
@@ -224,8 +224,9 @@ class Audit(Ratio):
             profile=self.profile,
             full_name=axiom.full_name,
             demand=axiom.demand,
-            unit=self._unit and f" in{self._unit}",
+            unit=self._unit,
             by_total=axiom.by_total,
+            by_extremes=axiom.by_extremes,
             shortfall=self._shortfall(),
         )
 
@@ -330,14 +331,9 @@ class Audit(Ratio):
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The coalition on a 2-D view, beside its claim. Saved if given a path."""
-        from propfair.report.audit_figure import audit_figure, hand_to_pyplot
+        from propfair.report.audit_figure import audit_figure, presented
 
-        figure = audit_figure([self.scene()], [self.summary])
-        if path is None:
-            hand_to_pyplot(figure)
-        else:
-            save_figure(figure, path)
-        return figure
+        return presented(audit_figure([self.scene()], [self.summary]), path)
 
     def report(self, path: str | PathLike[str], name: str = "a clustering") -> None:
         """Write one self-contained HTML page."""

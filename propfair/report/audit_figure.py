@@ -4,12 +4,13 @@ import io
 import sys
 import textwrap
 from collections.abc import Sequence
+from os import PathLike
 
 from matplotlib.figure import Figure
 
 from propfair.report.claim_panel import draw_claim
 from propfair.report.escaping import printable
-from propfair.report.figure_files import drawing
+from propfair.report.figure_files import drawing, save_figure
 from propfair.report.fonts import make_legible
 from propfair.report.scene import Scene
 from propfair.report.scene_panel import draw_scene
@@ -43,7 +44,7 @@ def audit_figure(
             if titled:
                 row.suptitle(_title(result), fontsize=11, linespacing=1.5)
             draw_scene(left, scene, result)
-            draw_claim(right, result, scene.places)
+            draw_claim(right, scene, result)
         make_legible(figure)
     return figure
 
@@ -55,8 +56,11 @@ def _title(result: Summary) -> str:
     return "\n".join(lines)
 
 
-def hand_to_pyplot(figure: Figure) -> None:
-    """Let `plt.show()` show the figure, in a script that uses pyplot."""
+def presented(figure: Figure, path: str | PathLike[str] | None) -> Figure:
+    """Save the figure or else, in a script that uses pyplot, let `plt.show()` show it."""
     pyplot = sys.modules.get("matplotlib.pyplot")
-    if pyplot is not None and "ipykernel" not in sys.modules:
+    if path is not None:
+        save_figure(figure, path)
+    elif pyplot is not None and "ipykernel" not in sys.modules:
         pyplot.figure(FigureClass=lambda **_: figure)
+    return figure

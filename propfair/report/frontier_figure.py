@@ -30,21 +30,24 @@ def frontier_figure(
     edge = " (∞ on the right edge)" * bool(np.isinf(shown[len(targets) :]).any())
     least = float(costs[-1])
     seen = np.r_[costs, lowers, own[2:] if own else ()]
-    top = 1.08 * float(seen[seen < math.inf].max()) or 1.0
+    low, high = float(seen.min()), float(seen[seen < math.inf].max())
+    margin = 0.15 * max(high - low, 0.02 * high) or 1.0
+    bottom, top = max(0.0, low - 2 * margin), high + margin
     with drawing():
         figure = Picture(figsize=(7.5, 4.8), layout="constrained")
         axes = figure.subplots()
         _draw_bound(axes, np.r_[1, targets.clip(max=right)], lowers, top)
         _draw_found(axes, ratios[costs < math.inf].clip(max=right), costs[costs < math.inf], right)
         if own is not None:
-            low, high, cost = min(own[0], right), min(own[1], right), own[2]
-            axes.plot([low, high], [cost, cost], color=_OWN, linewidth=2)
-            axes.plot(low, cost, "*", color=_OWN, markersize=14, clip_on=False, label="your own")
-        axes.set(xscale="log", xlim=(right**-0.02, right), ylim=(0, top))
+            lower, upper, cost = min(own[0], right), min(own[1], right), own[2]
+            axes.plot([lower, upper], [cost, cost], color=_OWN, linewidth=2)
+            axes.plot(lower, cost, "*", color=_OWN, markersize=14, clip_on=False, label="your own")
+        axes.set(xscale="log", xlim=(right**-0.02, right), ylim=(bottom, top))
         axes.set(
             xlabel=printable(ratio_name) + edge, ylabel=cost_name, title="The price of fairness"
         )
         ratio_ticks(axes.xaxis, right)
+        axes.yaxis.set_major_formatter("{x:,.10g}")
         if least:
             prices = axes.secondary_yaxis(
                 "right", (lambda y: np.divide(y, least), lambda y: np.multiply(y, least))

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from rich.cells import cell_len
 
-from propfair.instances.arithmetic import Numbers
+from propfair.instances.arithmetic import Floats, Numbers
 from propfair.report.escaping import printable
 
 NOW, CLAIMED, LACKING = "#8a8a8a", "#0b4f8a", "#b3261e"
@@ -20,6 +21,11 @@ _LARGEST_DOT = 16  # times the usual area
 def short(name: object) -> str:
     text = printable(name)
     return text if len(text) <= 22 else f"{text[:13]}…{text[-8:]}"
+
+
+def cluster_colours(count: int) -> Floats:
+    dark_then_light = [*range(0, 20, 2), *range(1, 20, 2)]
+    return colormaps["tab20"](np.resize(dark_then_light, count))
 
 
 def areas(parts: Numbers, weights: Numbers, usual: float) -> Numbers:

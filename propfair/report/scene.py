@@ -29,6 +29,7 @@ class Scene:
     wanted: Floats  # the same for the sites that the coalition wants
     wanted_names: Sequence[str]
     stand_ins: bool  # whether a site is drawn at its nearest agent, for want of coordinates
+    moved: Sequence[int] = ()  # the agents whose cluster a repair has changed
 
     @classmethod
     def of(

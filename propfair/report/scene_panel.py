@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps, patheffects
+from matplotlib import patheffects
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -13,7 +13,16 @@ from rich.cells import cell_len
 from propfair.instances.arithmetic import Floats
 from propfair.instances.great_circle import EARTH_RADIUS
 from propfair.report.escaping import printable
-from propfair.report.marks import CLAIMED, LACKING, ZONE, areas, key_below, mark, short
+from propfair.report.marks import (
+    CLAIMED,
+    LACKING,
+    ZONE,
+    areas,
+    cluster_colours,
+    key_below,
+    mark,
+    short,
+)
 from propfair.report.scene import Scene
 from propfair.report.summary import Summary
 from propfair.report.text import amount
@@ -32,9 +41,9 @@ class _Name(NamedTuple):
 
 
 def draw_scene(axes: Axes, scene: Scene, result: Summary) -> None:
-    dark_then_light = [*range(0, 20, 2), *range(1, 20, 2)]
-    palette = colormaps["tab20"](np.resize(dark_then_light, len(scene.names)))
+    palette = cluster_colours(len(scene.names))
     marks = _draw_agents(axes, scene, result, palette) + _draw_sites(axes, scene, palette)
+    marks += _draw_moved(axes, scene)
     corners = _frame(axes, scene)
     _point_out(axes, scene, corners)
     marks += _draw_zone(axes, scene, result, corners)
@@ -94,6 +103,15 @@ def _draw_agents(axes: Axes, scene: Scene, result: Summary, palette: Floats) -> 
         axes.scatter(x[ringed], y[ringed], sizes, colours[ringed], **ring, rasterized=many)
         marks.append(mark("coalition", color="white", markeredgecolor="black"))
     return marks
+
+
+def _draw_moved(axes: Axes, scene: Scene) -> list[Artist]:
+    x, y = scene.view.points[np.flatnonzero(np.isin(scene.agents, scene.moved))].T
+    if not len(x):
+        return []
+    size = float(np.clip(20_000 / len(scene.labels), 9, 130))
+    axes.scatter(x, y, size, "none", marker="s", edgecolors="#555555", linewidths=size**0.5 / 12)
+    return [mark("moved", "s", color="none", markeredgecolor="#555555", markersize=8)]
 
 
 def _draw_sites(axes: Axes, scene: Scene, palette: Floats) -> list[Artist]:
@@ -167,9 +185,13 @@ def _names(scene: Scene, result: Summary) -> list[_Name]:
             name = scene.names[center]
             text = f"center {name}" if few and isinstance(name, int) else str(name)
             names.append(_Name(text, scene.centers[center], "black", few or rank < 3))
-    if len(result.members) <= _NAMED_MEMBERS and not isinstance(scene.instance.ids, range):
-        members = zip(result.members.ids(scene.places), scene.members, strict=True)
-        names += [_Name(str(x), at, "#555555", False) for x, at in members]
+    for agents, spots in (
+        (result.members.agents, scene.members),
+        (scene.agents, scene.view.points[: len(scene.agents)]),
+    ):
+        if len(agents) <= _NAMED_MEMBERS and not isinstance(scene.instance.ids, range):
+            named = zip(scene.instance.ids_of(agents), spots, strict=True)
+            names += [_Name(str(x), at, "#555555", False) for x, at in named]
     once: dict[object, _Name] = {}
     for one in names[:_MOST_NAMES]:
         once.setdefault((one.text, *one.place.round(9)), one)

@@ -24,6 +24,7 @@ class Setting:
     k_inferred: bool = False
     clusters: int | None = None  # how many there turned out to be
     rescaled: bool = False  # whether the columns are yet to be standardised
+    seat: str = "cluster"  # what a quota entitles a group to
 
     @cached_property
     def notes(self) -> list[str]:
@@ -48,7 +49,7 @@ class Setting:
         whole = "everyone" if self.instance.weighting is None else "the total weight"
         shares = {"hare": f", one k-th of {whole},", "droop": f", over one (k+1)-th of {whole},"}
         share = shares.get(str(self.quota.rule), "")
-        return f"A group of {entitled(self.quota)}{share} is entitled to a cluster of its own."
+        return f"A group of {entitled(self.quota)}{share} is entitled to a {self.seat} of its own."
 
     @property
     def guide(self) -> str:

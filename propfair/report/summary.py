@@ -47,8 +47,9 @@ class Summary:
     profile: Profile | None  # None without a coalition
     full_name: str = ""  # of the axiom, if the title abbreviates it
     demand: str = ""  # what the axiom asks, in a sentence
-    unit: str = ""  # of distances, such as " in km", if it is known
+    unit: str = ""  # of distances, such as " km", if it is known
     by_total: bool = False  # whether only the members' total falls
+    by_extremes: bool = False  # whether the largest new loss is held against the least present one
     shortfall: Shortfall | None = None  # if the claim is to a number of centers
 
     @property

@@ -64,5 +64,6 @@ def _draw_shares(axes: Axes, breakdown: Breakdown) -> None:
         start += shares[:, verdict]
     axes.set_yticks(places, [short(x.name) for x in tallies])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(xlim=(0, 1), ylim=(max(len(tallies), 4) - 0.4, -0.6))
+    margin = 0.6 + max(3 - len(tallies), 0) / 2  # so that a lone bar does not fill the panel
+    axes.set(xlim=(0, 1), ylim=(places[-1] + margin, -margin))
     axes.set_title(f"The share wronged, by {short(breakdown.column)}")

@@ -17,6 +17,7 @@ from propfair.instances.clustering import Clustering
 from propfair.instances.interval import combined
 from propfair.instances.quota import QuotaRule
 from propfair.reading.new_rows import NewRows
+from propfair.report.scene import Scene
 from propfair.report.summary import Preface
 
 if TYPE_CHECKING:
@@ -65,13 +66,15 @@ class AuditedLabels(Bounded):
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The clusters on a 2-D view, as `Audit.plot` draws them. Saved if given a path."""
-        return self.audit.plot(path)
+        from propfair.report.audit_figure import audit_figure, presented
+
+        return presented(audit_figure([self._scene(self.audit)], [self.audit.summary]), path)
 
     def report(self, path: str | PathLike[str], name: str = "a clustering") -> None:
         """Write one self-contained HTML page, with this result above its audits."""
         from propfair.report.html import write_page
 
-        scenes, summaries = [x.scene() for x in self.audits], [x.summary for x in self.audits]
+        scenes, summaries = [*map(self._scene, self.audits)], [x.summary for x in self.audits]
         write_page(path, name, scenes, self.audit.setting, summaries, self._preface)
 
     def certificate(self, time_limit: float | None = 60) -> dict[str, Any]:
@@ -89,6 +92,9 @@ class AuditedLabels(Bounded):
     @property
     def _preface(self) -> Preface:
         raise NotImplementedError
+
+    def _scene(self, audit: Audit) -> Scene:
+        return audit.scene()
 
     def _frame(self, **columns: Any) -> Any:
         import pandas as pd

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from propfair.algorithms.costs import clustering_costs, is_costed_by_means, kmeans_cost
 from propfair.algorithms.optimise.audited_labels import AuditedLabels
 from propfair.audit.ratio import Ratio
+from propfair.audit.result import Audit
 from propfair.instances.quota import Quota
 from propfair.reading.inputs import as_clustering
 from propfair.report.escaping import json_ready
+from propfair.report.scene import Scene
 from propfair.report.setting import Setting
 from propfair.report.summary import Preface
-from propfair.report.text import number, ratio_text, table
+from propfair.report.text import number, paragraph, ratio_text, table
 
 _SHOWN = 20  # moves in the text
 
@@ -107,7 +109,7 @@ class Repair(AuditedLabels, Ratio):
 
     def __str__(self) -> str:
         text, header, rows = self._preface
-        parts, moves = [str(self._setting), text, table(header, rows)], self._moves
+        parts, moves = [str(self._setting), paragraph(text), table(header, rows)], self._moves
         if moves:
             rest = f"\n… and {len(moves) - _SHOWN:,} more" if len(moves) > _SHOWN else ""
             parts.append(table(("agent", "from", "to"), moves[:_SHOWN]) + rest)
@@ -123,9 +125,12 @@ class Repair(AuditedLabels, Ratio):
             changes.append((f"{cost} cost", number(old), number(new), change))
         text = (
             f"{'Reached' if self.reached else 'Did not reach'} the target: a "
-            f"{self.ratio_name} of at most {number(self.target)}.\n{self._movement}."
+            f"{self.ratio_name} of at most {number(self.target)}. In all, {self._movement}."
         )
         return Preface(text, ("", "before", "after", "change"), changes)
+
+    def _scene(self, audit: Audit) -> Scene:
+        return replace(audit.scene(), moved=self.moved)
 
     @cached_property
     def _quick_costs(self) -> tuple[dict[str, float], dict[str, float]]:

@@ -11,7 +11,7 @@ from propfair.instances.arithmetic import Number, Numbers, gain, least_of, most_
 
 class Fjr(Axiom):
     name, title, at_most = "fjr", "FJR", "core"
-    exact = stakes_are_losses = shared = True
+    exact = stakes_are_losses = shared = by_extremes = True
     full_name = "fully justified representation"
     asks = (
         "no group large enough for a cluster of its own could leave and make even its worst-off "

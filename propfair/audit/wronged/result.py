@@ -16,7 +16,6 @@ from propfair.instances.arithmetic import Agents, Numbers
 from propfair.reading.user_columns import UserColumns
 from propfair.report.breakdown import VERDICTS, Breakdown, Tally, tallies
 from propfair.report.escaping import json_ready
-from propfair.report.figure_files import save_figure
 from propfair.report.profile import Profile, profile_of
 from propfair.report.scene import Scene
 from propfair.report.wronged_summary import WrongedSummary
@@ -195,14 +194,9 @@ class WrongedAgents:
 
     def plot(self, path: str | PathLike[str] | None = None, by: By = None) -> "Figure":
         """The verdicts on a 2-D view, beside their shares by a column. Saved if given a path."""
-        from propfair.report.audit_figure import hand_to_pyplot
+        from propfair.report.audit_figure import presented
 
-        figure = self._figure(self.summary(by), titled=True)
-        if path is None:
-            hand_to_pyplot(figure)
-        else:
-            save_figure(figure, path)
-        return figure
+        return presented(self._figure(self.summary(by), titled=True), path)
 
     def report(self, path: str | PathLike[str], name: str = "a clustering", by: By = None) -> None:
         """Write one self-contained HTML page."""

@@ -1,5 +1,6 @@
 """What the optimisers of centers return."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,7 +102,7 @@ class CenterPlan(Costed):
     @property
     def _cost_text(self) -> str:
         mean = self.cost / self.instance.total_weight
-        return f"{amount(self.cost)}, a mean distance of {number(mean)}"
+        return f"{amount(self.cost)}, a mean distance of {number(mean)}{self.audit.summary.unit}"
 
     @property
     def _any_plan(self) -> str:
@@ -234,6 +235,8 @@ class CheapestCenters(CenterPlan, LeastCost):
     def _findings(self) -> list[str]:
         if not self.reached:
             return self._missed()
+        if self.target == math.inf:
+            return [f"These centers cost {self._cost_text}.", self._cost_bound(self._any_plan)]
         found = f"These centers have {self._target_text} and cost {self._cost_text}."
         return [found, self._cost_bound("such plan")]
 

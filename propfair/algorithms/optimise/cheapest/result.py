@@ -1,5 +1,6 @@
 """What `cheapest_clustering` returns."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -77,7 +78,9 @@ class CheapestClustering(AuditedLabels, LeastCost):
         whole = " that keeps each row whole" * (self.instance.weighting is not None)
         rival = f"clustering into at most {count(self.k, 'cluster')}{whole}"
         findings = [f"This clustering has {aim} and a k-means cost of {cost}."]
-        if self.reached:
+        if self.reached and self.target == math.inf:
+            findings = [f"This clustering has a k-means cost of {cost}.", self._cost_bound(rival)]
+        elif self.reached:
             findings.append(self._cost_bound(f"such clustering{whole}"))
         else:
             findings = [self._miss(rival, aim), f"This is the fairest found. It costs {cost}."]

@@ -11,7 +11,6 @@ from propfair.audit.ratio import Ratio
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Number, nearest_float
 from propfair.report.escaping import json_ready
-from propfair.report.figure_files import save_figure
 from propfair.report.setting import Setting
 from propfair.report.text import amount, at_least, number, paragraph, ratio_text, table
 
@@ -100,13 +99,12 @@ class Frontier:
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """Cost against ratio, with the proven bound and your own outcome. Saved if given a path."""
-        from propfair.report.audit_figure import hand_to_pyplot
+        from propfair.report.audit_figure import presented
         from propfair.report.frontier_figure import frontier_figure
 
         own = self.own and (self.own.audited.lower, self.own.audited.upper, self.own.cost)
         figure = frontier_figure(self.columns, own, self.ratio_name, self.cost_name)
-        hand_to_pyplot(figure) if path is None else save_figure(figure, path)
-        return figure
+        return presented(figure, path)
 
     def __str__(self) -> str:
         header = "target", "ratio", "cost", "price", "least cost"
