@@ -1,10 +1,12 @@
 site_name: propfair
 site_description: The exact solver and auditor for proportionally fair clustering
 theme: readthedocs
+extra_css: [tables.css]
 nav:
   - index.md
   - Using it:
       - quickstart.md
+      - choosing.md
       - axioms.md
       - weights.md
       - wronged.md
@@ -18,6 +20,11 @@ nav:
       - repair.md
       - price.md
       - fairest.md
+  - Worked examples:
+      - A segmentation: examples/segmentation.md
+      - Siting clinics: examples/clinics.md
+      - Teams from preferences: examples/teams.md
+      - Testing a conjecture: examples/conjecture.md
   - Research:
       - gallery.md
       - bounds.md

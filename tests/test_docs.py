@@ -15,22 +15,37 @@ DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 # The commands on the other pages are installs, benchmarks and long searches.
 QUICK_COMMANDS = {"quickstart.md", "input.md", "results.md", "commands.md"}
+WORKED = sorted((DOCS / "examples").glob("*.md"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    is_quick = page.name in QUICK_COMMANDS or page in WORKED
     for block in re.finditer(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
         language, code = block.groups()
         if language == "python":
             lines_above = "\n" * text.count("\n", 0, block.start(2))  # for the traceback
             exec(compile(lines_above + code, str(page), "exec"), namespace)
-        elif language == "sh" and page.name in QUICK_COMMANDS:
+        elif language == "sh" and is_quick:
             for line in code.splitlines():
                 assert main(shlex.split(line)[1:]) == 0, line
-        elif language == "text" and page.name in QUICK_COMMANDS:
+        elif language == "text" and is_quick:
             assert code in capsys.readouterr().out
+    if page in WORKED:  # it shows just the pictures that it draws
+        drawn = {picture.name for picture in tmp_path.glob("*.png")}
+        assert {*re.findall(r"\(\.\./images/(.+?)\)", text)} == drawn
+
+
+def test_every_picture_is_there_and_is_shown():
+    texts = {page: page.read_text(encoding="utf-8") for page in PAGES}
+    shown = {
+        (page.parent / link).resolve()
+        for page, text in texts.items()
+        for link in re.findall(r"!\[.*?\]\((.+?)\)", text)
+    }
+    assert shown == {*(DOCS / "images").resolve().iterdir()}
 
 
 def test_the_api_page_has_every_public_name():
