@@ -20,7 +20,7 @@ def timed(function, *arguments, **options):
     return function(*arguments, **options), duration(time.perf_counter() - start)
 
 
-def exact(seconds=60, sizes=(16, 24, 30, 40)):
+def exact(seconds=20, sizes=(16, 24, 30)):
     header("cheapest clustering, k = 4, target 1", "cost", "price", "gap", "time")
     pf.cheapest_clustering(cases.points("iris", 16), 4)  # compiles
     for n in sizes:

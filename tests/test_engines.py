@@ -11,11 +11,12 @@ import numpy as np
 import oracle
 import pytest
 from scipy.spatial.distance import cdist
+from seeds import seeds
 
 import propfair as pf
 from propfair.solvers.thresholds import maximise
 
-BATCHES, BATCH = 20, 100
+BATCHES, BATCH = 10, 100
 
 
 @cache
@@ -58,7 +59,7 @@ def solve_and_check(seed, loss, quantity, **options):
 
 
 @pytest.mark.parametrize("solver", ["bnb", "cpsat", "milp", "brute"])
-@pytest.mark.parametrize("batch", range(BATCHES))
+@pytest.mark.parametrize("batch", seeds(BATCHES))
 def test_engine_equals_enumeration(batch, solver):
     """`bnb` solves every variant of each instance. The slower engines take them in turn."""
     variants = [

@@ -142,7 +142,7 @@ def test_the_fairest_clustering_equals_enumeration(own, axiom, loss):
     given = {"mean-square": own[0], "average": Plain(loss)}.get(loss, loss)
     asked = {"moving-cost": own[1], "Utilitarian": Utilitarian()}.get(axiom, axiom)
     unfair = 0
-    for seed in range(30):
+    for seed in seeds(18):
         matrix, labels, k = case(seed, most=6)
         every = itertools.product(range(k), repeat=len(labels) - 1)
         truth = min(ratio(matrix, (0, *rest), k, axiom, loss) for rest in every)

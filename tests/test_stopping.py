@@ -132,7 +132,7 @@ def test_no_time_computes_no_large_table():
     fairest = pf.fairest_clustering(points, 5, time_limit=0)
     assert fairest.verdict == "undecided" and not fairest.instance.is_measured
     repair = pf.repair(points, np.arange(3000) % 5, time_limit=0)
-    assert repair.to_dict()["cost_after"] is None and "Did not reach" in str(repair)
+    assert [*repair.to_dict()["cost_after"]] == ["k-means"] and "Did not reach" in str(repair)
     assert not repair.instance.is_measured
 
 
