@@ -19,12 +19,14 @@ from propfair.instances.norms import Norm
 from propfair.models.crowd import Crowd
 from propfair.models.large.cell_questions import of_cells
 from propfair.models.large.centroid_peeling import Box, least_strains
+from propfair.models.large.grids import Grids
 from propfair.models.large.layers import Deck
-from propfair.models.large.regions import Grids, Region
+from propfair.models.large.regions import Region
 from propfair.models.loss import find_loss
 from propfair.models.question import Answer, Status, within
 from propfair.reading.inputs import as_clustering
 from propfair.solvers.engines import bnb
+from propfair.solvers.engines.bnb.averaged_regions import peeled
 from propfair.solvers.engines.bnb.cell_cliques import in_cliques
 from propfair.solvers.engines.bnb.layered_cliques import by_layers
 from propfair.solvers.integer import finished
@@ -151,7 +153,7 @@ def test_some_region_keeps_a_group_through_every_step(loss):
         for turn in range(12):
             region = region.near_the_box()
             if loss == "average":
-                region = finished(region.peeled(UNLIMITED), UNLIMITED)
+                region = finished(peeled(region, UNLIMITED), UNLIMITED)
             elif turn % 4 == 0:
                 region = finished(in_cliques(question, region, UNLIMITED), UNLIMITED)
             assert np.isin(group.agents, region.places).all(), seed

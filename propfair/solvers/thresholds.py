@@ -19,7 +19,7 @@ from propfair.solvers.integer import finished
 
 _Work: TypeAlias = Generator[float, None, None]
 
-_WIDE = 1.1  # an interval whose ends are further apart than this factor is of little use
+_WIDE = 1.03  # to narrow an interval to this factor matters more than a proof that may not end
 _PERCENTS = 50, 25, 15, 10, 7, 5, 4, 3, 2, 1.5, 1, 0.5, 0.2
 
 
@@ -111,9 +111,9 @@ def _gap(lower: Number, upper: Number) -> float:
 
 def _probe_allowance(proof_work: float, wide: bool) -> float:
     """The longer the proof has taken, the less likely it is to end, and the more probes get.
-    They get far more while the interval is too wide to be of use.
+    They get far more while the interval is wide.
     """
-    share = min(0.3 + proof_work / 2, 5) if wide else min(0.05 + proof_work / 5, 2)
+    share = min(0.2 + proof_work / 2, 8) if wide else min(0.05 + proof_work / 200, 1)
     return (proof_work - 0.15) * share
 
 

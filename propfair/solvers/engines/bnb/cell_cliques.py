@@ -7,11 +7,29 @@ import numpy as np
 from propfair.effort import Effort
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.large.cell_questions import of_balls
-from propfair.models.large.regions import Region
-from propfair.models.question import Status
+from propfair.models.large.regions import FINEST, MOST_CELLS, Region, Step
+from propfair.models.question import NONE, Status
 from propfair.solvers.asking import ask
 
+from .layered_cliques import by_layers
+
+_USEFUL = 0.15  # the width from which cells rule anything out
+_LIGHT = 2.4  # quotas, which layers refute sooner than finer cells would
 _MARGIN = 0.05  # of a limit; cells this near to a clique are kept with it, which saves searches
+
+
+def step(question: LossQuestion, region: Region, effort: Effort) -> Step:
+    """Narrow a region on ever finer cells while that pays, and leave the rest to layers."""
+    is_light = False
+    if region.cell_width < _USEFUL and len(region.cells) <= MOST_CELLS:
+        region = yield from in_cliques(question, region, effort)
+        if region.is_empty:
+            return NONE
+        is_light = region.weight < _LIGHT * region.size
+    can_refine = region.cell_width > FINEST and region.count > MOST_CELLS and not is_light
+    if can_refine and len((finer := region.finer()).cells) <= MOST_CELLS:
+        return [finer]
+    return (yield from by_layers(question, region.places, effort))
 
 
 def in_cliques(

@@ -3,38 +3,27 @@
 It refutes what it can, and else says where it got stuck, which is a good start for local search.
 """
 
-from collections.abc import Generator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Floats
 from propfair.instances.cells import Splits
-from propfair.instances.group import Group
-from propfair.instances.instance import DENSE_LIMIT
 from propfair.instances.norms import Norm
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.large.cell_questions import of_cells
-from propfair.models.large.regions import Grids, Region
+from propfair.models.large.grids import Grids
+from propfair.models.large.regions import Region
 from propfair.models.question import NONE, UNKNOWN, Answer, Run, Status, within
 from propfair.solvers.asking import ask
 
-from .cell_cliques import in_cliques
+from . import averaged_regions, cell_cliques
 from .layered_cliques import by_layers
 
-# The work on one region. It gives an answer, or the regions that are left of it.
-_Step: TypeAlias = Generator[float, None, Answer | list[Region]]
-
 _SMALL = 600  # rows, which an exact search settles sooner than more regions would
-_PLAIN_DIMENSIONS = 3  # in more, splitting the box is slower than an exact search
 _FEW_CELLS, _NARROW = 400, 0.005  # if so few cells are this narrow, the kernels can take them
-_NARROW_RANGE = 0.04  # of least limits
-_LIGHT = 2.4  # quotas, which layers refute sooner than finer cells would
-_FINEST = 0.003  # like all widths here, over the limit
 _PROMISING = 0.02  # the width from which a region is worth a local search
-_MOST_CELLS, _USEFUL = 2800, 0.15  # for a search of cliques, and the width from which it pays
 
 
 def answer(question: LossQuestion, effort: Effort) -> Run:
@@ -82,7 +71,7 @@ class _RegionSearch:
 
     def run(self, effort: Effort) -> Run:
         question = self.question
-        step = _max if question.kernel == "clique" else _average
+        step = (cell_cliques if question.kernel == "clique" else averaged_regions).step
         while self.open_regions:
             region = self.open_regions.pop().near_the_box()
             yield 1e-4 + 3e-8 * len(region.cells)
@@ -92,12 +81,12 @@ class _RegionSearch:
             if region.count <= _SMALL:
                 left = yield from ask(region.part_of(question), effort, set())
             else:
-                left = region.apart() or (yield from step(question, effort, region))
+                left = region.apart() or (yield from step(question, region, effort))
             if isinstance(left, list):
                 self.open_regions += left
                 if self._is_promising(left[-1]):
                     question.progress["regions"] = self
-                    return _hint(question, left[-1])
+                    return left[-1].hint(question)
             elif left.status is not Status.NONE:
                 return left
         return NONE
@@ -110,44 +99,3 @@ class _RegionSearch:
             return False
         self.hinted.append(region.box.low)
         return True
-
-
-def _hint(question: LossQuestion, region: Region) -> Answer:
-    return Answer(Status.UNKNOWN, Group(np.sort(question.agents[region.places])))
-
-
-def _average(question: LossQuestion, effort: Effort, region: Region) -> _Step:
-    region = yield from region.peeled(effort)
-    if region.is_empty:
-        return NONE
-    region = region.tightened()
-    if region.cell_width < _FINEST:
-        if region.count > DENSE_LIMIT:
-            return _hint(question, region)
-        return (yield from ask(region.part_of(question), effort, set()))
-    # Finer cells cost less than a split, which has to be repeated in every dimension.
-    if region.cell_width > min(0.7 * max(region.box_width, 2 * region.limit_width), 0.5):
-        return [region.finer()]
-    if region.box_width > 1:
-        if region.limit_width > _NARROW_RANGE and region.count > _MOST_CELLS:
-            is_easy = (yield from region.sketch(1).peeled(effort)).is_empty
-            return [region.finer()] if is_easy else region.by_least_limit()
-        if len(region.box.low) > _PLAIN_DIMENSIONS and region.count <= DENSE_LIMIT:
-            return (yield from ask(region.part_of(question), effort, set()))
-        is_coarse = region.cell_width > _NARROW_RANGE
-        if is_coarse and (yield from region.sketch(0.97).peeled(effort)).is_empty:
-            return [region.finer()]
-    return region.halves()
-
-
-def _max(question: LossQuestion, effort: Effort, region: Region) -> _Step:
-    if region.cell_width < _USEFUL and len(region.cells) <= _MOST_CELLS:
-        region = yield from in_cliques(question, region, effort)
-        if region.is_empty:
-            return NONE
-        if region.weight < _LIGHT * region.size:
-            return (yield from by_layers(question, region.places, effort))
-    can_refine = region.cell_width > _FINEST and region.count > _MOST_CELLS
-    if can_refine and len((finer := region.finer()).cells) <= _MOST_CELLS:
-        return [finer]
-    return (yield from by_layers(question, region.places, effort))
