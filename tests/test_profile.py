@@ -241,6 +241,21 @@ def test_one_row_is_described_as_it_is():
     assert profile.rule == "age is 50 and town is Ayr" and profile.precision == 1 / 900
 
 
+@pytest.mark.parametrize(
+    ("inside", "nearest", "rule"),
+    [
+        ([0.7424212046324515], 0.9, "is 0.7424 to 0.7425"),
+        ([0.7424212046324515], 0.74243, "is 0.742421 to 0.742422"),
+        ([40.712776], 50, "is 40.712776"),
+        ([0.1234567890123, 0.7424212046324515], 0.9, "is at most 0.7425"),
+    ],
+)
+def test_long_numbers_are_rounded_as_far_as_the_rule_stays_true(inside, nearest, rule):
+    instance = pf.Instance.from_points([[x] for x in [*inside, *nearest + np.arange(9)]])
+    profile = profile_of(instance, np.arange(len(inside)))
+    assert (profile.rule, profile.coverage, profile.precision) == (f"column 0 {rule}", 1, 1)
+
+
 def test_longitudes_across_the_date_line_have_no_mean():
     frame = pd.DataFrame({"lat": [1, 2] * 4, "lon": [179, -179, 178, -178, 170, 171, -170, -171]})
     (feature,) = profile_of(as_instance(frame.loc[frame.index.repeat(5)]), np.arange(20)).features

@@ -1,6 +1,7 @@
 """The weight of the wronged, the safe and the undecided, for each value or band of a column."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from propfair.instances.arithmetic import Agents, Numbers
 from propfair.reading.user_columns import Column
-from propfair.report.conditions import value_text
+from propfair.report.conditions import rounded, value_text
 from propfair.report.text import amount, percent
 
 VERDICTS = "wronged", "safe", "undecided"
@@ -87,6 +88,8 @@ def tallies(names: Sequence[Any], codes: Agents, verdicts: Agents, weights: Numb
 
 def _bands(column: Column, weights: Numbers) -> tuple[list[str], Agents]:
     """Of about equal weight, each named by the least and the largest value in it."""
+    if column.kind == "date":  # names show whole seconds
+        column = replace(column, values=np.floor(column.values))
     is_known = ~np.isnan(column.values)
     values, places = np.unique(column.values[is_known & (weights > 0)], return_inverse=True)
     starts = np.arange(len(values))
@@ -101,8 +104,8 @@ def _bands(column: Column, weights: Numbers) -> tuple[list[str], Agents]:
 
 
 def _rounded(values: list[float]) -> list[float]:
-    """To four digits, or as many more as keep them apart. Whole numbers stay as they are."""
-    tries = ([float(f"{x:.{d}g}") if x % 1 else x for x in values] for d in range(4, 18))
+    """To four digits, or as many more as keep them apart."""
+    tries = ([rounded(x, digits) for x in values] for digits in range(4, 18))
     return next(x for x in tries if len(set(x)) == len(set(values)))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from propfair.reading.user_columns import Column
 
 Mask = NDArray[np.bool_]
+
+_LONGEST = 9  # digits of a bound; with more it was computed, and not typed
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,16 @@ class Range:
         if self.negated:
             return (column.values <= low) | (column.values >= high)
         return (column.values >= low) & (column.values <= high)
+
+    def shortened(self, column: Column) -> "Range":
+        """With long bounds rounded outward, as far as the same rows meet it."""
+        ways = (ROUND_FLOOR, ROUND_CEILING)[:: -1 if self.negated else 1]
+        ends, met = [*zip((self.low, self.high), ways, strict=True)], self.met_by(column)
+        for digits in range(4, 17):
+            low, high = (x if rounded(x, _LONGEST) == x else rounded(x, digits, y) for x, y in ends)
+            if ((shorter := Range(low, high, self.negated)).met_by(column) == met).all():
+                return shorter
+        return self
 
     def words(self, column: Column) -> str:
         low, high = value_text(self.low, column), value_text(self.high, column)
@@ -106,6 +119,12 @@ def _category_text(category: str | None) -> str:
         return "missing"
     text = category if len(category) <= 60 else f"{category[:59]}…"
     return f'"{text}"' if "," in text or {"and", "or", "not"} & {*text.split()} else text
+
+
+def rounded(value: float, digits: int, way: str = ROUND_HALF_EVEN) -> float:
+    """To this many digits, but never to less than one decimal."""
+    exact = Decimal(repr(value))
+    return float(Context(max(digits, exact.adjusted() + 2), way).create_decimal(exact))
 
 
 def value_text(value: float, column: Column) -> str:

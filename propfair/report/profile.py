@@ -223,11 +223,15 @@ def _share(weights: Floats, met: Mask) -> float:
 
 
 def _clause(column: Column, condition: Condition, counted: Mask) -> Clause:
-    """A range that holds one value, as of a column of 0 and 1, is said as that value."""
+    """A range that holds one value, as of a column of 0 and 1, is said as that value, unless
+    that is too long to read.
+    """
     if isinstance(condition, Range):
         values = column.values[condition.met_by(column) & counted]
         if len(values) and values.min() == values.max() and math.isfinite(values[0]):
             condition = Range.only(values[0])
+        if column.kind == "number":
+            condition = condition.shortened(column)
     return Clause(column.name, condition.words(column), condition.to_dict(column))
 
 
