@@ -245,6 +245,21 @@ def test_divisible_weights_equal_enumeration_of_vertices(loss):
         assert found.optimal and found.wronged == expected
 
 
+@pytest.mark.parametrize("solver", ["auto", "cpsat", "brute"])
+@pytest.mark.parametrize("name", ["usual", "engines alone", "walks"])
+def test_the_tolerance_of_a_quantile_lets_no_sliver_in(name, solver):
+    """Rows 0 and 1 gain as exact halves. Row 2 can come only if one of them is near it."""
+    matrix = 9 - 9 * np.eye(4, dtype=int)
+    matrix[2, :2] = 1
+    options = {"loss": "median", "quota": 4, "weights": [2.5, 2.5, 0.5, 6], "solver": solver}
+    for distance, expected in (9, [0, 1]), (1, [0, 1, 2]):
+        matrix[0, 2] = distance
+        instance = pf.Instance.from_distances(matrix, directed=True)
+        with path(name):
+            found = pf.wronged_agents(instance, [0, 0, 0, 0], workers=1, **options)
+        assert found.optimal and found.wronged == expected
+
+
 def test_a_loss_function_equals_enumeration():
     for seed in seeds(5):
         rng, (axiom, alpha), labels = random.Random(seed), drawn(seed), [0, 1, 0, 1, 2]

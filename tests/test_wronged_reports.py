@@ -38,6 +38,34 @@ def test_numbers_come_in_bands_that_hold_everyone():
     assert skewed["wronged"].sum() == len(found.wronged) > 0
 
 
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (["12345.6", "12346"], ["12345.6", "12,346"]),
+        (["2019.5", "2021.54321"], ["2019.5", "2021.5"]),
+        (
+            ["2024-03-05 10:00:00.5", "2024-07-09 10:00:07.25"],
+            ["2024-03-05 10:00", "2024-07-09 10:00:07"],
+        ),
+    ],
+)
+def test_a_band_is_named_by_what_is_in_it(cells, names):
+    people = pd.DataFrame({"x": LINE, "other": np.repeat(cells, 3)})
+    shares = pf.wronged_agents(people, LABELS, alpha=5).to_frame(by="other")["share_lower"]
+    assert shares.to_dict() == dict(zip(names, [1, 0], strict=True))
+
+
+def test_a_pool_too_large_for_an_engine_heeds_the_deadline():
+    pressed = []
+
+    def requiring(*_):
+        pressed.append(signal.raise_signal(signal.SIGINT))
+
+    with patch("propfair.audit.wronged.pools.Pool.requiring", requiring):
+        found = pf.wronged_agents(LINE, LABELS, alpha=5, presolve=False)
+    assert found.interrupted and len(pressed) == 1
+
+
 def test_without_time_nobody_is_called_safe():
     X = np.random.default_rng(0).normal(size=(400, 3))
     for given in {"labels": np.arange(400) % 5}, {"centers": X[:5] + 3}:

@@ -22,6 +22,7 @@ from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.membership.joining import groups_with, joiners
 from propfair.models.membership.loads import Loads
+from propfair.models.membership.slivers import firm_members
 from propfair.models.membership.support import by_cells, by_support
 from propfair.models.membership.walking import walk
 from propfair.models.predicate import Predicate
@@ -204,6 +205,7 @@ class LabelSearch:
                 break
             if self.wronged[agent]:
                 continue
+            self.effort.check()
             answer = self._answer(pool.requiring(agent, self.effort), _FIRST_TRY * _LONGER**tries)
             if answer is None or answer.status is Status.UNKNOWN:
                 pool.tries[agent] = tries + 1 if answer is None else math.inf
@@ -235,7 +237,7 @@ class LabelSearch:
 
     def _record(self, question: LossQuestion | Predicate, group: Group) -> None:
         """An answer settles its members, and whoever could join it."""
-        self.wronged[group.agents] = True
+        self.wronged[firm_members(self.objective.instance, self.objective.loss, group)] = True
         self.known.append(group.agents)
         if self.effort.presolve:
             self._extend(question, group)
@@ -247,7 +249,8 @@ class LabelSearch:
         question = unshared(question, group)
         order = question.agents.argsort()
         members = order[question.agents[order].searchsorted(group.agents)]
-        asked = members, group.copies_in(question.instance), self._open(question.agents)
+        outsiders = np.setdiff1d(self._open(question.agents), members, assume_unique=True)
+        asked = members, group.copies_in(question.instance), outsiders
         for places in joiners(Loads(question, self.effort), *asked):
             self.wronged[question.agents[places]] = True
 

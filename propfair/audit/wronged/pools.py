@@ -10,6 +10,7 @@ from propfair.instances.group import Group
 from propfair.instances.instance import DENSE_LIMIT
 from propfair.models.below_limits.question import LossQuestion
 from propfair.models.clique.question import Clique
+from propfair.models.membership.slivers import least_copies
 from propfair.models.predicate import Predicate
 from propfair.solvers.asking import engine_for
 
@@ -47,7 +48,9 @@ class Pool:
             test = question.test
             return replace(question, test=lambda group: agent in group.agents and test(group))
         is_listed = engine_for(question, effort.solver) == "brute"
-        asked = question.among(slice(None), required=agent, shared=question.shared and is_listed)
+        least = least_copies(question.instance, question.loss, np.array([agent])).item()
+        shared = question.shared and is_listed
+        asked = question.among(slice(None), required=agent, least_required=least, shared=shared)
         if isinstance(asked, Clique) and effort.presolve:
             asked = asked.near_required()
         return None if len(asked.agents) > DENSE_LIMIT else asked

@@ -21,6 +21,7 @@ from propfair.instances.merged import Merged
 from propfair.instances.merged_placement import MergedPlacement
 from propfair.interrupts import stoppable
 from propfair.models.loss import find_loss
+from propfair.models.membership.slivers import firm_members
 from propfair.registry import AXIOMS
 
 Mask = NDArray[np.bool_]
@@ -127,7 +128,8 @@ def _verdicts(audit: Audit, alpha: Number, effort: Effort) -> tuple[Mask, Mask]:
         return wronged, is_agent
     example = audit.found.group if holds is False else None
     if example:
-        wronged[example.agents] = True
+        loss = audit.loss_definition
+        wronged[firm_members(audit.instance, loss, example) if loss else example.agents] = True
     if not effort.seconds_left:
         return wronged, safe
     search: LabelSearch | CenterSearch

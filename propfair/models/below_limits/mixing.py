@@ -48,7 +48,9 @@ class MixedQuestion(LossQuestion):
             return NONE
         if (mix := self.best_mix(members)) is None:
             return UNKNOWN
-        if self.offers(members, members, mix.multipliers, mix.level).sum() < mix.level:
+        margins = self._margins(members, members, mix.multipliers, mix.level)
+        best = np.where(margins > 0, self.shares(members), self._least_shares(members))
+        if margins @ best < mix.level:
             return NONE
         found = self._in_copies(members, mix.shares)
         return Answer(Status.FOUND, found) if self.accepts(found) else UNKNOWN
@@ -76,13 +78,20 @@ class MixedQuestion(LossQuestion):
         shares = self.instance.copies[rows] / self.size
         return np.minimum(shares, 1) if self.size_suffices else shares
 
+    def _least_shares(self, rows: Agents) -> Floats:
+        """One copy is too little for the program to see, and is added afterwards."""
+        return (rows == self.required) * ((self.least_required - 1) / self.size)
+
     def best_mix(self, members: Agents) -> Mix | None:
         """The amounts that make the largest row sum least."""
         from scipy.optimize import linprog
 
         m = len(members)
         left = np.block([[self.rows(members, members), -np.ones((m, 1))], [-np.ones(m), 0]])
-        bounds = [*((0, most) for most in self.shares(members)), (None, None)]
+        bounds = [
+            *zip(self._least_shares(members), self.shares(members), strict=True),
+            (None, None),
+        ]
         last = np.append(np.zeros(m), 1)
         rows = {"A_ub": left, "b_ub": -last}
         if self.size_suffices:
@@ -99,16 +108,25 @@ class MixedQuestion(LossQuestion):
 
         Its rows, times the multipliers, sum to 0 at most, and its shares to 1 at least.
         """
+        return self._margins(members, columns, multipliers, level).clip(0) * self.shares(columns)
+
+    def _margins(
+        self, members: Agents, columns: Agents, multipliers: Floats, level: float
+    ) -> Floats:
+        """What a whole quota of each column would offer, rounded up."""
         rows = self.rows(members, columns)
         rounding = (
             1e-15 * (len(members) + len(columns)) * (multipliers @ (abs(rows) + 1) + abs(level))
         )
-        return np.maximum(level - multipliers @ rows + rounding, 0) * self.shares(columns)
+        return level - multipliers @ rows + rounding
 
     def _in_copies(self, members: Agents, shares: Floats) -> Group:
         """Whole copies, which make up the quota even if the solver has fallen a little short."""
-        most = self.instance.copies[members]
-        taken = np.rint(shares * self.size).astype(np.int64).clip(members == self.required, most)
+        least, most = (
+            (members == self.required) * self.least_required,
+            self.instance.copies[members],
+        )
+        taken = np.rint(shares * self.size).astype(np.int64).clip(least, most)
         order = np.argsort(-taken, kind="stable")
         taken[order] += first_copies((most - taken)[order], self.size - taken.sum())
         return Group(members[taken > 0], taken[taken > 0])

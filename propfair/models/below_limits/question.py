@@ -55,6 +55,7 @@ class LossQuestion(Question):
     bounds: Floats | None = None  # from peeling, once that is done; `agents` is then in its order
     first_anchor: int = 0  # bnb may skip the groups that lie within this many first `agents`
     progress: dict[str, Any] = field(default_factory=dict)  # an engine's, kept as alpha rises
+    least_required: int = 1  # the copies that a fluid group must take of the required agent
 
     def __post_init__(self) -> None:
         if self.instance.exact != (self.stakes.dtype == object):  # or the limits would be rounded

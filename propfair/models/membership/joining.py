@@ -9,6 +9,7 @@ from propfair.instances.arithmetic import Agents
 from propfair.instances.group import Group
 from propfair.instances.instance import Instance
 from propfair.models.membership.loads import Loads
+from propfair.models.membership.slivers import least_copies
 
 _SWAPS = 4  # that are tried for an agent, where each has to be measured in full
 
@@ -43,19 +44,24 @@ def _own_loads(loads: Loads, agents: Agents) -> NDArray[np.float64]:
 def _fit_the_rows(
     loads: Loads, members: Agents, amounts: Agents, outsiders: Agents, totals: object
 ) -> NDArray[np.bool_]:
-    """One copy of an outsider is added, or else replaces a copy of the member it minds most."""
+    """The least that counts of an outsider is added, or else replaces as much of the member it
+    minds most.
+    """
     assert isinstance(totals, np.ndarray)
+    question = loads.question
+    least = least_copies(question.instance, question.loss, question.agents[outsiders])
     weight, block = int(amounts.sum()), loads.of(outsiders, members)
     each, leaving = np.arange(len(outsiders)), block.argmax(axis=1)
     most, block[each, leaving] = block[each, leaving], 0
-    without = block @ amounts + most * (amounts[leaving] - 1)  # a subtraction could cancel
+    without = block @ amounts + most * (amounts[leaving] - least)  # a subtraction could cancel
     fits = np.zeros(len(outsiders), np.bool_)
-    if len(added := np.flatnonzero(without + most < loads.allowance(weight + 1))):
-        after = totals[:, None] + loads.of(members, outsiders[added])
+    if len(added := np.flatnonzero(without + most * least < loads.allowance(weight + 1))):
+        after = totals[:, None] + loads.of(members, outsiders[added]) * least[added]
         fits[added] = (after < loads.allowance(weight + 1)).all(axis=0)
-    if len(swapped := np.flatnonzero(~fits & (without < loads.allowance(weight)))):
-        after = totals[:, None] + loads.of(members, outsiders[swapped])
-        after -= loads.of(members, members[leaving[swapped]])
+    can_swap = ~fits & (amounts[leaving] >= least)
+    if len(swapped := np.flatnonzero(can_swap & (without < loads.allowance(weight)))):
+        after = totals[:, None] + loads.of(members, outsiders[swapped]) * least[swapped]
+        after -= loads.of(members, members[leaving[swapped]]) * least[swapped]
         is_sure = (totals < 2 * loads.allowance(weight)).all()  # or the subtraction may cancel
         fits[swapped] = is_sure & (after < loads.allowance(weight)).all(axis=0)
     return fits & (loads.limits[outsiders] > 0)
