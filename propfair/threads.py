@@ -26,5 +26,7 @@ def in_threads(
 
 
 def strips(count: int, height: int) -> list[slice]:
+    if 0 < count <= height:
+        return [slice(0, count)]
     height = max(1, height)
     return [slice(start, min(start + height, count)) for start in range(0, count, height)]

@@ -1,5 +1,6 @@
 """Branch and bound in Numba, with one module for each kind of question."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -13,15 +14,15 @@ NEEDS = "kernel"
 
 
 def answer(question: Question, effort: Effort) -> Run:
-    if isinstance(question, LossQuestion) and len(question.agents) > DENSE_LIMIT:
-        return import_module(f"{__name__}.large").answer(question, effort)
-    return _module(question).answer(question, effort)
+    is_large = len(question.agents) > DENSE_LIMIT and isinstance(question, LossQuestion)
+    return _module("large" if is_large else question.kernel).answer(question, effort)
 
 
 def proof(question: Question, names: Agents, effort: Effort) -> str:
     """Steps that refute a question. `names` has the checker's number for each row."""
-    return _module(question).proof(question, names, effort)
+    return _module(question.kernel).proof(question, names, effort)
 
 
-def _module(question: Question) -> Any:
-    return import_module(f"{__name__}.{question.kernel}")
+@cache
+def _module(name: str) -> Any:
+    return import_module(f"{__name__}.{name}")
