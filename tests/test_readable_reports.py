@@ -51,7 +51,7 @@ def test_each_axiom_is_spelled_out(name):
 def test_centers_and_wanted_sites_go_by_their_names(tmp_path):
     audit = pf.audit_pf(TOWNS, SITES[:2], candidates=SITES)
     assert (audit.center_names, audit.wanted_names) == (["Mill", "<b>$Dock"], ["Farm"])
-    assert "Their center would be at Farm." in said(audit) and "center Mill" in said(audit)
+    assert "Their center would be at Farm." in said(audit) and "to Mill (" in said(audit)
     assert {*audit.to_dict()["coalition_clusters"], *audit.to_frame().cluster} <= {0, 1}
     left = audit.plot(tmp_path / "a.png").axes[0]
     written = {x.get_text(): x.xy for x in left.texts if hasattr(x, "xy")}

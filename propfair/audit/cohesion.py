@@ -33,7 +33,7 @@ from propfair.models.loss import Loss, find_loss, refuse_centers
 from propfair.reading.centered_clustering import as_center_choices
 from propfair.reading.column_roles import listing
 from propfair.reading.inputs import as_instance
-from propfair.report.groups import site_name
+from propfair.report.groups import whereabouts
 from propfair.report.text import bounds_text, count, number, paragraph, ratio_text
 from propfair.solvers.thresholds import maximise
 
@@ -143,7 +143,7 @@ class Cohesion(Bounded):
         else:
             proof = f"The search stopped early: no {group} is below the interval."
         if self.candidates and self.center is not None:
-            proof = f"Its center is {site_name(self.candidates, self.center)}. {proof}"
+            proof = f"Its center is {whereabouts(self.candidates, [self.center])}. {proof}"
         if self.confirmed_by:
             proof += f" The {self.confirmed_by} engine confirmed the bound."
         members, most = count(len(self.members), "row" if weighted else "agent"), number(self.upper)

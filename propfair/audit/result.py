@@ -22,13 +22,12 @@ from propfair.instances.interval import Interval
 from propfair.instances.placement import Placement
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss
-from propfair.reading.column_roles import listing
 from propfair.registry import ENGINES
 from propfair.report.escaping import json_ready
-from propfair.report.groups import entitled, headcount, nearest, site_name, site_title
+from propfair.report.groups import entitled, headcount, nearest, site_title, whereabouts
 from propfair.report.members import Members
 from propfair.report.profile import Profile, profile_of
-from propfair.report.scene import Scene
+from propfair.report.scene import Marked, Scene
 from propfair.report.setting import Setting
 from propfair.report.shortfall import Shortfall
 from propfair.report.summary import Origin, Summary, audits_text
@@ -254,7 +253,7 @@ class Audit(Ratio):
             finding = getattr(self.definition, "satisfied" if self.decides(1) else "violated")
         sentences = [finding.format(**self.words())]
         if self._wanted and (offered := self.subject.candidates):
-            sites = listing([site_name(offered, site) for site in self._wanted])
+            sites = whereabouts(offered, self._wanted)
             sentences.append(f"Their center{'s' * (len(self._wanted) > 1)} would be {sites}.")
         if not self.optimal:
             stop = "Ctrl-C stopped the search" if self.interrupted else "The search stopped early"
@@ -320,14 +319,14 @@ class Audit(Ratio):
 
         return fragment(self.setting, self.summary)
 
-    def scene(self) -> Scene:
-        """The clustering in two dimensions, as the pictures show it."""
-        subject, offered, wanted, titles = self.subject, self.subject.candidates, None, []
+    def scene(self, closed: Marked | None = None) -> Scene:
+        """The clustering in two dimensions, as the pictures show it, with any `closed` sites."""
+        subject, offered, wanted = self.subject, self.subject.candidates, None
         if self._wanted and offered:
-            wanted = offered.take(np.array(self._wanted))
             titles = [site_title(offered, site) for site in self._wanted]
+            wanted = Marked(offered.take(np.array(self._wanted)), titles)
         clusters = subject.labels, self._shown_names, self.found.group.agents
-        return Scene.of(self.instance, *clusters, subject.centers, wanted, titles)
+        return Scene.of(self.instance, *clusters, subject.centers, wanted, closed)
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The coalition on a 2-D view, beside its claim. Saved if given a path."""

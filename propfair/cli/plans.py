@@ -101,7 +101,9 @@ class Planning:
 
         sites = read_sites(centers, self.dataset, self.listed)
         indices = sites.candidates if self.listed else sites.agents
-        return {"center_indices": indices} if indices else {"centers": sites.values}
+        if indices:
+            return {"center_indices": indices}
+        return {"centers": sites.named(self.dataset.instance)}
 
     def finish(self, plan: "CenterPlan", reached: bool = True) -> None:
         """A plan that misses its target is printed and reported, but not written as a table."""

@@ -14,8 +14,14 @@ def candidate_names(sites: Sites) -> Sequence[Hashable]:
     instance = sites.instance
     if sites.places[0] < instance.n:
         added = range(len(sites) - instance.n)
-        return [*instance.ids, *(f"center {x}" for x in added)] if added else instance.ids
+        return [*instance.ids, *(_added_name(sites, x) for x in added)] if added else instance.ids
     return sites.names[0][1] if sites.names else range(len(sites))
+
+
+def _added_name(sites: Sites, center: int) -> str:
+    """Of a center that follows the agents. A bare number would pass for an agent's id."""
+    name = sites.name(sites.instance.n + center)
+    return name if isinstance(name, str) else f"center {center if name is None else name}"
 
 
 def tells_apart(names: Iterable[Hashable], locations: Iterable[Hashable]) -> bool:

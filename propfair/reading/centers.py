@@ -25,7 +25,7 @@ from propfair.reading.frames import feature_values, site_coordinates, site_dista
 from propfair.reading.inputs import as_data, as_instance, is_precomputed
 from propfair.reading.site_arrays import known_by_candidates, place
 from propfair.reading.site_names import NamedSites, column_names, row_names
-from propfair.reading.site_pairs import named_ends, pair_ends, pivoted
+from propfair.reading.site_pairs import NAME_THE_ENDS, named_ends, numbered_ends, pair_ends, pivoted
 from propfair.reading.weights import Weights
 
 NAMED_CANDIDATES = ("agents", "agents+centers", "precomputed")
@@ -111,6 +111,11 @@ def candidate_table(X: Any, given_weights: Any) -> tuple[Any, Weights]:
     table = admitted(X, distances=True)
     if is_frame(table) and (wide := pivoted(table, given_weights)):
         return wide[0], Weights.of(wide[0], wide[1], None)
+    if numbered_ends(table):
+        raise InputError(
+            f"the array looks like a list of pairs: {NAME_THE_ENDS}. If each column is a "
+            "candidate, pass a DataFrame with a first column of ids"
+        )
     weights = Weights.of(X, given_weights, table)
     if is_frame(table):
         table = site_distances(weights.rest_of(table))
@@ -153,6 +158,11 @@ def _site_values(given: Any, instance: Instance, what: str) -> NamedSites:
         return _site_values(given.values, instance, what)._replace(names=given.names)
     values = admitted(given, f"the {what}", distances=instance.points is None, sparse=True)
     if not is_frame(values):
+        if instance.n in (numbered_ends(values) or ()):
+            raise InputError(
+                f"the {what} look like a list of pairs: {NAME_THE_ENDS}. If they are coordinates, "
+                "pass them as a DataFrame"
+            )
         return NamedSites(values, None)
     if instance.points is None:
         return NamedSites(table := _site_table(values, instance.ids), column_names(table))

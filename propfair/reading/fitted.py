@@ -278,6 +278,8 @@ def _fitted_columns(step: Any, X: Any) -> Any:
     if names is None:
         whole = getattr(step, "n_features_in_", frame.shape[1]) == frame.shape[1]
         return X if whole else frame.iloc[:, assign_roles(frame).features]
+    if is_a(step, "sklearn.compose", "ColumnTransformer") or hasattr(step, "transformer_list"):
+        names = [name for name in names if name in frame.columns]  # it asks for those that it uses
     if absent := [name for name in names if name not in frame.columns]:
         raise InputError(f"the model was fitted on columns that X lacks: {listing(absent)}")
     return X[list(names)] if is_frame(X) else X.select(list(names))

@@ -51,6 +51,12 @@ _EVERY_PAIR = (
 )
 
 
+NAME_THE_ENDS = (
+    'pass pd.DataFrame(pairs, columns=["agent", "site", "distance"]) as X, with '
+    'candidates="precomputed"'
+)
+
+
 def _word(name: object) -> str:
     return re.sub(r"[\W_]+", "", name_key(name))
 
@@ -84,8 +90,34 @@ def pair_ends(frame: Any) -> tuple[int, int] | None:
 
 def _is_grid(ends: Any) -> bool:
     """Whether two columns hold most pairs of their values, and none twice."""
-    counts = ends.nunique()
-    return counts.min() > 1 and len(ends) >= 0.7 * counts.prod() and not ends.duplicated().any()
+    return _fills_grid(*(ends.iloc[:, c].factorize(use_na_sentinel=False)[0] for c in (0, 1)))
+
+
+def _fills_grid(first: Agents, second: Agents) -> bool:
+    """The same for two columns of codes, which count from 0."""
+    height, width = (int(codes.max(initial=0)) + 1 for codes in (first, second))
+    is_full = min(height, width) > 1 and len(first) >= 0.7 * height * width
+    return is_full and np.bincount(first * width + second).max() == 1
+
+
+def numbered_ends(values: Any) -> tuple[int, int] | None:
+    """How many there are at each end, if a bare table reads as agent, site and distance."""
+    table = np.asarray(values, dtype=object) if isinstance(values, list | tuple) else values
+    if not isinstance(table, np.ndarray) or table.shape[1:] != (3,) or len(table) < 6:
+        return None
+    try:
+        ends = np.asarray(table[:, :2], dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    if (ends != ends.round()).any():
+        return None
+    codes = [np.unique(end, return_inverse=True)[1] for end in ends.T]
+    # A few small distances can fill a grid by chance, but hardly in the order of a list.
+    keys = codes if len(table) >= 12 else [a * len(table) + b for a, b in (codes, codes[::-1])]
+    is_ordered = any((np.diff(key) >= 0).all() for key in keys)
+    if (is_ordered or len(table) >= 30) and _fills_grid(*codes):
+        return int(codes[0].max()) + 1, int(codes[1].max()) + 1
+    return None
 
 
 def refuse_unnamed_pairs(frame: Any) -> None:

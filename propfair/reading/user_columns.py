@@ -20,6 +20,11 @@ from propfair.reading.column_roles import describes_agents, find_column, listed
 _JUDGED_ROWS = 2000  # from which the role of a column is told
 _TIME = re.compile(r"(?<=\d\d:\d\d)(:\d\d)?(\.\d+)? ?(Z|UTC|[-+]\d\d:?\d\d)$")
 _LOCAL_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d{4}")
+_WORDED_DATES = {
+    r"\d\d? [A-Za-z]{3} \d{4}": "%d %b %Y",
+    r"\d\d?-[A-Za-z]{3}-\d{4}": "%d-%b-%Y",
+    r"[A-Za-z]{3} \d\d?, \d{4}": "%b %d, %Y",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,6 +205,7 @@ def _dates(texts: Any) -> Floats | None:
     import pandas as pd
 
     forms = ["ISO8601"] * bool(re.match(r"\d{4}[-/.]\d\d?[-/.]\d", texts[0]))
+    forms += [form for pattern, form in _WORDED_DATES.items() if re.fullmatch(pattern, texts[0])]
     if local := _LOCAL_DATE.match(texts[0]):
         time = ("", " %H:%M", " %H:%M:%S")[min(texts[0].count(":"), 2)]
         orders = [("%d", "%m", "%Y"), ("%m", "%d", "%Y")][: 1 if local[1] == "." else 2]

@@ -37,7 +37,9 @@ def frontier_figure(
         figure = Picture(figsize=(7.5, 4.8), layout="constrained")
         axes = figure.subplots()
         _draw_bound(axes, np.r_[1, targets.clip(max=right)], lowers, top)
-        _draw_found(axes, ratios[costs < math.inf].clip(max=right), costs[costs < math.inf], right)
+        met = costs < math.inf
+        proven = np.array(table["optimal"])[met]
+        _draw_found(axes, ratios[met].clip(max=right), costs[met], proven, right)
         if own is not None:
             lower, upper, cost = min(own[0], right), min(own[1], right), own[2]
             axes.plot([lower, upper], [cost, cost], color=_OWN, linewidth=2)
@@ -54,7 +56,7 @@ def frontier_figure(
             )
             prices.set_ylabel("price: times the least cost found")
         axes.grid(alpha=0.25)
-        figure.legend(loc="outside lower center", ncols=4)
+        figure.legend(loc="outside lower center", ncols=4, columnspacing=1, handletextpad=0.3)
     return figure
 
 
@@ -71,11 +73,15 @@ def _draw_bound(axes: Axes, edges: Any, lowers: Any, top: float) -> None:
     axes.vlines(1, 0, min(lowers[0], top), color=_BOUND, alpha=0.35, linewidth=3)
 
 
-def _draw_found(axes: Axes, ratios: Any, costs: Any, right: float) -> None:
+def _draw_found(axes: Axes, ratios: Any, costs: Any, proven: Any, right: float) -> None:
     """An outcome serves every target from its own ratio up."""
     order = np.lexsort((-costs, ratios))
-    ratios, costs = ratios[order], costs[order]
-    axes.step(np.r_[ratios, right], np.r_[costs, costs[-1]], where="post", color=_FOUND)
-    axes.plot(
-        ratios, costs, "o", color=_FOUND, markersize=4, label="cheapest found, with a proven ratio"
-    )
+    ratios, costs, proven = ratios[order], costs[order], proven[order]
+    steps = np.r_[ratios, right], np.r_[costs, costs[-1]]
+    axes.step(*steps, "-" if proven.all() else "--", where="post", color=_FOUND)
+    for label, shown, fill in (
+        ("best found: a cheaper one may exist", ~proven, "white"),
+        ("proven cheapest", proven, _FOUND),
+    ):
+        if shown.any():
+            axes.plot(ratios[shown], costs[shown], "o", color=_FOUND, mfc=fill, ms=5, label=label)

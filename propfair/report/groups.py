@@ -1,10 +1,11 @@
 """Words for a group's size and for sites. Whole weights count agents; any others are mass."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from propfair.instances.instance import Instance
 from propfair.instances.quota import Quota
 from propfair.instances.sites import Sites
+from propfair.reading.column_roles import listing
 from propfair.report.text import amount, count
 
 
@@ -31,23 +32,36 @@ def nearest(quota: Quota) -> str:
     return f"nearest agents up to a weight of {least}" if quota.slack else f"{least} nearest agents"
 
 
-def site_name(candidates: Sites, position: int) -> str:
-    """Where one of the candidates stands, for a sentence."""
+def with_noun(noun: str, name: Hashable) -> str:
+    """Such as "cluster west", "center 3" or "center at 17", but "Site B" and "Cluster 2"."""
+    is_place = noun == "center" and isinstance(name, str) and not name.startswith("at ")
+    return str(name) if is_place or str(name).lower().startswith(noun) else f"{noun} {name}"
+
+
+def whereabouts(candidates: Sites, positions: Sequence[int]) -> str:
+    """Where some of the candidates stand, for a sentence."""
+    titles = [_site_name(candidates, position) for position in positions]
+    further = (x for x in positions if candidates.places[x] >= candidates.instance.n)
+    counted = any(candidates.name(position) is None for position in further)
+    return f"at {listing(titles)}" + " (counting from 0)" * counted
+
+
+def _site_name(candidates: Sites, position: int) -> str:
     instance, place = candidates.instance, int(candidates.places[position])
     if (name := candidates.name(position)) is not None:
-        return f"at {name}" if isinstance(name, str) else f"at site {name}"
+        return name if isinstance(name, str) else f"site {name}"
     if place < instance.n:
-        return f"at {'row' if instance.weighting else 'agent'} {instance.ids[place]}"
-    return f"at candidate {position} (counting from 0)"
+        return f"{'row' if instance.weighting else 'agent'} {instance.ids[place]}"
+    return f"candidate {position}"
 
 
 def site_title(candidates: Sites, position: int) -> str:
-    """The same as a name on its own."""
+    """The name of one of the candidates, on its own."""
     instance, place = candidates.instance, int(candidates.places[position])
     is_agent = place < instance.n and candidates.name(position) is None
     if is_agent and isinstance(name := instance.ids[place], str):
         return name
-    return site_name(candidates, position).removeprefix("at ").removesuffix(" (counting from 0)")
+    return _site_name(candidates, position)
 
 
 def center_titles(centers: Sites, candidates: Sites | None) -> list[Hashable]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,13 @@ from propfair.report.projection import View, flat_view
 
 _MOST_DOTS = 5000  # more take seconds to draw, and show nothing more
 _OUTLINE = np.linspace(0, 2 * np.pi, 90, endpoint=False)  # directions
+
+
+class Marked(NamedTuple):
+    """Sites that are drawn beside the centers."""
+
+    sites: Sites
+    names: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +37,11 @@ class Scene:
     centers: Floats  # where they are in the view; no rows if there are none
     wanted: Floats  # the same for the sites that the coalition wants
     wanted_names: Sequence[str]
+    closed: Floats  # and for those that a repair closes
+    closed_names: Sequence[str]
     stand_ins: bool  # whether a site is drawn at its nearest agent, for want of coordinates
     moved: Sequence[int] = ()  # the agents whose cluster a repair has changed
+    opened: Sequence[int] = ()  # the centers that a repair opens
 
     @classmethod
     def of(
@@ -39,13 +51,13 @@ class Scene:
         names: Sequence[Hashable],
         coalition: Agents,
         centers: Sites | None = None,
-        wanted: Sites | None = None,
-        titles: Sequence[str] = (),
+        wanted: Marked | None = None,
+        closed: Marked | None = None,
     ) -> "Scene":
-        """`wanted` has the sites that the coalition would rather have, and `titles` their names."""
         agents, places = _sample(instance.n), _sample(len(coalition))
         rows = np.r_[agents, coalition[places]]
-        sites = centers and (centers.followed_by(wanted) if wanted else centers)
+        further = [marked.sites for marked in (wanted, closed) if marked]
+        sites = centers and reduce(Sites.followed_by, further, centers)
         coordinates = None if sites is None else sites.coordinates
         view = flat_view(instance, labels, coordinates, rows, len(agents))
         spots, stand_ins = np.empty((0, 2)), False
@@ -55,11 +67,14 @@ class Scene:
             blocks = [(x.argmin(axis=1), x.min(axis=1)) for _, x in sites.blocks(sites.every, rows)]
             nearest, gaps = map(np.concatenate, zip(*blocks, strict=True))
             spots, stand_ins = view.points[nearest], bool(gaps.any())
-        count = len(centers or ())
-        if view.lined_up and wanted:
-            spots[count:, 1] = view.points[len(agents) :, 1].mean()
-        drawn = view, agents, places, labels, names, spots[:count], spots[count:]
-        return cls(instance, *drawn, titles, stand_ins)
+        wanted_names, closed_names = (marked.names if marked else () for marked in (wanted, closed))
+        present, sought, gone = np.split(spots, np.cumsum([len(centers or ()), len(wanted_names)]))
+        if view.lined_up:
+            gone[:, 1] = -1  # a line of their own, as they are nobody's nearest center
+            if wanted:
+                sought[:, 1] = view.points[len(agents) :, 1].mean()
+        drawn = view, agents, places, labels, names, present
+        return cls(instance, *drawn, sought, wanted_names, gone, closed_names, stand_ins)
 
     @property
     def members(self) -> Floats:

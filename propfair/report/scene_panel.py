@@ -29,6 +29,7 @@ from propfair.report.text import amount
 
 _NAMED_CLUSTERS, _NAMED_MEMBERS, _MOST_NAMES = 12, 15, 60
 _SIZE = np.array([380, 235])  # of the panel in points, roughly
+_CLOSED = "#555555"
 _GRID = 130  # places along each side, at which the zone is measured
 _SIDES = (1, 1), (1, -1), (-1, 1), (-1, -1), (0, 1.5), (0, -1.5), (1.4, 0), (-1.4, 0)
 
@@ -123,6 +124,14 @@ def _draw_sites(axes: Axes, scene: Scene, palette: Floats) -> list[Artist]:
         x, y = scene.centers.T
         axes.scatter(x, y, size, palette, marker="X", zorder=3, **edge)
         marks.append(mark("center", "X", color="white", markeredgecolor="black", markersize=9))
+    if scene.opened:
+        x, y = scene.centers[[*scene.opened]].T
+        axes.scatter(x, y, 2.6 * size, "none", marker="s", zorder=3, **edge)
+        marks.append(mark("opened", "s", color="none", markeredgecolor="black", markersize=10))
+    if len(scene.closed):
+        x, y = scene.closed.T
+        axes.scatter(x, y, size, _CLOSED, marker="v", zorder=2.95, **edge)
+        marks.append(mark("closed", "v", color=_CLOSED, markeredgecolor="black", markersize=8))
     if len(scene.wanted):
         x, y = scene.wanted.T
         axes.scatter(x, y, 340, "gold", marker="*", zorder=2.9, **edge)
@@ -133,7 +142,7 @@ def _draw_sites(axes: Axes, scene: Scene, palette: Floats) -> list[Artist]:
 def _frame(axes: Axes, scene: Scene) -> Floats:
     """Set the limits to the shape of the panel, and give their lower and upper corner."""
     view = scene.view
-    every = np.vstack([view.points, scene.centers, scene.wanted])
+    every = np.vstack([view.points, scene.centers, scene.wanted, scene.closed])
     low, high = every.min(axis=0), every.max(axis=0)
     middle, spans = low / 2 + high / 2, (high - low) * 1.16
     spans[1] += 0.8 * view.lined_up
@@ -178,6 +187,8 @@ def _names(scene: Scene, result: Summary) -> list[_Name]:
     wanted = zip(scene.wanted_names, scene.wanted, strict=True)
     names = [_Name(x, at, LACKING, len(scene.wanted) <= _NAMED_CLUSTERS) for x, at in wanted]
     few = len(scene.centers) <= _NAMED_CLUSTERS
+    closed = zip(scene.closed_names, scene.closed, strict=True)
+    names += [_Name(x, at, _CLOSED, few) for x, at in closed]
     if len(scene.centers):
         concerned = np.argsort(-np.bincount(result.members.labels, minlength=len(scene.centers)))
         owed = result.shortfall.centers[: result.shortfall.seats] if result.shortfall else []

@@ -1,5 +1,6 @@
 """What was audited: the size, the columns, the metric, and anything the user should know."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from propfair.instances.metrics import moments
 from propfair.instances.quota import Quota
 from propfair.instances.sparse_points import narrowed
 from propfair.reading.column_roles import listing
+from propfair.reading.user_columns import UserColumns
 from propfair.report.groups import entitled
 from propfair.report.text import amount, count, paragraph
 
@@ -90,11 +92,28 @@ class Setting:
         metric = instance.metric + ", directed" * instance.directed
         lines = [f"{size}, metric: {metric}{' (exact arithmetic)' * instance.exact}"]
         if instance.columns:
-            lines.append(f"Columns: {listing(instance.columns, 40)}")
+            lines.append(f"Columns: {listing(_shown_columns(instance), 40)}")
         return lines + [f"Note: {note}" for note in self.notes]
 
     def __str__(self) -> str:
         return "\n".join(map(paragraph, self.lines))
+
+
+def _shown_columns(instance: Instance) -> list[str]:
+    """Without the names of a Pipeline's steps, unless only those tell two columns apart."""
+    names = list(instance.columns)
+    if instance.user_table is None or not any("__" in name for name in names):
+        return names
+    own = tuple(map(str, UserColumns(instance).titles))
+
+    def plain(name: str) -> str:
+        parts = name.split("__")
+        tails = ["__".join(parts[start:]) for start in range(len(parts))]
+        derived = (x for x in reversed(tails) if x.startswith(own))  # such as region_north
+        return next((x for x in tails if x in own), None) or next(derived, name)
+
+    uses = Counter(shown := [*map(plain, names)])
+    return [x if uses[x] == 1 else name for x, name in zip(shown, names, strict=True)]
 
 
 def dominant_column(instance: Instance, remedy: str) -> list[str]:
@@ -109,7 +128,7 @@ def dominant_column(instance: Instance, remedy: str) -> list[str]:
     column = int(variances.argmax())
     if not variances[column] > _DOMINANT_SHARE * variances.sum():
         return []
-    name = instance.columns[columns[column]] if instance.columns else columns[column]
+    name = _shown_columns(instance)[columns[column]] if instance.columns else columns[column]
     return [
         f"The column {name} dominates the distances, with {variances[column] / variances.sum():.1%}"
         f" of the variance. Unless that is meant, use {remedy}."

@@ -1,20 +1,32 @@
 """An audit as the reports need it, and as text."""
 
+import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from propfair.instances.interval import Interval
 from propfair.reading.column_roles import listing
 from propfair.report.escaping import printable
+from propfair.report.groups import with_noun
 from propfair.report.members import Member, Members
 from propfair.report.profile import Profile
 from propfair.report.setting import Setting
 from propfair.report.shortfall import Shortfall
-from propfair.report.text import amount, indented, paragraph, percent, ratio_text, table
+from propfair.report.text import (
+    Amount,
+    amount,
+    indented,
+    number,
+    paragraph,
+    percent,
+    ratio_text,
+    table,
+)
 
 _ALL_IDS, _FIRST_IDS = 100, 20
 _FULL_TABLE, _SHORT_TABLE = 12, 5  # rows
+TARGET_MET = "target met"
 
 
 class Origin(NamedTuple):
@@ -52,8 +64,17 @@ class Summary:
     by_extremes: bool = False  # whether the largest new loss is held against the least present one
     shortfall: Shortfall | None = None  # if the claim is to a number of centers
 
+    def meeting(self, target: float | None) -> "Summary":
+        """The same for an outcome that is proven to meet this target, if there is one."""
+        if target is None or self.verdict == "satisfied":
+            return self
+        allowed = f"The target allows a gain by a factor of up to {number(target)}."
+        return replace(self, verdict=TARGET_MET, meaning=f"{allowed} {self.meaning}")
+
     @property
     def headline(self) -> str:
+        if self.verdict == TARGET_MET:
+            return f"{self.title}: {self.verdict}, ratio {ratio_text(self.interval)}"
         return f"{self.title}: ratio {ratio_text(self.interval)}, {self.verdict}"
 
     @property
@@ -82,7 +103,8 @@ class Summary:
     def origins_text(self) -> str:
         verb, kind = ("leave", "cluster") if self.loss else ("are nearest to", "center")
         parts = [
-            f"{kind} {x.cluster} ({amount(x.members)} of {amount(x.size)})" for x in self.origins
+            f"{with_noun(kind, x.cluster)} ({amount(x.members)} of {amount(x.size)})"
+            for x in self.origins
         ]
         return f"They {verb} {listing(parts, 8)}."
 
@@ -99,7 +121,7 @@ class Summary:
         """The fields of these members that are shown."""
         rows = []
         for x in members:
-            weights = (x.weight, x.row_weight) if self.weighted else ()
+            weights = (Amount(x.weight), Amount(x.row_weight)) if self.weighted else ()
             rows.append((x.id, x.cluster, *weights, x.before, x.after, x.gain)[: len(self.columns)])
         return rows
 
@@ -129,6 +151,20 @@ class Summary:
             lines = _paragraphs(f"In this example: {ids}", f"The {_SHORT_TABLE} {which}:")
             rows = members.at(keys.argsort(kind="stable")[:_SHORT_TABLE])
         return [*lines, indented(table(self.columns, self.cells(rows)), "    ")]
+
+
+def met_target(target: float, reached: bool) -> float | None:
+    """The target, if it is met and is neither the axiom itself nor a way to ask for nothing."""
+    return target if reached and 1 < target < math.inf else None
+
+
+def ratio_meaning(ratio: Interval) -> str:
+    if ratio.upper <= 1:
+        return "The ratio is 1, so no entitled group gains at all."
+    return (
+        f"The ratio is {ratio_text(ratio)}: no entitled group gains by a larger factor, and at 1 "
+        "none would gain at all."
+    )
 
 
 def _paragraphs(*texts: str) -> list[str]:

@@ -45,6 +45,13 @@ def amount(weight: float) -> str:
     return f"{weight:,.1f}" if 1e5 <= weight < 1e15 else f"{weight:,.6g}"
 
 
+class Amount(str):
+    """A weight as a cell of a table, where a bare whole number may be an id and gets no commas."""
+
+    def __new__(cls, weight: float | str) -> "Amount":
+        return super().__new__(cls, weight if isinstance(weight, str) else amount(weight))
+
+
 def rough(value: float) -> str:
     """Four digits, or all those before the point."""
     return f"{value:,.0f}" if 9999 < abs(value) < 1e15 else f"{value:.4g}"
@@ -86,7 +93,7 @@ def table(
 
     body = [list(row) for row in rows]
     flush = [
-        column in right or all(isinstance(row[column], int | float) for row in body)
+        column in right or all(isinstance(row[column], int | float | Amount) for row in body)
         for column in range(len(header))
     ]
     texts = [

@@ -18,7 +18,8 @@ from propfair.instances.interval import combined
 from propfair.instances.quota import QuotaRule
 from propfair.reading.new_rows import NewRows
 from propfair.report.scene import Scene
-from propfair.report.summary import Preface
+from propfair.report.summary import Preface, Summary
+from propfair.report.text import Amount
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,13 +69,13 @@ class AuditedLabels(Bounded):
         """The clusters on a 2-D view, as `Audit.plot` draws them. Saved if given a path."""
         from propfair.report.audit_figure import audit_figure, presented
 
-        return presented(audit_figure([self._scene(self.audit)], [self.audit.summary]), path)
+        return presented(audit_figure([self._scene(self.audit)], [self._summary(self.audit)]), path)
 
     def report(self, path: str | PathLike[str], name: str = "a clustering") -> None:
         """Write one self-contained HTML page, with this result above its audits."""
         from propfair.report.html import write_page
 
-        scenes, summaries = [*map(self._scene, self.audits)], [x.summary for x in self.audits]
+        scenes, summaries = [*map(self._scene, self.audits)], [*map(self._summary, self.audits)]
         write_page(path, name, scenes, self.audit.setting, summaries, self._preface)
 
     def certificate(self, time_limit: float | None = 60) -> dict[str, Any]:
@@ -92,6 +93,13 @@ class AuditedLabels(Bounded):
     @property
     def _preface(self) -> Preface:
         raise NotImplementedError
+
+    @property
+    def _size_rows(self) -> list[tuple[int, Amount]]:
+        return [*enumerate(map(Amount, cluster_sizes(self.clustering)))]
+
+    def _summary(self, audit: Audit) -> Summary:
+        return audit.summary
 
     def _scene(self, audit: Audit) -> Scene:
         return audit.scene()

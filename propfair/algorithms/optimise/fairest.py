@@ -9,7 +9,7 @@ import numpy as np
 
 from propfair.algorithms.greedy import nearest_agents
 from propfair.algorithms.optimise.about_centers import refuse_centers
-from propfair.algorithms.optimise.audited_labels import AuditedLabels, cluster_sizes
+from propfair.algorithms.optimise.audited_labels import AuditedLabels
 from propfair.algorithms.optimise.clusterings import list_clusterings
 from propfair.algorithms.optimise.enumeration import Enumeration
 from propfair.algorithms.optimise.judge import Judge, Threat
@@ -78,7 +78,7 @@ class Fairest(AuditedLabels, Ratio):
 
     @property
     def _preface(self) -> Preface:
-        return Preface(str(self), ("cluster", "size"), [*enumerate(cluster_sizes(self.clustering))])
+        return Preface(str(self), ("cluster", "size"), self._size_rows)
 
     def to_dict(self) -> dict[str, Any]:
         asked = self._json("axiom", "loss", "k", "quota")

@@ -7,7 +7,8 @@ from typing import Any
 from propfair.audit.ratio import Bounded, Ratio
 from propfair.instances.arithmetic import Number, float_below, nearest_float
 from propfair.instances.interval import Interval
-from propfair.report.text import amount, at_least
+from propfair.report.summary import met_target, ratio_meaning
+from propfair.report.text import amount, at_least, number
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -55,6 +56,17 @@ class LeastCost(Costed):
 
     def _aim_dict(self) -> dict[str, Any]:
         return self._json("target", "reached", "impossible", "cost_lower")
+
+    @property
+    def _met(self) -> float | None:
+        return met_target(self.target, self.reached)
+
+    @property
+    def _lead(self) -> list[str]:
+        """What is said first of a target above 1 that is met."""
+        if self._met is None:
+            return []
+        return [f"The target of {number(self._met)} is met.", ratio_meaning(self.audited.interval)]
 
     def _miss(self, rival: str, aim: str) -> str:
         if self.impossible:

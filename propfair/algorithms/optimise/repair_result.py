@@ -18,7 +18,7 @@ from propfair.reading.inputs import as_clustering
 from propfair.report.escaping import json_ready
 from propfair.report.scene import Scene
 from propfair.report.setting import Setting
-from propfair.report.summary import Preface
+from propfair.report.summary import TARGET_MET, Preface, Summary, met_target, ratio_meaning
 from propfair.report.text import number, paragraph, ratio_text, table
 
 _SHOWN = 20  # moves in the text
@@ -115,6 +115,15 @@ class Repair(AuditedLabels, Ratio):
             parts.append(table(("agent", "from", "to"), moves[:_SHOWN]) + rest)
         return "\n\n".join(parts)
 
+    def __repr__(self) -> str:
+        if self._met is None:
+            return super().__repr__()
+        return f"<{type(self).__name__}: {TARGET_MET}, ratio {ratio_text(self.interval)}>"
+
+    @property
+    def _met(self) -> float | None:
+        return met_target(self.target, self.reached)
+
     @property
     def _preface(self) -> Preface:
         changes = [("ratio", ratio_text(self.before.interval), ratio_text(self.interval), "")]
@@ -123,11 +132,16 @@ class Repair(AuditedLabels, Ratio):
             new = after[cost]
             change = f"{new / old - 1:+.1%}" if old else ""
             changes.append((f"{cost} cost", number(old), number(new), change))
+        meaning = "" if self._met is None else f" {ratio_meaning(self.interval)}"
         text = (
             f"{'Reached' if self.reached else 'Did not reach'} the target: a "
-            f"{self.ratio_name} of at most {number(self.target)}. In all, {self._movement}."
+            f"{self.ratio_name} of at most {number(self.target)}.{meaning} "
+            f"In all, {self._movement}."
         )
         return Preface(text, ("", "before", "after", "change"), changes)
+
+    def _summary(self, audit: Audit) -> Summary:
+        return audit.summary.meeting(self._met)
 
     def _scene(self, audit: Audit) -> Scene:
         return replace(audit.scene(), moved=self.moved)

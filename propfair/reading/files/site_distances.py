@@ -18,7 +18,13 @@ from propfair.reading.files.site_files import ListedSites
 from propfair.reading.files.table_extent import as_table
 from propfair.reading.files.weight_files import read_weights
 from propfair.reading.site_arrays import known_by_candidates
-from propfair.reading.site_pairs import SitePairs, named_ends, pair_ends, refuse_unnamed_pairs
+from propfair.reading.site_pairs import (
+    SitePairs,
+    named_ends,
+    numbered_ends,
+    pair_ends,
+    refuse_unnamed_pairs,
+)
 from propfair.reading.weights import Weights
 
 Sited = tuple[Dataset, ListedSites]
@@ -46,6 +52,11 @@ def load_site_distances(data: str, *, standardize: bool = False, **options: Any)
     instance = dataset.instance
     assert instance.points is not None
     with prefixed(f"{path.name}: "):
+        if path.suffix.lower() == ".npy" and numbered_ends(instance.points):
+            raise InputError(
+                "the array looks like a list of pairs: save it as CSV under the headings agent, "
+                "site and distance or, if each column is a candidate, with a first column of ids"
+            )
         table = instance.user_table and instance.user_table.reserving(*instance.columns)
         dataset = replace(dataset, instance=replace(instance, user_table=table))
         return _sited(dataset, instance.points, as_names(instance.columns), "")

@@ -20,10 +20,11 @@ from propfair.algorithms.optimise.centers.results import (
 )
 from propfair.algorithms.optimise.centers.siting import Siting
 from propfair.algorithms.optimise.centers.slots import Plan
+from propfair.algorithms.optimise.targets import checked_target
 from propfair.audit.center_axiom import CenterAxiom
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Number, as_threshold, nearest_float
+from propfair.instances.arithmetic import Number, nearest_float
 from propfair.instances.interval import Interval
 from propfair.reading.plan_request import PlanRequest
 from propfair.registry import CENTER_AXIOMS, LABEL_AXIOMS, plain_name
@@ -52,7 +53,7 @@ class Planner:
         return FairestCenters(self.instance, ratio, **self._described(self.findings.fairest))
 
     def cheapest(self, target: Number, effort: Effort) -> CheapestCenters:
-        level = Level(as_threshold(target, self.instance.exact))
+        level = Level(checked_target(target, self.instance.exact))
         searching, goal = effort.share(_SEARCH_SHARE), Goal(self.findings, level)
         lower = max((x for alpha, x in self._floors.items() if alpha >= level.alpha), default=0)
         if lower < goal.cost:
@@ -67,7 +68,7 @@ class Planner:
 
     def repaired(self, target: Number, effort: Effort) -> RepairedCenters:
         siting, current, names = self.siting, self.request.current, self.request.names
-        level, k = Level(as_threshold(target, self.instance.exact)), siting.quota.k
+        level, k = Level(checked_target(target, self.instance.exact)), siting.quota.k
         given = replace(siting.placement(current), k_inferred=self.request.offer.k_inferred)
         before = siting.axiom.audit_placement(given, effort.share(0.1), None)
         searching = effort.share(_SEARCH_SHARE)
@@ -91,6 +92,7 @@ class Planner:
             closed=closed,
             opened_names=[names[candidate] for candidate in opened],
             closed_names=[names[candidate] for candidate in closed],
+            closed_sites=given.centers.take(np.array([*map(current.index, closed)], np.intp)),
             **fields,
         )
 

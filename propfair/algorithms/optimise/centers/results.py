@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -14,10 +14,12 @@ from propfair.audit.center_result import CenterAudit
 from propfair.audit.ratio import Ratio
 from propfair.instances.arithmetic import Agents
 from propfair.instances.centers import Centers
+from propfair.instances.sites import Sites
 from propfair.reading.column_roles import listing
 from propfair.report.escaping import json_ready
-from propfair.report.summary import Preface
-from propfair.report.text import amount, count, number, paragraph, ratio_text, table
+from propfair.report.scene import Marked, Scene
+from propfair.report.summary import Preface, Summary
+from propfair.report.text import Amount, amount, count, number, paragraph, ratio_text, table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,6 +102,13 @@ class CenterPlan(Costed):
         raise NotImplementedError
 
     @property
+    def _summary(self) -> Summary:
+        return self.audit.summary
+
+    def _scene(self) -> Scene:
+        return self.audit.scene()
+
+    @property
     def _cost_text(self) -> str:
         mean = self.cost / self.instance.total_weight
         return f"{amount(self.cost)}, a mean distance of {number(mean)}{self.audit.summary.unit}"
@@ -112,11 +121,12 @@ class CenterPlan(Costed):
     def _preface(self) -> Preface:
         shown = {name: cells for name, cells in self.columns.items() if name != "position"}
         shown["candidate"] = [*map(str, self.names)]
+        shown["serves"] = [*map(Amount, shown["serves"])]
         return Preface(" ".join(self._findings()), [*shown], [*zip(*shown.values(), strict=True)])
 
     def __str__(self) -> str:
         text, header, rows = self._preface
-        parts = self.audit.setting, paragraph(text), table(header, rows), self.audit.summary
+        parts = self.audit.setting, paragraph(text), table(header, rows), self._summary
         return "\n\n".join(map(str, parts))
 
     def __repr__(self) -> str:
@@ -129,14 +139,15 @@ class CenterPlan(Costed):
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """The centers and their agents on a 2-D view, as `Audit.plot` draws them."""
-        return self.audit.plot(path)
+        from propfair.report.audit_figure import audit_figure, presented
+
+        return presented(audit_figure([self._scene()], [self._summary]), path)
 
     def report(self, path: str | PathLike[str], name: str = "a plan") -> None:
         """Write one self-contained HTML page, with the plan above its audit."""
         from propfair.report.html import write_page
 
-        audit = self.audit
-        write_page(path, name, [audit.scene()], audit.setting, [audit.summary], self._preface)
+        write_page(path, name, [self._scene()], self.audit.setting, [self._summary], self._preface)
 
     def save(self, path: str | PathLike[str], time_limit: float | None = 60) -> None:
         """Write the certificate of the plan's audit. It does not say that no plan is better."""
@@ -229,6 +240,10 @@ class CheapestCenters(CenterPlan, LeastCost):
         return super().to_dict() | self._aim_dict()
 
     @property
+    def _summary(self) -> Summary:
+        return self.audit.summary.meeting(self._met)
+
+    @property
     def _target_text(self) -> str:
         return f"{self.audit.definition.ratio_name()} at most {number(self.target)}"
 
@@ -238,7 +253,7 @@ class CheapestCenters(CenterPlan, LeastCost):
         if self.target == math.inf:
             return [f"These centers cost {self._cost_text}.", self._cost_bound(self._any_plan)]
         found = f"These centers have {self._target_text} and cost {self._cost_text}."
-        return [found, self._cost_bound("such plan")]
+        return [*self._lead, found, self._cost_bound("such plan")]
 
     def _missed(self) -> list[str]:
         missed = self._miss(self._any_plan, self._target_text)
@@ -286,6 +301,7 @@ class RepairedCenters(CheapestCenters):
     closed: list[int]
     opened_names: list[Hashable]
     closed_names: list[Hashable]
+    closed_sites: Sites
 
     @property
     def changes(self) -> int:
@@ -307,6 +323,11 @@ class RepairedCenters(CheapestCenters):
         moves |= self._json("opened_names", "closed_names")
         return super().to_dict() | moves | {"before": json_ready(self.before.to_dict())}
 
+    def _scene(self) -> Scene:
+        closed = Marked(self.closed_sites, [*map(str, self.closed_names)])
+        opened = [center for center, x in enumerate(self._statuses()) if x == "new"]
+        return replace(self.audit.scene(closed if self.closed else None), opened=opened)
+
     def _statuses(self) -> list[str]:
         new, statuses = list(self.opened), []
         for candidate in reversed(self.indices.tolist()):
@@ -326,9 +347,10 @@ class RepairedCenters(CheapestCenters):
         if not self.reached:
             return [before, *self._missed(), *[f"It has {moves}"] * bool(self.changes)]
         if not self.changes:
-            return [before, "They meet the target, so nothing changes."]
+            return [*self._lead, before, "They meet the target, so nothing changes."]
         fewest = f"{self._stop}, but at least {self.changes_lower} are needed."
         return [
+            *self._lead,
             before,
             f"To reach {self._target_text}, make {moves}",
             "No fewer will do." if self.interval.optimal else fewest,

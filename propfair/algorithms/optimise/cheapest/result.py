@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from propfair.algorithms.optimise.audited_labels import AuditedLabels, cluster_sizes
+from propfair.algorithms.optimise.audited_labels import AuditedLabels
 from propfair.algorithms.optimise.least_cost import LeastCost
+from propfair.audit.result import Audit
 from propfair.instances.arithmetic import Agents
-from propfair.report.summary import Preface, audits_text
+from propfair.report.summary import Preface, Summary, audits_text
 from propfair.report.text import amount, count, number, paragraph, ratio_text, table
 
 
@@ -84,13 +85,15 @@ class CheapestClustering(AuditedLabels, LeastCost):
             findings.append(self._cost_bound(f"such clustering{whole}"))
         else:
             findings = [self._miss(rival, aim), f"This is the fairest found. It costs {cost}."]
-        sizes = cluster_sizes(self.clustering)
-        return Preface(" ".join(findings), ("cluster", "size"), [*enumerate(sizes)])
+        return Preface(" ".join(self._lead + findings), ("cluster", "size"), self._size_rows)
+
+    def _summary(self, audit: Audit) -> Summary:
+        return audit.summary.meeting(self._met)
 
     def __str__(self) -> str:
         text, header, rows = self._preface
         setting, _, audits = audits_text(
-            self.audit.setting, [x.summary for x in self.audits]
+            self.audit.setting, [*map(self._summary, self.audits)]
         ).partition("\n\n")
         return "\n\n".join([setting, paragraph(text), table(header, rows), audits])
 

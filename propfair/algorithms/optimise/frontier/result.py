@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+_UNPROVEN = (
+    'Where a row says "best found", its ratio is proven but its cost is not proven least, so the '
+    "price may be far from the true one. More time, or fewer targets, may find a cheaper outcome."
+)
+
+
 class Own(NamedTuple):
     """The user's outcome."""
 
@@ -107,13 +113,15 @@ class Frontier:
         return presented(figure, path)
 
     def __str__(self) -> str:
-        header = "target", "ratio", "cost", "price", "least cost"
+        header = "target", "ratio", "cost", "price", "is it the least?"
         rows = map(_row, self.outcomes, self.columns["price"])
         text = (
             f"The least {self.cost_name} found at each target for the {self.ratio_name}. The price "
             "is that cost over the last one."
         )
         parts = [str(self.setting), paragraph(text), table(header, rows)]
+        if not self.optimal:
+            parts.append(paragraph(_UNPROVEN))
         if self.own is not None:
             ratio, cost = ratio_text(self.own.audited.interval), amount(self.own.cost)
             parts.append(f"Your own outcome has ratio {ratio} and costs {cost}.")
@@ -134,7 +142,8 @@ def _row(outcome: LeastCost, price: float) -> tuple[str, ...]:
     target = "any" if outcome.target == math.inf else number(outcome.target)
     if outcome.impossible:
         return target, "", "impossible", "", "proven"
-    bound = "proven" if outcome.optimal else f"at least {at_least(outcome.cost_lower)}"
+    floor = f"none is under {amount(float(at_least(outcome.cost_lower)))}"
     if not outcome.reached:
-        return target, "", "none found", "", bound
+        return target, "", "none found", "", f"not ruled out; {floor}"
+    bound = "proven" if outcome.optimal else f"best found; {floor}"
     return target, ratio_text(outcome.audited.interval), amount(outcome.cost), f"{price:.3f}", bound
