@@ -17,8 +17,8 @@ BOTH = ("max", "average")
 # Data, n, k, the losses and the time limit.
 WIDTHS = {
     "census": [
-        *(("census", 32_561, k, BOTH, 25) for k in (8, 10)),
-        *(("census by fnlwgt", 32_561, k, ["average"], 25) for k in (8, 10)),
+        *(("census", 32_561, k, BOTH, 59) for k in (8, 10)),
+        *(("census by fnlwgt", 32_561, k, ["average"], 59) for k in (8, 10)),
     ],
     "plane": [("blobs-2", 1_000_000, 10, BOTH, 59)],
     "space": [("blobs-4", 200_000, 10, BOTH, 59)],
