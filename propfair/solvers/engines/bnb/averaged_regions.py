@@ -1,7 +1,6 @@
 """One region under average loss: peel it, and then make its cells finer or split it."""
 
 from collections.abc import Generator
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +19,7 @@ _PLAIN_DIMENSIONS = 3  # in more, splitting the box is slower than an exact sear
 _NARROW = 0.04  # a width from which a guess by a sample is too rough
 _BLOCKS = 120  # at most, for each quota and over the width of a cell
 _NEARLY = 0.95  # a strain that is worth asking about again
-_SKETCH = 2500  # cells
+_SKETCH, _DEEP = 2500, 20  # cells, and a depth at which no two of them share a block
 
 
 def step(question: LossQuestion, region: Region, effort: Effort) -> Step:
@@ -39,8 +38,11 @@ def step(question: LossQuestion, region: Region, effort: Effort) -> Step:
         if region.limit_width > _NARROW and region.count > MOST_CELLS:
             is_easy = (yield from peeled(_sketch(region, 1), effort)).is_empty
             return [region.finer()] if is_easy else region.by_least_limit()
-        if len(region.box.low) > _PLAIN_DIMENSIONS and region.count <= DENSE_LIMIT:
-            return (yield from ask(region.part_of(question), effort, set()))
+        if len(region.box.low) > _PLAIN_DIMENSIONS:
+            if region.count <= DENSE_LIMIT:
+                return (yield from ask(region.part_of(question), effort, set()))
+            if region.cell_width > 4 * _NARROW:
+                return [region.finer()]
         is_coarse = region.cell_width > _NARROW
         if is_coarse and (yield from peeled(_sketch(region, 0.97), effort)).is_empty:
             return [region.finer()]
@@ -88,4 +90,4 @@ def _sketch(region: Region, ease: float) -> Region:
     limits = ease * region.limits[cards > 0]
     grids = Grids(region.grids.norm, splits, card * cards[cards > 0], limits)
     grids.limits, grids.widths = limits[splits.rows], np.full(len(limits), np.inf)
-    return replace(region, grids=grids, cells=np.arange(len(limits)), least=None)
+    return Region(grids, region.size, _DEEP, np.arange(len(limits)), region.box, None)
