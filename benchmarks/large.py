@@ -1,6 +1,6 @@
 """Core and FJR of k-means past the size for a table of distances. Each audit has its own process.
 
-Name the sections to run. By default all of them run, which takes about 25 minutes.
+Name the sections to run. By default all of them run, which takes about 20 minutes.
 """
 
 import argparse
