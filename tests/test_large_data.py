@@ -12,6 +12,7 @@ from seeds import seeds
 
 import propfair as pf
 from propfair.audit.label_axiom import find_axiom
+from propfair.audit.large_deviation import LargeDeviation
 from propfair.effort import UNLIMITED
 from propfair.instances.cells import Cells, Splits
 from propfair.instances.group import Group
@@ -293,3 +294,19 @@ def test_a_limit_of_zero_does_not_split_the_shared_limits_without_end():
     question = loss.question(loss, instance, instance.everyone, stakes, 1.0, 20, shared=True)
     region = Region.whole(grids, 20, True).finer().finer().finer()
     assert len([*in_cliques(question, region, UNLIMITED)]) < 100
+
+
+def test_one_loose_bound_on_a_farthest_member_is_tightened(monkeypatch):
+    monkeypatch.setattr("propfair.models.crowd._SCANS", 4)
+    monkeypatch.setattr("propfair.models.large.loss_bounds._WORK", 2**16)
+    random = np.random.default_rng(6)
+    points, labels = random.normal(size=(7000, 2)), random.integers(2, size=7000)
+    clustering, group = as_clustering(points, labels), Group(np.flatnonzero((points**2).sum(1) < 2))
+    plain = find_axiom("core").objective(clustering, "max")
+    large = LargeDeviation(**vars(plain), clustering=clustering)
+    large.prepare(UNLIMITED)
+    next(large.falling_ceilings(UNLIMITED, 1.0))
+    true = find_loss("max").in_group(clustering.instance, group)
+    assert (large.losses_in(group) > 1.02 * true).any()
+    list(large.sharpened(group, 1.1))
+    assert (true <= large.losses_in(group)).all() and (large.losses_in(group) < 1.02 * true).all()

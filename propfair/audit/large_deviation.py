@@ -71,7 +71,10 @@ class LargeDeviation(Deviation):
     def _measure(self, group: Group) -> None:
         self._bounds.tighten(group.agents)
         low, high = self._bounds.in_group(group)
-        self._blurs[group.key] = max(_blur(low, high), self._blur_now(group.agents))
+        blur = _blur(low, high)
+        if blur and self.root.kernel == "clique":  # most bounds meet, and the worst sets the gain
+            blur = float(np.max(1 - low[high > 0] / high[high > 0]))
+        self._blurs[group.key] = max(blur, self._blur_now(group.agents))
         self._losses[group.key] = np.minimum(high, self._losses.get(group.key, high))
 
     def _blur_now(self, agents: Agents) -> float:
