@@ -224,7 +224,7 @@ def test_checks_the_coalition_of_a_pf_audit_of_50_000_agents():
 
 
 def test_lists_a_coalition_for_each_clustering_and_prints_latex(tmp_path, capsys):
-    lines = run(tmp_path, capsys, FILE, "--list")[1].splitlines()[:-2]
+    lines = run(tmp_path, capsys, FILE, "--list")[1].splitlines()[:-3]
     assert len({line.split(":")[0] for line in lines}) == len(lines) == 50
     assert min(
         Fraction(line.split(" gains ")[1].split()[0]) for line in lines if "inf" not in line

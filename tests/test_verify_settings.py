@@ -186,8 +186,8 @@ HALVES = LINE | {"k": 1, "labels": [0, 0, 0], "points": [0, 1, 100], "weights": 
         (VALUE | {"weights": [0.5] * 4}, 2, "not whole"),
         (
             VALUE | {"losses": SEMI["losses"], "candidates": [[1] * 4], "distances": [[0] * 4] * 4},
-            2,
-            "site as a row",
+            0,
+            "one metric",
         ),
         (PAIR | {"value": 2, "size": 5}, 2, "more than all"),
         (PAIR | {"value": 2, "size": 0}, 2, "above 0"),

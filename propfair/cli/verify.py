@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def verify(
     file: Annotated[Path, Argument(metavar="FILE", help="A certificate, in JSON.")],
     listing: Annotated[
-        bool, Option("--list", help="Print a blocking coalition for each clustering.")
+        bool, Option("--list", help="Print a blocking coalition for each outcome.")
     ] = False,
     latex: Annotated[
         bool, Option("--latex", help="Print the matrix as LaTeX, the verdict as comments.")
@@ -46,7 +46,7 @@ def verify(
 
 def _print_blocked(clusters: list["Shown"], loss: str, coalition: "Shown", gain: str) -> None:
     clustering = " ".join(map(_group, clusters))
-    blocked = f"{_group(coalition)} gains {gain} under {loss} loss"
+    blocked = f"{_group(coalition)} gains {gain}" + f" under {loss} loss" * bool(loss)
     print(printable(f"{clustering}: {'no coalition gains' if gain == '1' else blocked}"))
 
 
@@ -54,7 +54,8 @@ def _group(group: "Shown") -> str:
     """Locations by number. Three agents at location 2 are 2×3, and candidate 1 is @1."""
     weights, candidate = group
     members = (str(i) if w == 1 else f"{i}×{w}" for i, w in enumerate(weights) if w)
-    return "{" + ", ".join(members) + "}" + ("" if candidate is None else f"@{candidate}")
+    listed = "{" + ", ".join(members) + "}" if weights else ""
+    return listed + ("" if candidate is None else f"@{candidate}")
 
 
 def _latex(certificate: dict[str, Any]) -> str:
@@ -63,11 +64,31 @@ def _latex(certificate: dict[str, Any]) -> str:
         raise InputError("the file has no full matrix to print")
     rows = [row if isinstance(row, list) else [row] for row in rows]
     counts = certificate.get("counts", certificate.get("weights", [1] * len(rows)))
-    names = [f"x_{{{i + 1}}}" if "points" in certificate else str(i) for i in range(len(rows[0]))]
+    is_points, sites = "points" in certificate, _sites(certificate, rows)
+    names = [f"x_{{{i + 1}}}" if is_points else str(i) for i in range(len(rows[0]))]
+    columns = "rr|" + "r" * len(names)
+    body = [[i, counts[i], *row] for i, row in enumerate(rows)]
+    if is_points:
+        body += [[name, "", *site] for name, site in sites.items()]
+    elif sites:
+        names, columns = [*names, *sites], f"{columns}|{'r' * len(sites)}"
+        body = [[*row, *(site[i] for site in sites.values())] for i, row in enumerate(body)]
     lines = [
-        rf"\begin{{array}}{{rr|{'r' * len(names)}}}",
+        rf"\begin{{array}}{{{columns}}}",
         " & ".join(["", r"\#", *names]) + r" \\ \hline",
-        *(" & ".join(map(str, [i, counts[i], *row])) + r" \\" for i, row in enumerate(rows)),
+        *(" & ".join(map(str, row)) + r" \\" for row in body),
         r"\end{array}",
     ]
     return "\n".join(lines)
+
+
+def _sites(certificate: dict[str, Any], rows: list[list[Any]]) -> dict[str, list[Any]]:
+    """By name, the coordinates of each candidate and center, or its distance from each row."""
+    from propfair.reading.files.saved import listed_sites
+
+    has_sites = certificate["format"] != 1 or certificate["claim"] == "centers-ratio"
+    return {
+        f"{letter}_{{{place}}}": site
+        for letter, key in (("c", "candidates"), ("z", "centers"))
+        for place, site in enumerate(listed_sites(certificate, key, rows) if has_sites else [])
+    }

@@ -69,9 +69,7 @@ class Moves:
 
     def shown(self, cluster: Cluster) -> Shown:
         group, center, candidates = self.lots.group(cluster[0]), cluster[1], self.given.candidates
-        picked = candidates.index(center) if center in candidates else None
-        plain = float if self.given.agents.divisible else int
-        return [plain(group.get(a, 0)) for a in self.given.agents.everyone], picked
+        return self.given.shown(group, candidates.index(center) if center in candidates else None)
 
 
 def least_ratio(

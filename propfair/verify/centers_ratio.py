@@ -1,5 +1,9 @@
-"""The claim "centers-ratio": the best gain of any entitled group against given centers."""
+"""The claim "centers-ratio": the best gain of any entitled group against given centers.
 
+The claim "algorithm-ratio" for an axiom about centers is the same, and its space is checked.
+"""
+
+from collections.abc import Iterable
 from functools import partial
 
 from .center_axioms import CENTER_AXIOMS, CenterRule
@@ -10,6 +14,7 @@ from .population import Group, size
 from .proof.windows import replay
 from .reading import File, Number, require
 from .siting import Siting
+from .spaces import check_space
 from .submission import Evidence, Watcher, ratio_evidence
 
 KEYS = [*SETTING, "k", "quota", "axiom", "centers", "candidates", "coalition", "coalition_weights"]
@@ -17,9 +22,11 @@ KEYS += ["proof"]
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
-    require(file["axiom"] in CENTER_AXIOMS, f"unknown axiom {file['axiom']!r}")
-    axiom = CENTER_AXIOMS[file["axiom"]]
+    axiom = rule_of(file)
+    require(file["centers"], "there must be from 1 to k centers")
     given = Siting(file, watcher, axiom.squares, axiom.whole_rows)
+    if file["claim"] == "algorithm-ratio":
+        check_space(given, file)
     require(given.candidates or axiom.free, "candidates are missing")
     if given.candidates and axiom.drawn:
         given.draw_centers()
@@ -32,6 +39,11 @@ def check(file: File, watcher: Watcher) -> Evidence:
     return ratio_evidence(given, subject, attained, lambda: ratio(given, axiom), proof)
 
 
+def rule_of(file: File) -> CenterRule:
+    require(file["axiom"] in CENTER_AXIOMS, f"unknown axiom {file['axiom']!r}")
+    return CENTER_AXIOMS[file["axiom"]]
+
+
 def group_gain(given: Siting, axiom: CenterRule, group: Group) -> Number:
     seats = given.quota.seats(size(group))
     return axiom.gain(given, group, seats) if seats or axiom.alone else 1
@@ -39,13 +51,22 @@ def group_gain(given: Siting, axiom: CenterRule, group: Group) -> Number:
 
 def ratio(given: Siting, axiom: CenterRule) -> Number | None:
     """The best gain of any group, or None if that is out of reach."""
-    everyone = given.agents.everyone
-    sites = len(given.centers) + (len({*given.candidates}) or len(everyone))
-    steps = len(everyone) * sites + len(given.candidates) + given.quota.k  # for one group
+    groups = groups_to_try(given, axiom)
+    return None if groups is None else max(group_gain(given, axiom, group) for group in groups)
+
+
+def groups_to_try(given: Siting, axiom: CenterRule) -> Iterable[Group] | None:
+    """Groups among which one gains the most, against any centers. None if out of reach."""
+    everyone, steps = given.agents.everyone, steps_for_a_group(given)
     if axiom.parts:
-        within_reach = given.geometry.is_complete() and steps <= MAX_STEPS / 10
-        return group_gain(given, axiom, everyone) if within_reach else None
+        return [everyone] if given.geometry.is_complete() and steps <= MAX_STEPS / 10 else None
     lots = fewest_lots(given, [everyone])
     if lots is None or count_groups(lots.counts) > min(MAX_GROUPS, MAX_STEPS / steps):
         return None
-    return max(group_gain(given, axiom, lots.group(counts)) for counts in lots.entitled(given))
+    return map(lots.group, lots.entitled(given))
+
+
+def steps_for_a_group(given: Siting) -> int:
+    locations, k = len(given.agents.everyone), given.quota.k
+    sites = (len(given.centers) or k) + (len({*given.candidates}) or locations)
+    return locations * sites + len(given.candidates) + k

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from . import (
     centers_ratio,
+    centers_value,
     clustering_ratio,
     cohesion,
     fairest,
@@ -14,6 +15,7 @@ from . import (
     misreport,
     ruled_out,
 )
+from .center_axioms import CENTER_AXIOMS
 from .geometry import TOLERANCE
 from .keys import doubtful_keys, ignored_keys
 from .reading import INF, File, Refused, Refuted, read, require
@@ -27,11 +29,15 @@ KINDS: dict[str, tuple[Check, list[str]]] = {  # each kind's check, and the keys
     "instance-value": (instance_value.check, instance_value.KEYS),
     "fairest": (fairest.check, fairest.KEYS),
     "clustering-ratio": (clustering_ratio.check, clustering_ratio.KEYS),
-    "algorithm-ratio": (clustering_ratio.check, [*clustering_ratio.KEYS, "algorithm"]),
+    "algorithm-ratio": (clustering_ratio.check, [*clustering_ratio.KEYS, "algorithm", "space"]),
     "centers-ratio": (centers_ratio.check, centers_ratio.KEYS),
     "cohesion": (cohesion.check, cohesion.KEYS),
     "misreport": (misreport.check, misreport.KEYS),
     "ruled-out": (ruled_out.RuledOut, ruled_out.KEYS),
+}
+CENTER_KINDS: dict[str, tuple[Check, list[str]]] = {  # instead, for an axiom about centers
+    "instance-value": (centers_value.check, centers_value.KEYS),
+    "algorithm-ratio": (centers_ratio.check, [*centers_ratio.KEYS, "algorithm", "space"]),
 }
 
 
@@ -69,6 +75,10 @@ def check(file: File, watcher: Watcher, path: str | Path | None) -> Confirmation
     require(file["claim"] != "instance", "the file holds an instance but claims nothing about it")
     require(file["claim"] in KINDS, f"unknown claim {file['claim']!r}")
     check_kind, keys = KINDS[file["claim"]]
+    if file["claim"] in CENTER_KINDS and file["axiom"] in CENTER_AXIOMS:
+        fits = file["format"] == 2 and "losses" not in file
+        require(fits, "with an axiom about centers, this claim needs format 2 and no 'losses'")
+        check_kind, keys = CENTER_KINDS[file["claim"]]
     ignored = ignored_keys(file, keys)
     file = {key: entry for key, entry in file.items() if key not in ignored}
     doubts = [
@@ -84,11 +94,11 @@ def check(file: File, watcher: Watcher, path: str | Path | None) -> Confirmation
         return Confirmation([*evidence.compared(path), *doubts, *skipped], None, PARTLY_CONFIRMED)
     refute_if_false(evidence)
     done, unchecked = confirmed_bounds(evidence)
-    unchecked += ["The algorithm is not checked, only the labels."] * ("algorithm" in file)
+    unchecked += ["The algorithm is not checked, only its outcome."] * ("algorithm" in file)
     unchecked += doubts
     given, value = evidence.given, evidence.value
     return Confirmation(
-        [done, *unchecked, setting(given), *skipped],
+        [done, *filter(None, [given.space]), *unchecked, setting(given), *skipped],
         None if value is None else given.bounds.text(value),
         PARTLY_CONFIRMED if unchecked else CONFIRMED,
     )

@@ -1,6 +1,6 @@
 """The claim "clustering-ratio": the best gain of any entitled group that leaves given clusters.
 
-The claim "algorithm-ratio" is the same on an instance that must meet the triangle inequality.
+The claim "algorithm-ratio" is the same on an instance whose space is checked.
 """
 
 from collections import defaultdict
@@ -16,6 +16,7 @@ from .lots import fewest_lots
 from .population import Group
 from .proof.below_limits import replay
 from .reading import File, Number, Refuted, in_range, require, whole, within_reach
+from .spaces import check_space
 from .submission import Evidence, Site, Watcher, ratio_evidence
 
 KEYS = [*SETTING, *LOSS_KEYS, *COALITION_KEYS, "k", "quota", "axiom", "labels", "centers", "proof"]
@@ -26,7 +27,7 @@ Clusters = dict[Any, tuple[Group, Site | None]]  # for each label, the members a
 def check(file: File, watcher: Watcher) -> Evidence:
     given = ClusterSubmission(file, watcher)
     if file["claim"] == "algorithm-ratio":
-        given.check_metric()
+        check_space(given, file, given.centered)
     else:
         given.geometry.check_distances()
     clusters = clusters_of(given, file["labels"])

@@ -1,7 +1,7 @@
 """The claim "instance-value": the least ratio that any clustering of an instance has.
 
-The instance must be metric unless it is directed. Where clusters have centers, each may have any
-of the candidates.
+Where clusters have centers, each may have any of the candidates. For an axiom about centers, see
+centers_value.py.
 """
 
 from itertools import product
@@ -13,9 +13,10 @@ from .keys import SETTING
 from .losses import LOSS_KEYS
 from .lots import Lots, single_agents
 from .reading import File, Number, require
+from .spaces import check_space
 from .submission import Evidence, Watcher, ratio_evidence
 
-KEYS = [*SETTING, *LOSS_KEYS, "k", "quota", "axiom"]
+KEYS = [*SETTING, *LOSS_KEYS, "k", "quota", "axiom", "space"]
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
@@ -24,10 +25,7 @@ def check(file: File, watcher: Watcher) -> Evidence:
     lots = single_agents(given, [])
     small = enumerable(lots.counts, given.quota.k, len(given.choices))
     require(small, "the instance is too large to enumerate")
-    if given.geometry.directed:
-        given.geometry.check_distances()
-    else:
-        given.check_metric()
+    check_space(given, file, given.centered)
     subject = f"{file['axiom']} value {given.under}"
     return ratio_evidence(given, subject, None, lambda: value(given, lots))
 

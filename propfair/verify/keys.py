@@ -14,7 +14,7 @@ def ignored_keys(file: File, own: list[str]) -> list[str]:
     """The keys that a kind of claim with these of its `own` does not read."""
     known = COMMON + own + ["metric"] * ("points" in file)
     if file["format"] == 1:
-        later = SINCE_FORMAT_2 + ["centers", "candidates"] * ("losses" in own)
+        later = SINCE_FORMAT_2 + ["space"] + ["centers", "candidates"] * ("losses" in own)
         known = [key for key in known if key not in later]
     ignored = [key for key in file if key not in known]
     for key in ignored:

@@ -2,6 +2,7 @@
 
 from .losses import gain
 from .reading import File, require, whole
+from .spaces import check_space
 from .submission import Evidence, Submission, Watcher
 
 KEYS = ["k", "agent", "report"]
@@ -11,7 +12,7 @@ def check(file: File, watcher: Watcher) -> Evidence:
     given = Submission(file, watcher, squares=True, whole_rows=False)
     n, truthful = given.agents.n, given.agents.homes
     require(n <= 64, "the instance is too large to run SEAR on")
-    given.check_metric()
+    check_space(given, file)
     liar, reported = whole(file["agent"], "agent", 0, n - 1), list(truthful)
     reported[liar] = whole(file["report"], "report", 0, len(given.geometry.rows) - 1)
     honest, lying = (

@@ -10,11 +10,13 @@ from .submission import Site, Submission, Watcher
 
 class Siting(Submission):
     def __init__(self, file: File, watcher: Watcher, squares: bool, whole_rows: bool) -> None:
-        require(file["centers"], "there must be from 1 to k centers")
         super().__init__(file, watcher, squares, whole_rows)
         self.geometry.check_distances()
-        self.unchosen = list(self.candidates)
-        self.nearest = cache(lambda a: min(center(a) for center in self.centers))
+        self.place(self.centers)
+
+    def place(self, centers: list[Site]) -> None:
+        self.centers, self.unchosen = centers, list(self.candidates)
+        self.nearest = cache(lambda a: min(center(a) for center in centers))
 
     def draw_centers(self) -> None:
         """Each center uses up one candidate that has the same distances."""

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache
-from itertools import product
 from operator import length_hint
 from typing import Any, NamedTuple, TypeVar
 
 from .geometry import TOLERANCE, Geometry
-from .population import Population
+from .population import Group, Population
 from .quota import Quota
 from .reading import INF, File, Number, Refused, Refuted, number, numbers, require
 
@@ -91,6 +90,7 @@ class Submission:
         require(len(centers) <= self.quota.k, "there must be from 1 to k centers")
         self.distance, self.distance_from = self.geometry.distance, self.geometry.distance_from
         self.show, self.counted = watcher.show, watcher.counted
+        self.space = ""  # in words, once spaces.py has checked it
 
     def site(self, entry: Any) -> Site:
         """From an entry's number, coordinates, or a distance for each row."""
@@ -102,21 +102,9 @@ class Submission:
             return lambda a: geometry.between(geometry.rows[a], row)
         return row.__getitem__
 
-    def check_metric(self) -> None:
-        """`check_distances`, and the triangle inequality, which a norm always satisfies."""
-        geometry = self.geometry
-        geometry.check_distances()
-        if geometry.table or geometry.metric in ("cityblock", "chebyshev", "euclidean"):
-            return
-        require(not geometry.sites, "to check each triangle, give each site as a row")
-        size, d, slack = len(geometry.rows), self.distance, 1 + TOLERANCE if geometry.floats else 1
-        require(size <= 300, "too many rows to check each triangle")
-        for a, b, c in self.counted(product(range(size), repeat=3), "triangles", size**3):
-            if d(a, c) > (d(a, b) + d(b, c)) * slack:
-                raise Refuted(
-                    f"the triangle inequality fails: d({a},{c}) = {d(a, c)} is more than "
-                    f"d({a},{b}) + d({b},{c}) = {d(a, b)} + {d(b, c)}"
-                )
+    def shown(self, group: Group, candidate: int | None) -> Shown:
+        plain = float if self.agents.divisible else int
+        return [plain(group.get(a, 0)) for a in self.agents.everyone], candidate
 
 
 class Evidence(NamedTuple):

@@ -48,6 +48,37 @@ class Saved:
     labels: list[Any] | None
     fields: Certificate
 
+    def sites(self, key: str = "candidates") -> Numbers | None:
+        """The "candidates" or the "centers" as an audit takes them: a row of coordinates for each
+        if the file has points, or else a table of distances with a row for each agent.
+        """
+        fields, is_points = self.fields, "points" in self.fields
+        if not fields.get(key):
+            return None
+        try:
+            rows = fields["points" if is_points else "distances"]
+            table = numeric_array(_number(listed_sites(fields, key, rows)), f"its {key}")
+            return table if is_points else np.repeat(table.T, fields.get("counts", 1), axis=0)
+        except InputError:
+            raise
+        except _MALFORMED as error:
+            raise InputError(f"the {key} are malformed: {error}") from None
+
+
+def listed_sites(fields: Certificate, key: str, rows: list[Any]) -> list[list[Any]]:
+    """For each site, its coordinates or its distance from each row, as they are written."""
+    ends = np.cumsum(fields.get("counts", [1] * len(rows)))
+
+    def at_agent(agent: Any) -> list[Any]:
+        if type(agent) is not int or not 0 <= agent < ends[-1]:
+            raise InputError(f"one of the {key} is at {agent!r}, which is no agent's number")
+        home = int(ends.searchsorted(agent, side="right"))
+        if "points" not in fields:
+            return [row[home] for row in rows]
+        return rows[home] if isinstance(rows[home], list) else [rows[home]]
+
+    return [x if isinstance(x, list) else at_agent(x) for x in fields.get(key) or []]
+
 
 def read_fields(path: str | os.PathLike[str]) -> Certificate:
     try:
