@@ -31,6 +31,7 @@ nav:
       - compare.md
       - search.md
       - records.md
+      - both-losses.md
       - certificates.md
       - proofs.md
   - Reference:

@@ -160,7 +160,7 @@ class GreedyCohesive(_FairClusterer):
     n_clusters : int, default 8
         k, the most clusters. A group of ⌈n/k⌉ agents is entitled to one.
     loss : str or Loss, default "average"
-        Any loss of `audit_core`.
+        Any loss of `audit_core`, or "both", as for `greedy_cohesive`.
     metric : str or callable, optional
         As for `audit_core`. With "precomputed", X has the distances.
     directed : bool, default False

@@ -16,7 +16,7 @@ Subroutine: TypeAlias = Callable[[Agents], Group]  # from the agents who remain,
 
 
 class GuaranteeLost(InputError):
-    """Whole rows have cost a rule its guarantee. Its labels can still be audited or compared."""
+    """The input has cost a rule its guarantee. Its labels can still be audited or compared."""
 
     labels: Agents
 

@@ -12,7 +12,7 @@ from propfair.cli import options, output
 from propfair.cli.options import factor, listed, loss_help, or_own
 from propfair.cli.output import check_outputs, notice, print_json, show, working
 from propfair.errors import InputError
-from propfair.registry import AXIOMS, CENTER_AXIOMS
+from propfair.registry import AXIOMS, CENTER_AXIOMS, plain_name
 from propfair.report.figure_files import check_figure_path, save_figure
 from propfair.report.table_files import check_table_path, write_table
 
@@ -69,6 +69,7 @@ def audit(
     if save is not None and len(keys) > 1:
         raise InputError("--save writes one audit: choose it with --axiom and --loss")
     aim: dict[str, Any] = {"loss": losses[0]} if losses else {}  # of an algorithm that optimises
+    aim |= {"loss": "both"} if [*map(plain_name, listed(loss))][:1] == ["both"] else {}
     aim |= {"axiom": axioms[0]} if len(axioms) == 1 and keys[0][1] else {}
     subject = Subject(source, given, axioms, losses, **aim, **budget.share(2))
 
