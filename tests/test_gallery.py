@@ -13,7 +13,7 @@ from propfair.cli.main import main
 from propfair.gallery.checks import ClaimCheck
 from propfair.gallery.constructions import GALLERY, Claim
 from propfair.gallery.gadgets import read_dimacs
-from propfair.gallery.generators import GENERATORS
+from propfair.gallery.generators import GENERATORS, METRICS
 from propfair.instances.interval import Interval
 
 DIMACS = Path(__file__).parents[2] / "shared" / "data" / "dimacs"
@@ -28,6 +28,18 @@ FAMILIES = [
     *(("theorem-3", {"tau": tau}) for tau in (3, 4, 25)),
     *((name, {"tau": tau}) for name in ("lemma-1", "corollary-1") for tau in (4, 40)),
     ("theorem-6", {"size": 9}),
+    *(
+        (name, {"t": t})
+        for name in ("sear-factor-discrete", "prf-factor")
+        for t in (
+            Fraction(1, 10**6),
+            0.3,
+            2**0.5 - 1,
+            (17**0.5 - 3) / 2,
+            Fraction(999999, 10**6),
+            1,
+        )
+    ),
 ]
 
 
@@ -40,6 +52,20 @@ def test_theorem_2_claims_the_known_values():
     values = [pf.gallery_instance("theorem-2", tau=t).claims[0].value for t in (3, 4, 20, 200)]
     assert values[:2] == [Fraction(6, 5), Fraction(227, 175)]
     assert values == sorted(values) and 1.364 < values[-1] < (1 + 3**0.5) / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "t", "factor"),
+    [
+        ("sear-factor-discrete", 2**0.5 - 1, 1 + 2**0.5),
+        ("prf-factor", (17**0.5 - 3) / 2, (3 + 17**0.5) / 2),
+    ],
+)
+def test_the_families_about_pf_reach_their_factors(name, t, factor):
+    assert factor - 1e-9 < pf.gallery_instance(name, t=t).claims[0].value < factor
+    for bad in (0, 1.5, "half", True, float("nan")):
+        with pytest.raises(pf.InputError, match="t must be"):
+            pf.gallery_instance(name, t=bad)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +84,10 @@ def test_only_a_proof_reproduces_a_claim(above, bounds, status):
 
 @pytest.mark.parametrize(
     "name",
-    ["theorem-1", "theorem-2", "theorem-3", "theorem-6", "max-9", "fjr-both-8", "equal-shares"],
+    [
+        *("theorem-1", "theorem-2", "theorem-3", "theorem-6", "max-9", "fjr-both-8"),
+        *("equal-shares", "sear-factor-3", "sear-factor-discrete", "prf-factor"),
+    ],
 )
 def test_a_saved_construction_passes_the_referee(name, tmp_path):
     path = str(tmp_path / "saved.json")
@@ -137,7 +166,8 @@ def test_a_bad_dimacs_file_is_refused(text, cause, tmp_path):
 
 
 @pytest.mark.parametrize("family", GENERATORS)
-def test_generators_are_seeded_metrics(family):
+def test_generators_are_seeded_and_in_their_space(family):
     one, again, other = (pf.generate(family, 15, seed).matrix for seed in (1, 1, 2))
     assert (one == again).all() and (one != other).any()
-    assert (one[:, None] <= one[:, :, None] + one + 1e-9).all()
+    assert (one[:, None] <= one[:, :, None] + one + 1e-9).all() == (family in METRICS)
+    assert (one == one.T).all() == (family != "directed")

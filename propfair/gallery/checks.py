@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from propfair.algorithms.capture import greedy_capture
+from propfair.algorithms.center_capture import greedy_capture_centers
 from propfair.algorithms.costs import clustering_costs
 from propfair.algorithms.optimise.fairest import fairest_clustering
 from propfair.algorithms.sear import sear
@@ -38,11 +39,14 @@ _QUANTITIES = {  # each subject of a claim, in words
     "greedy-capture": "GreedyCapture's {ratio}",
     "labels": "{ratio}",
     "centers": "{ratio}",
+    "unconstrained centers": "unconstrained {ratio}",
     "optimal labels": "optimal {detail}: {ratio}",
     "any centers": "least {ratio}",
     "optimal centers": "optimal {detail}: least {ratio}",
     "sear": "SEAR's {ratio}, with a further candidate",
     "sear at the agents": "SEAR's {ratio}",
+    "discrete sear": "discrete SEAR's {ratio}",
+    "center capture": "Greedy Capture's {ratio}",
     "sear opens": "SEAR opens",
     "sear opens after a lie": "SEAR opens, if the last agent reports {detail}",
 }
@@ -143,9 +147,9 @@ def example_certificate(example: Example) -> dict[str, Any]:
         labels = greedy_capture(instance, k)
     if audit and labels is not None:
         return audit(instance, labels, loss=claim.loss, k=k).certificate()
-    if audit and example.centers is not None:
+    if audit and (centers := _centers(example, claim.subject)) is not None:
         candidates = example.candidates or "agents"
-        return audit(instance, example.centers, candidates=candidates, k=k).certificate()
+        return audit(instance, centers, candidates=candidates, k=k).certificate()
     if claim.subject != "value":
         return instance_certificate(instance, k=k)
     losses = [loss.name for loss in find_losses(claim.loss)]
@@ -173,20 +177,31 @@ def _computed(example: Example, claim: Claim, solving: dict[str, Any]) -> Comput
             return ball_factor(instance, Quota.of(instance, k).size, claim.loss, **solving)
         case "greedy-capture":
             return audit(greedy_capture(instance, k))
-        case "labels" | "centers":
-            return audit(example.labels if claim.loss else example.centers)
+        case "labels":
+            return audit(example.labels)
+        case "centers" | "sear" | "discrete sear" | "center capture":
+            return audit(_centers(example, claim.subject))
+        case "unconstrained centers":
+            return audit(example.centers, candidates=None)
         case "optimal labels":
             return combined(min, map(audit, _optimal_labels(instance, k, claim.detail)))
         case "any centers" | "optimal centers":
             choices = _choices_of_centers(example, claim.detail)
             return combined(min, (audit(center_indices=chosen) for chosen in choices))
-        case "sear":
-            return audit(sear(instance, k).points)
         case "sear at the agents":
             return audit(sear(instance, k).points, candidates="agents")
     points = np.asarray(instance.points).ravel().tolist()  # where SEAR opens centers on a line
     points[-1] = points[-1] if claim.detail is None else claim.detail
     return [points[agent] for agent in sear(points, k).indices]
+
+
+def _centers(example: Example, subject: str) -> Any:
+    """Those that a claim is about: an algorithm's, or else the example's own."""
+    if subject == "sear":
+        return sear(example.instance, example.k).points
+    if rule := {"discrete sear": sear, "center capture": greedy_capture_centers}.get(subject):
+        return rule(example.instance, example.k, candidates=example.candidates).points
+    return example.centers
 
 
 def ball_factor(instance: Instance, size: int, loss: str, **solving: Any) -> Interval:

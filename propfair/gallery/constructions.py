@@ -15,12 +15,13 @@ from typing import Any
 import numpy as np
 
 from propfair.errors import InputError
-from propfair.instances.arithmetic import Number
+from propfair.instances.arithmetic import Number, typed_fraction
 from propfair.instances.counts import check_whole
 from propfair.instances.instance import Instance
 
 FAR = 10**7
 MAX_TAU = 200
+_FINEST = 10**6  # the largest denominator of a parameter, so that `FAR` stays far
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,12 @@ def _located(pairs: Sequence[Number], counts: Sequence[int], far: bool) -> Insta
     distances[: len(place), : len(place)] = (table + table.T)[np.ix_(place, place)]
     np.fill_diagonal(distances, 0)
     return Instance.from_distances(distances)
+
+
+def _proportion(t: Number) -> Fraction:
+    if isinstance(t, bool) or not (isinstance(t, Real) and 1 <= t * _FINEST <= _FINEST):
+        raise InputError(f"t must be a number from 1/{_FINEST} to 1, not {t}")
+    return typed_fraction(t).limit_denominator(_FINEST)
 
 
 def _cyclic_loss(agent: int, group: frozenset[int]) -> Number:
@@ -291,11 +298,32 @@ def _sear_factor_3() -> Example:
     """Unconstrained SEAR's PF factor of 3 is tight."""
     points = [4, -8, 1, -2, 7, 20]
     claims = [
-        Claim("sear opens", (4, -8, 7)),
         Claim("sear", 3, "pf"),
+        Claim("sear opens", (4, -8, 7)),
         Claim("sear at the agents", 2, "pf"),
     ]
     return Example(Instance.from_points(points), 3, claims, candidates=[[x] for x in (*points, 0)])
+
+
+@_entry
+def _sear_factor_discrete(t: Number = Fraction(12, 29)) -> Example:
+    """Discrete SEAR's PF factor of 1+√2 is tight, as t nears √2−1, and so is Greedy Capture's."""
+    t = _proportion(t)
+    p, q = t.as_integer_ratio()
+    claims = [Claim(rule, min(1 / t, 2 + t), "pf") for rule in ("discrete sear", "center capture")]
+    instance = Instance.from_points([-q, p, p + q, FAR])
+    return Example(instance, 2, claims, candidates=[[p + q], [0], [FAR // 2]])
+
+
+@_entry
+def _prf_factor(t: Number = Fraction(9, 16)) -> Example:
+    """The PF factor of (3+√17)/2 for unconstrained PRF is tight, as t nears (√17−3)/2."""
+    t = _proportion(t)
+    p, q = t.as_integer_ratio()
+    claims = [Claim("centers", min(2 / t, 3 + t), "pf"), Claim("unconstrained centers", 1, "prf")]
+    instance = Instance.from_points([[0, q], [0, -q], [p, 0]], metric="cityblock")
+    center = [p + 2 * q, 0]
+    return Example(instance, 1, claims, centers=[center], candidates=[[0, 0], center])
 
 
 @_entry

@@ -1,4 +1,4 @@
-"""Seeded random instances. Every one is a metric."""
+"""Seeded random instances."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from propfair.errors import checked_choice
+from propfair.instances.arithmetic import Numbers
 from propfair.instances.counts import checked_count, checked_seed
 from propfair.instances.instance import MAX_MATRIX, Instance
 
@@ -49,23 +50,46 @@ def _grid(n: int, random: Generator) -> Instance:
     return Instance.from_points(points, metric=random.choice(["cityblock", "chebyshev", "l2"]))
 
 
-GENERATORS: dict[str, Callable[[int, Generator], Instance]] = {
+def _lengths(n: int, random: Generator) -> Numbers:
+    """Unrelated whole numbers: a few levels from 0 up, or heavy-tailed ones."""
+    if random.integers(2):
+        lengths = random.integers(random.integers(3, 10), size=(n, n))
+    else:
+        lengths = 1 + random.lognormal(2, 1.5, (n, n)).astype(np.int64)
+    np.fill_diagonal(lengths, 0)
+    return lengths
+
+
+def _symmetric(n: int, random: Generator) -> Instance:
+    """A length for each pair, with no triangle inequality."""
+    upper = np.triu(_lengths(n, random))
+    return Instance.from_distances(upper + upper.T)
+
+
+def _directed(n: int, random: Generator) -> Instance:
+    """A length for each way between two agents."""
+    return Instance.from_distances(_lengths(n, random), directed=True)
+
+
+METRICS: dict[str, Callable[[int, Generator], Instance]] = {
     "uniform": _uniform,
     "mixture": _mixture,
     "line": _line,
     "graph": _graph,
     "grid": _grid,
 }
+GENERATORS = METRICS | {"symmetric": _symmetric, "directed": _directed}
 
 
 def generate(family: str, n: int, seed: int | Generator = 0) -> Instance:
-    """A seeded random instance, whose distances are a metric.
+    """A seeded random instance.
 
     Parameters
     ----------
-    family : {"uniform", "mixture", "line", "graph", "grid"}
+    family : {"uniform", "mixture", "line", "graph", "grid", "symmetric", "directed"}
         The unit cube, Gaussian blobs with outliers, whole numbers on a line, shortest paths in a
-        graph, or a small grid that is full of ties.
+        graph, or a small grid that is full of ties. These are metrics. The last two are tables of
+        unrelated whole numbers, with no triangle inequality, and the very last with no symmetry.
     n : int
         The number of agents.
     seed : int or numpy.random.Generator
