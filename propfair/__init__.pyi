@@ -76,3 +76,5 @@ from .studies.bounds import check_bounds as check_bounds
 from .studies.compare import compare as compare
 from .studies.comparison import Comparison as Comparison
 from .studies.findings import BoundsReport as BoundsReport
+from .studies.sweep import sweep as sweep
+from .studies.sweep_result import Sweep as Sweep

@@ -1,12 +1,12 @@
 """`propfair compare`: algorithms side by side on a data set."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from propfair.cli import ranges
 from propfair.cli.long_run import Folder, Running, resumable
 from propfair.cli.options import Json, QuotaName, Source, quota_rule
 from propfair.cli.output import check_outputs, notice, print_result
@@ -49,7 +49,7 @@ def compare(
     from propfair.studies import compare as study
     from propfair.studies.comparison import FILES
 
-    counts, rule = _counts(k), quota_rule(quota)
+    counts, rule = ranges.counts(k, "-k"), quota_rule(quota)
     if out.is_dir():
         check_outputs([out / name for name in FILES], [*source.files, draw_by])
     if draw_by is not None and source.weights is not None:
@@ -78,13 +78,3 @@ def compare(
         result.save(out)
     print_result(result, json)
     notice(f"Wrote {', '.join(FILES)} in {out}.")
-
-
-def _counts(text: str) -> list[int]:
-    counts: list[int] = []
-    for piece in text.split(","):
-        match = re.fullmatch(r"\s*(\d{1,6})\s*(?:(?:\.\.|-)\s*(\d{1,6})\s*)?", piece)
-        if match is None or int(match[1]) > int(match[2] or match[1]):
-            raise InputError(f"-k takes numbers such as 10, 5..25 or 5,10,20, not {text!r}")
-        counts += range(int(match[1]), int(match[2] or match[1]) + 1)
-    return counts

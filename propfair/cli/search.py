@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
+from propfair.cli import sweeping
 from propfair.cli.options import (
     Json,
-    Out,
     QuotaName,
     Scheduler,
     Seed,
@@ -31,14 +31,14 @@ if TYPE_CHECKING:
 _HEARTBEAT = 10  # seconds
 _AXIOMS = f"{', '.join(LABEL_AXIOMS)}, or misreport for a lie under SEAR. core by default."
 _LOSSES = "average, max or both. max by default."
+_SIZES = "The most agents; 9 by default. Several make a sweep: 6..40, 6..40:2 or 6,12,20."
+_OUT = "The certificate to write. For a sweep, a folder for the results and for resuming."
 
 
 def search(
     axiom: Annotated[str | None, Option(metavar="A", help=_AXIOMS)] = None,
     loss: Annotated[str | None, Option(metavar="L", help=_LOSSES)] = None,
-    n: Annotated[
-        int | None, Option("-n", "--n", metavar="N", help="The most agents; 9 by default.")
-    ] = None,
+    n: Annotated[str | None, Option("-n", "--n", metavar="N", help=_SIZES)] = None,
     k: Annotated[
         int | None, Option("-k", "--k", metavar="K", help="The number of clusters; 3 by default.")
     ] = None,
@@ -70,46 +70,57 @@ def search(
     time_limit: TimeLimit = 60,
     workers: Workers = None,
     scheduler: Scheduler = None,
-    out: Out = None,
+    out: Annotated[Path | None, Option("--out", "-o", metavar="FILE|FOLDER", help=_OUT)] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw a sweep: .png, .svg or .pdf.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Search for an empty core, the worst case of an algorithm, or a profitable misreport."""
     effort = Effort.start(time_limit=time_limit)
-    check_outputs([out], [start])
     try:
         lengths = None if cycles is None else [*map(int, cycles.replace("+", ",").split(","))]
     except ValueError:
         raise InputError(f"--cycles takes lengths such as 4,4, not {cycles!r}") from None
-    from propfair.search.driver import find_counterexample
-    from propfair.search.start import saved_request, saved_value
-
     asked = {
         "axiom": axiom,
-        "loss": loss,
-        "n": n,
+        "loss": sweeping.losses(loss),
+        "n": sweeping.sizes(n),
         "k": k,
         "space": space,
         "quota": quota_rule(quota),
     }
+    from propfair.search.start import saved_request
+
     request = {} if start is None else saved_request(start)
     request |= {name: value for name, value in asked.items() if value is not None}
+    request |= {
+        "algorithm": algorithm,
+        "exceeds": exceeds,
+        "seed": seed,
+        "workers": workers,
+        "scheduler": scheduler,
+        "method": method,
+        "start": start,
+        "far": far,
+        "levels": int(levels) if levels and levels.isdecimal() else levels,
+        "cycles": lengths,
+    }
+    if any(isinstance(asked[name], list) for name in ("n", "loss")):
+        return sweeping.run_sweep(request, effort, out, plot, as_json)
+    if plot is not None:
+        raise InputError("--plot draws a sweep: give several sizes, as in -n 6..20")
+    _run_search(request, effort, out, as_json)
+
+
+def _run_search(request: dict[str, Any], effort: Effort, out: Path | None, as_json: bool) -> None:
+    from propfair.search.driver import find_counterexample
+    from propfair.search.start import saved_value
+
+    check_outputs([out], [request["start"]])
     with _progress() as progress:
-        result = find_counterexample(
-            algorithm,
-            **request,
-            exceeds=exceeds,
-            seed=seed,
-            time_limit=effort.seconds_left,
-            workers=workers,
-            scheduler=scheduler,
-            method=method,
-            start=start,
-            far=far,
-            levels=int(levels) if levels and levels.isdecimal() else levels,
-            cycles=lengths,
-            out=out,
-            progress=progress,
-        )
+        limit = effort.seconds_left
+        result = find_counterexample(**request, time_limit=limit, out=out, progress=progress)
     if as_json:
         names = ("found", "value", "certificate", "ruled_out", "proofs", "tasks", "interrupted")
         print_json({name: getattr(result, name) for name in names})

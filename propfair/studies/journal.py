@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 
 import joblib
 
+from propfair.definition import Definition
 from propfair.errors import InputError
 from propfair.workers import run_tasks
 
@@ -34,6 +35,11 @@ def algorithm_version(algorithm: Any) -> str:
         return fingerprint(algorithm, own and _source(sys.modules[module.removesuffix(".py")]))
     pickled = pickle.dumps(joblib.wrap_non_picklable_objects(algorithm))
     return fingerprint(pickled, _source(inspect.getmodule(algorithm)))
+
+
+def definition_version(definition: Definition) -> str:
+    """The same for a loss or an axiom."""
+    return definition.name if definition.is_built_in else algorithm_version(definition)
 
 
 def _source(module: Any) -> str:
