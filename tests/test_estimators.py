@@ -165,11 +165,9 @@ def test_baselines_give_no_more_clusters_than_locations(name):
 
 
 def test_an_algorithm_of_ones_own_cannot_change_what_is_audited():
-    from propfair.algorithms.registry import _run_own
-
     def vandal(instance, k):
         instance.matrix[:] = 0
         return [0, 0, 1, 1]
 
     instance = pf.Instance.from_points([0, 3, 4, 7])
-    assert pf.audit_core(instance, _run_own(vandal, instance, 2).labels).ratio == 3
+    assert pf.audit_core(instance, find_algorithm(vandal)(instance, 2).labels).ratio == 3

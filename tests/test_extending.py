@@ -328,8 +328,6 @@ def test_a_group_that_beats_a_false_bound_is_an_error():
 
 
 def test_what_cannot_take_them_says_so(own):
-    with pytest.raises(pf.InputError, match="built-in"):
-        pf.find_counterexample(loss=own[0])
     with pytest.raises(pf.InputError, match="does not know the axiom"):
         own[1].audit(POINTS, LABELS).save("audit.json")
 

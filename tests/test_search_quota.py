@@ -100,7 +100,6 @@ def test_a_saved_value_counts_only_under_its_own_quota(tmp_path, capsys):
     ("options", "cause"),
     [
         ({"axiom": "misreport", "quota": "droop"}, "only under Hare's"),
-        ({"loss": "sum"}, "average and max loss"),
         ({"start": pf.Instance.from_points([0, 1, 5]).with_weights([1, 2.5, 1])}, "whole"),
         ({"start": pf.Instance.from_distances(np.triu(np.ones((3, 3)), 1), directed=True)}, "symm"),
     ],

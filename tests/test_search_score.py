@@ -52,7 +52,9 @@ def test_each_clustering_has_the_ratio_of_the_definition(seed):
         labels = [rng.randrange(k) for _ in range(6)]
         given = np.zeros((1, k), dtype=np.int64)
         tables = tables_of(counts, k=k, far=False, axiom=axiom, losses=losses, clusterings=given)
-        tables.clusterings[0, :k] = np.bincount(labels, np.repeat(tables.strides[:-1], counts), k)
+        tables.clusterings[0, :k] = np.bincount(
+            labels, np.repeat(tables.recipe.strides[:-1], counts), k
+        )
         expected = min(ratio(matrix, labels, k, axiom, losses), 1e6)
         assert np.clip(value(tables, 1.0 * distances, 0.0)[0], 1, 1e6) == pytest.approx(expected)
         for enough in (expected * 0.999, expected * 1.001) if 1 < expected < 1e6 else ():

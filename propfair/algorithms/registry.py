@@ -1,11 +1,15 @@
 """Clustering algorithms by name, behind one signature."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Integral
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from propfair.effort import Effort
 from propfair.errors import InputError, UnservedQuota
@@ -28,6 +32,7 @@ class Clustered:
     centers: Floats | None = None  # coordinates, or distances to them, if they are not agents
     center_indices: Agents | None = None  # where they are
     remark: str = ""  # what else the algorithm found out
+    candidate_indices: Agents | None = None  # which candidates the `centers` are, if they are any
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Agents:
         return self.labels.astype(dtype or self.labels.dtype)
@@ -62,6 +67,11 @@ class _BuiltIn:
     solving: dict[str, Any]  # the `SolverOptions`
     time_limit: float | None  # for the polynomial algorithms
 
+    @property
+    def reads_only_candidates(self) -> bool:
+        """Whether, given candidates, it makes no use of the distances between agents."""
+        return self.name in CHOOSE_AMONG_CANDIDATES
+
     def __call__(self, instance: Instance, k: int) -> Clustered:
         function = resolve_name(f"propfair.algorithms.{_RULES[self.name]}")
         rule = partial(function, instance, checked_count(k, instance.population))
@@ -77,7 +87,8 @@ class _BuiltIn:
             case "greedy-cohesive":
                 return self._cohesive(rule)
             case name if name in CHOOSE_AMONG_CANDIDATES:
-                return self._placed(rule(candidates=self.candidates, time_limit=self.time_limit))
+                chosen = rule(candidates=self.candidates, time_limit=self.time_limit)
+                return _placed(chosen, self.candidates)
             case "fairest":
                 return self._fairest(rule)
         return Clustered(rule())
@@ -89,14 +100,9 @@ class _BuiltIn:
             outcome = rule(loss=self.loss, candidates=self.candidates, **self.solving)
         except GuaranteeLost as lost:
             return Clustered(lost.labels, remark=f"{lost}.")
-        return self._placed(outcome) if isinstance(outcome, Centers) else Clustered(outcome)
-
-    def _placed(self, chosen: Centers) -> Clustered:
-        if not chosen.discrete:
-            return Clustered(chosen.labels, center_indices=chosen.indices)
-        if chosen.points is None:
-            return Clustered(chosen.labels, self.candidates[:, chosen.indices])
-        return Clustered(chosen.labels, chosen.points)
+        if isinstance(outcome, Centers):
+            return _placed(outcome, self.candidates)
+        return Clustered(outcome)
 
     @stoppable
     def _fairest(self, rule: Callable[..., Any]) -> Clustered:
@@ -106,8 +112,32 @@ class _BuiltIn:
         return Clustered(found.labels, remark=remark)
 
 
+@dataclass(frozen=True, eq=False)
+class _Own:
+    function: str | Callable[..., Any]
+    candidates: Any
+    gives_centers: bool
+
+    def __call__(self, instance: Instance, k: int) -> Clustered:
+        function, offered = _own_function(self.function), {}
+        if self.candidates is not None and self.gives_centers and _takes_candidates(function):
+            offered = {"candidates": self.candidates}
+        with at_once():  # on copies, since it may write to them
+            result = function(deepcopy(instance), k, **deepcopy(offered))
+        if isinstance(result, Clustered):
+            return result
+        try:
+            if self.gives_centers:
+                return _read_centers(result, instance, k, offered.get("candidates"))
+            return Clustered(as_clustering(instance, result, k=k).labels)
+        except InputError as error:
+            name = getattr(self.function, "__name__", self.function)
+            wanted = "centers" if self.gives_centers else "a clustering"
+            raise InputError(f"{name} did not return {wanted}: {error}") from None
+
+
 def find_algorithm(
-    name: str | Callable[[Instance, int], Any],
+    name: str | Callable[..., Any],
     *,
     seed: int = 0,
     loss: Any = "average",
@@ -115,16 +145,20 @@ def find_algorithm(
     candidates: Any = None,
     quota: QuotaRule | None = None,
     limit_all: bool = False,
+    centers: bool = False,
     **solving: Any,
 ) -> Algorithm:
-    """The algorithm with this name, or a user's `module:function` or function that gives labels.
+    """The algorithm with this name, or a user's `module:function` or function.
+
+    That gives labels or, if `centers` are wanted, what `_read_centers` takes. It then gets the
+    candidates too, if there are any and it has a parameter `candidates`.
 
     `loss`, `axiom`, `candidates`, `quota` and the solving options go to the algorithms that take
     them. The polynomial ones run to the end, unless `limit_all`. The result can be pickled.
     """
     if callable(name) or ":" in name:
         _own_function(name)
-        return partial(_run_own, name)
+        return _Own(name, candidates, centers)
     known = plain_name(name)
     if known not in _RULES:
         raise InputError(
@@ -149,19 +183,58 @@ def at_quota_or_hare(algorithm: Algorithm, instance: Instance, k: int) -> Cluste
     return replace(replace(algorithm, quota="hare")(instance, k), remark=remark)
 
 
-def _run_own(own: str | Callable[[Instance, int], Any], instance: Instance, k: int) -> Clustered:
-    with at_once():  # on a copy, since it may write to the instance
-        result = _own_function(own)(deepcopy(instance), k)
-    if isinstance(result, Clustered):
-        return result
+def among(algorithm: Any, candidates: Any) -> Algorithm:
+    """A result of `find_algorithm`, now with these candidates."""
+    return algorithm if candidates is None else replace(algorithm, candidates=candidates)
+
+
+def _placed(chosen: Centers, candidates: Any) -> Clustered:
+    if not chosen.discrete:
+        return Clustered(chosen.labels, center_indices=chosen.indices)
+    centers = candidates[:, chosen.indices] if chosen.points is None else chosen.points
+    return Clustered(chosen.labels, centers, candidate_indices=chosen.indices)
+
+
+def _read_centers(result: Any, instance: Instance, k: int, candidates: Any) -> Clustered:
+    """From `Centers`, a fitted model, a flat list of positions among the candidates or else the
+    agents, a table as `centers=` takes it, or a dict of those keywords and `labels`.
+    """
+    from propfair.reading.centered_clustering import as_centered_clustering
+
+    if isinstance(result, Mapping):
+        given = dict(result)
+        if not given or given.keys() - {"labels", "centers", "center_indices"}:
+            raise InputError(
+                f'a dict takes "labels", "centers" or "center_indices", not {[*given]}'
+            )
+    elif isinstance(result, Centers):
+        given = {"labels": result}
+    else:
+        is_flat = np.iterable(result) and all(isinstance(x, Integral) for x in result)
+        given = {"center_indices" if is_flat else "centers": result}
+    read = as_centered_clustering(instance, **given, candidates=candidates, k=k)
+    assert read.centers is not None
+    if read.centers.agents is not None:
+        return Clustered(read.labels, center_indices=read.centers.agents)
+    centers = read.centers.coordinates
+    if centers is None:
+        centers = read.instance.as_given(read.centers.table())
+    positions = given.get("center_indices")
+    if isinstance(result, Centers) and result.discrete and candidates is not None:
+        positions = result.indices
+    positions = [*positions.values()] if isinstance(positions, Mapping) else positions
+    chosen = None if positions is None else np.array([*positions], dtype=np.intp)
+    return Clustered(read.labels, centers, candidate_indices=chosen)
+
+
+def _takes_candidates(function: Callable[..., Any]) -> bool:
     try:
-        return Clustered(as_clustering(instance, result, k=k).labels)
-    except InputError as error:
-        name = getattr(own, "__name__", own)
-        raise InputError(f"{name} did not return a clustering: {error}") from None
+        return "candidates" in inspect.signature(function).parameters
+    except ValueError:  # a compiled function may show no signature
+        return False
 
 
-def _own_function(name: Any) -> Callable[[Instance, int], Any]:
+def _own_function(name: Any) -> Callable[..., Any]:
     if not callable(function := name if callable(name) else imported(name)):
         raise InputError(f"{name} is not a function algorithm(instance, k)")
     return function

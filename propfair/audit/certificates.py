@@ -54,7 +54,7 @@ def instance_certificate(
     if instance.loss_function is not None:
         if instance.n > FULL_TABLE:
             raise InputError(f"a loss function can be saved for at most {FULL_TABLE} agents")
-        return head | _loss_table(instance, FunctionLoss(), [])
+        return head | loss_table(instance, FunctionLoss(), [])
     fields = _geometry(instance, None)
     if instance.weighting is not None:
         return head | fields
@@ -92,7 +92,7 @@ def audit_certificate(
         name, data = loss.name, _geometry(instance, None if steps else members)
     else:
         clusters = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
-        name, data = FunctionLoss.name, _loss_table(instance, loss, [*clusters, sorted(members)])
+        name, data = FunctionLoss.name, loss_table(instance, loss, [*clusters, sorted(members)])
     return head | {"losses": [name], "labels": labels.tolist()} | data | _proof(steps)
 
 
@@ -131,7 +131,7 @@ def cohesion_certificate(
     elif _is_known(instance, loss):
         name, data = loss.name, _geometry(instance, None if steps else members, as_points=as_points)
     else:
-        name, data = FunctionLoss.name, _loss_table(instance, loss, [sorted(members)])
+        name, data = FunctionLoss.name, loss_table(instance, loss, [sorted(members)])
     return head | {"losses": [name]} | data | _proof(steps)
 
 
@@ -289,7 +289,7 @@ def _sites(sites: Sites, as_points: bool) -> list[Any]:
     return listed
 
 
-def _loss_table(instance: Instance, loss: Loss, needed: Iterable[Sequence[int]]) -> Certificate:
+def loss_table(instance: Instance, loss: Loss, needed: Iterable[Sequence[int]]) -> Certificate:
     if instance.weighting is not None:
         raise InputError(
             f"the checker does not know the loss {loss}, and a table of its values cannot hold "

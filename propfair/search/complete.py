@@ -18,7 +18,7 @@ from propfair.search.finds import Find, finish
 from propfair.search.goal import Goal
 from propfair.search.levels import AnyOrder, Blocking, Formula, Levels, Orbits
 from propfair.search.polish import polish
-from propfair.search.score import Tables, weakest
+from propfair.search.score import Tables, tabulate, weakest
 from propfair.search.scorer import Scorer
 from propfair.search.symmetry import rotations
 
@@ -74,7 +74,7 @@ def solve(
 
     agents = goal.n - family.far
     draft = Draft((1,) * agents, np.zeros((agents, agents)), False, family.far)
-    tables, orbits = Scorer(goal, draft).tables, Orbits(agents, family.cycles)
+    tables, orbits = tabulate(goal, draft.counts, draft.far), Orbits(agents, family.cycles)
     _put_even_first(tables, random)
     required: list[list[int]] = []
     with Cadical195() as solver, ThreadPoolExecutor(1) as aside:

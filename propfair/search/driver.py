@@ -9,44 +9,41 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from propfair import interrupts
-from propfair.algorithms.optimise.tally import Tally, tally_of
-from propfair.algorithms.registry import find_algorithm
-from propfair.audit.label_axiom import find_axiom
+from propfair.audit.any_axiom import AnyAxiom
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError, checked_choice
-from propfair.instances.counts import check_whole, checked_count, checked_seed
-from propfair.instances.instance import Instance
-from propfair.instances.quota import QuotaRule, checked_rule
+from propfair.instances.quota import QuotaRule
 from propfair.interrupts import at_once, stoppable
-from propfair.models.loss import find_losses
+from propfair.models.loss import Loss
 from propfair.search.complete import Family, statements
-from propfair.search.distance_annealing import MAX_WORKLOAD
-from propfair.search.goal import DIMENSIONS, MISREPORT, Goal
+from propfair.search.goal import Goal
 from propfair.search.plans import CompletePlan, Knowledge, annealing_plan, perform
 from propfair.search.proofs import proof_folder, save_proofs
+from propfair.search.request import checked_goal
 from propfair.search.result import Counterexample
 from propfair.search.scorer import workload
-from propfair.search.start import saved_value, starting_draft
+from propfair.search.start import Start, saved_value, starting_draft
+from propfair.search.theorems import impossibility
 from propfair.workers import run_tasks
 
-MAX_AGENTS = 200
 _SEARCH_SHARE = 0.8  # of the time, where a search that may never end is followed by proofs
 
 
 @stoppable
 def find_counterexample(
-    algorithm: str | Callable[[Instance, int], Any] | None = None,
+    algorithm: str | Callable[..., Any] | None = None,
     *,
-    axiom: str = "core",
-    loss: str = "max",
+    axiom: str | AnyAxiom = "core",
+    loss: str | Loss | None = None,
     n: int = 9,
     k: int = 3,
     quota: QuotaRule = "hare",
+    candidates: int | None = None,
     space: str = "metric",
     exceeds: float | None = None,
     seed: int = 0,
@@ -54,7 +51,7 @@ def find_counterexample(
     workers: int | None = None,
     scheduler: str | None = None,
     method: str = "auto",
-    start: Instance | str | os.PathLike[str] | None = None,
+    start: Start | None = None,
     far: bool | None = None,
     levels: int | str | None = None,
     cycles: Sequence[int] | None = None,
@@ -64,24 +61,33 @@ def find_counterexample(
     """Search for an instance of at most n agents on which fairness fails as badly as possible.
 
     The search stops at the first value above `exceeds`, at the time limit, on Ctrl-C, or when
-    nothing is left to try. Every find is in whole numbers, and has passed `propfair verify`.
+    nothing is left to try. Every find is in whole numbers, and has passed `propfair verify`, or
+    exact audits where the checker does not know the axiom.
 
     Parameters
     ----------
     algorithm : str or callable, optional
         Seek the worst case of this: a name such as "greedy-capture", "module:function", or a
-        function from an instance and k to labels. Without one, seek an instance on which every
-        clustering has a high ratio.
-    axiom : {"core", "fjr", "misreport"}, default "core"
-        "misreport" looks for a profitable lie under SEAR.
-    loss : {"max", "average", "both"}, default "max"
-        "both" takes the larger of the two ratios.
+        function from an instance and k to labels. Where centers are needed it returns those, and
+        gets `candidates=` if it has that parameter. Without one, seek an instance on which every
+        outcome has a high ratio.
+    axiom : str or Axiom, default "core"
+        Any axiom about labels or about centers. "misreport" looks for a profitable lie under SEAR.
+    loss : str or Loss, default "max"
+        Any loss of `audit_core`, or "both" for the larger of the ratios under average and max loss.
+        An axiom about centers takes none.
     n, k : int, default 9 and 3
         The most agents, and the number of clusters.
     quota : {"hare", "droop"} or number, default "hare"
-        Which groups may deviate, as for `audit_core`. An algorithm is not told of it.
-    space : {"metric", "line", "plane"}, default "metric"
-        Where the agents are. An algorithm that needs points needs one of the last two.
+        Which groups may deviate, as for `audit_core`. A built-in algorithm runs at this quota, or
+        at Hare's if it cannot serve it.
+    candidates : int, optional
+        The most further sites at which centers may stand, for an axiom about centers or the
+        semi-centroid loss. By default centers stand at the agents.
+    space : {"metric", "line", "plane", "symmetric", "directed", "dual"}, default "metric"
+        Where the agents and candidates are. "symmetric" drops the triangle inequality, and
+        "directed" symmetry too. Under "dual" the semi-centroid loss takes its two distances from
+        unrelated metrics. An algorithm that needs points needs "line" or "plane".
     exceeds : float, optional
         Stop at the first find above this.
     seed : int, default 0
@@ -93,8 +99,8 @@ def find_counterexample(
     method : {"auto", "anneal", "complete"}, default "auto"
         The complete search is by SAT, for the max-loss core of general metrics, and proves what it
         rules out. "auto" takes it wherever it applies, unless the quota is below Hare's.
-    start : Instance or path-like, optional
-        An instance to anneal from.
+    start : Instance, Counterexample, dict or path-like, optional
+        An instance, an earlier find or a certificate to anneal from. It is resized to n agents.
     far : bool, optional
         Whether one agent is placed far from all others. By default both are tried.
     levels : int or "any", optional
@@ -122,10 +128,16 @@ def find_counterexample(
     'With k = 2 the max-loss core is never empty ...'
     """
     effort = Effort.start(time_limit=time_limit, workers=workers)
-    asked = Goal(
-        *_built_in_names(axiom, loss), n, k, space, algorithm, far=far, rule=checked_rule(quota)
+    setting: dict[str, Any] = {
+        "n": n,
+        "k": k,
+        "quota": quota,
+        "candidates": candidates,
+        "space": space,
+    }
+    goal = checked_goal(
+        algorithm, axiom=axiom, loss=loss, **setting, exceeds=exceeds, far=far, seed=seed
     )
-    goal = _checked(asked, exceeds, seed)
     complete = _is_complete(goal, method, start, levels, cycles)
     if out is not None and not Path(out).resolve().parent.is_dir():
         raise InputError(f"cannot write {out}: its folder does not exist")
@@ -133,12 +145,12 @@ def find_counterexample(
     if folder and folder.exists() and not folder.is_dir():
         raise InputError(f"cannot write proofs into {folder}: it is not a folder")
     asked_for_sat = method == "complete" or levels is not None or cycles is not None
-    if (reason := goal.impossibility()) and (goal.quota > goal.n or not asked_for_sat):
+    if (reason := impossibility(goal)) and (goal.quota > goal.n or not asked_for_sat):
         return Counterexample(goal, None, [reason])
 
     known = Knowledge(enough=min(goal.exceeds, sys.float_info.max))
     plan = CompletePlan(goal, known, levels, cycles) if complete else None
-    draft = None if start is None else starting_draft(start)
+    draft = None if start is None else starting_draft(goal, start)
     works = enumerate(plan.tasks(seed)) if plan else annealing_plan(goal, known, seed, draft)
     share = _SEARCH_SHARE if folder and plan and not plan.is_one_question else 1
     deadline, on_file = time.time() + share * effort.seconds_left, saved_value(goal, out)
@@ -172,37 +184,6 @@ def find_counterexample(
     wanted = [known.exhausted[family] for families in lines.values() for family in families]
     saved = save_proofs(goal, wanted, folder, effort)
     return replace(so_far(), proofs={line: [*map(saved.get, lines[line])] for line in lines})
-
-
-def _built_in_names(axiom: str, loss: str) -> tuple[str, tuple[str, ...]]:
-    losses, found = find_losses(loss), None if axiom == MISREPORT else find_axiom(axiom)
-    known = found is None or (found.is_built_in and found.stakes_are_losses)
-    if not (known and all(tally_of(one) in (Tally.AVERAGE, Tally.MAX) for one in losses)):
-        raise InputError(
-            "the search's compiled score knows only the built-in axioms, and average and max loss"
-        )
-    return found.name if found else MISREPORT, tuple(one.name for one in losses)
-
-
-def _checked(goal: Goal, exceeds: Any, seed: int) -> Goal:
-    """The goal as it was asked for, now with plain numbers and an algorithm that can be called."""
-    n, algorithm, run = goal.n, goal.algorithm, None
-    checked_choice("space", goal.space, list(DIMENSIONS))
-    check_whole("n", n, 2, 64 if goal.is_misreport else MAX_AGENTS)
-    checked_seed(seed)
-    if exceeds is not None and not (isinstance(exceeds, Real) and 1 <= float(exceeds) < math.inf):
-        raise InputError(f"exceeds must be a finite number from 1 up, not {exceeds!r}")
-    if goal.is_misreport and algorithm not in (None, "sear"):
-        raise InputError("a misreport can be sought only under sear")
-    if goal.is_misreport and goal.rule != "hare":
-        raise InputError("a misreport can be sought only under Hare's quota")
-    if algorithm is not None and not goal.is_misreport:
-        run = find_algorithm(algorithm, seed=seed, loss=goal.losses[0], axiom=goal.axiom, workers=1)
-    limit = math.inf if exceeds is None else float(exceeds)
-    goal = replace(goal, n=int(n), k=checked_count(goal.k, n), algorithm=run, exceeds=limit)
-    if goal.impossibility() is None and workload(goal, [n // 2, (n - 1) // 2, 1]) > MAX_WORKLOAD:
-        raise InputError(f"n = {n} with k = {goal.k} has too many clusterings to enumerate")
-    return goal
 
 
 def _is_complete(

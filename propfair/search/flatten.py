@@ -13,8 +13,9 @@ from numpy.random import Generator
 from propfair.effort import Effort
 from propfair.instances.arithmetic import Floats
 from propfair.search.draft import Draft
-from propfair.search.goal import DIMENSIONS, Goal
+from propfair.search.goal import Goal
 from propfair.search.moves import Weather
+from propfair.search.spaces import DIMENSIONS
 from propfair.search.walker import Walker
 
 _STAGES, _STEPS = 60, 2500
@@ -25,7 +26,7 @@ def flattened(goal: Goal, draft: Draft, random: Generator, effort: Effort) -> Dr
     walker, kept = Walker(goal, draft, random), DIMENSIONS[goal.space]
     heat, least = random.uniform(0.002, 0.02), 1 + (min(walker.scores[0], 1.1) - 1) / 10
     for pressure in np.geomspace(random.uniform(0.1, 2), 60, _STAGES) * (heat / 0.01):
-        walker.geometry, walker.scores[0], taken = _widest_first(walker.geometry), 0, 0
+        walker.geometry[:], walker.scores[0], taken = _widest_first(walker.geometry), 0, 0
         weather = Weather(heat, float(pressure), kept, float(least))
         while taken < _STEPS and effort.seconds_left:
             taken += walker.advance(weather, _STEPS - taken)

@@ -7,7 +7,9 @@ import numpy as np
 
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
+from propfair.search.pf_score import Choices, pf_value
 from propfair.search.score import Tables, value
+from propfair.search.spaces import Layout, close, is_free
 from propfair.search.symmetry import Symmetry
 
 CLOSEST = 1e-3  # distances stay above this share of the largest; agents who meet share a count
@@ -19,6 +21,14 @@ class Weather(NamedTuple):
     pressure: float = 0.0  # a score is the value times exp(-pressure * thickness)
     kept: int = 2  # thickness is the share of the points' spread beyond this many axes
     least: float = 0.0  # no move may take the value under this
+
+
+class Walk(NamedTuple):
+    geometry: Floats
+    best: Floats
+    scores: Floats  # those of `geometry` and of `best`
+    symmetry: Symmetry
+    layout: Layout
 
 
 @lean_step
@@ -40,37 +50,41 @@ def _assign(target: Floats, source: Floats, factor: float) -> None:
 
 
 @lean_step
-def _move_lengths(lengths: Floats, reach: float) -> None:
-    """Stretch one length, pull a location away from all others, or slide it toward another."""
+def _move_lengths(lengths: Floats, layout: Layout, reach: float) -> None:
+    """Stretch one length, pull a row away from all others, or slide it toward another."""
     size, kind = len(lengths), np.random.random()
     one = _pick(size)
     other = (one + 1 + _pick(size - 1)) % size
+    while kind < 0.7 and not is_free(layout, one, other):
+        other = (one + 1 + _pick(size - 1)) % size
     change = _stride(reach)
     if kind < 0.7:
-        lengths[one, other] = lengths[other, one] = lengths[one, other] * math.exp(change)
+        lengths[one, other] *= math.exp(change)
+        if not layout.directed or max(one, other) >= layout.places:
+            lengths[other, one] = lengths[one, other]
         return
     gap, share = lengths[one, other], min(abs(change), 0.99)
+    pull, slide = (change * gap, 0.0) if kind < 0.85 else (0.0, share)
     for third in range(size):
         if third != one:
-            length = lengths[one, third]
-            length += change * gap if kind < 0.85 else share * (lengths[other, third] - length)
-            lengths[one, third] = lengths[third, one] = max(length, CLOSEST)
+            there, back = lengths[one, third], lengths[third, one]
+            there += pull + slide * (lengths[other, third] - there)
+            back += pull + slide * (lengths[third, other] - back)
+            lengths[one, third] = max(there, CLOSEST)
+            lengths[third, one] = max(back if layout.directed else there, CLOSEST)
 
 
 @lean_step
-def _close(lengths: Floats, distances: Floats) -> float:
-    """Shortest paths make a metric. A length keeps a little slack, so triangles can stay tight."""
-    size, largest = len(lengths), 0.0
-    _assign(distances, lengths, 1.0)
-    for via in range(size):
-        for one in range(size):
-            leg = distances[one, via]
-            for other in range(size):
-                distances[one, other] = min(distances[one, other], leg + distances[via, other])
-    for one in range(size):
-        for other in range(size):
-            lengths[one, other] = min(lengths[one, other], 1.1 * distances[one, other])
-            largest = max(largest, distances[one, other])
+def _close(lengths: Floats, layout: Layout, distances: Floats) -> float:
+    """A free length keeps a little slack over its distance, so triangles can stay tight."""
+    largest = 0.0
+    close(lengths, layout, distances)
+    for one in range(len(lengths)):
+        for other in range(len(lengths)):
+            distance = distances[one, other]
+            slack = min(lengths[one, other], 1.1 * distance)
+            lengths[one, other] = slack if is_free(layout, one, other) else distance
+            largest = max(largest, distance)
     return largest
 
 
@@ -133,60 +147,74 @@ def _symmetrise(geometry: Floats, symmetry: Symmetry, scratch: Floats) -> None:
 
 
 @kernel
-def propose(
-    geometry: Floats, symmetry: Symmetry, heat: float, moved: Floats, distances: Floats, seed: int
-) -> None:
-    """Fill `moved` with a neighbour of diameter 1, and `distances` with its metric.
+def propose(walk: Walk, heat: float, moved: Floats, distances: Floats, seed: int) -> None:
+    """Fill `moved` with a neighbour of diameter 1, and `distances` with its distances.
 
     A negative seed goes on with the random numbers of the last call.
     """
     if seed >= 0:
         np.random.seed(seed)
+    symmetry, layout = walk.symmetry, walk.layout
     is_points, order = symmetry.spins.shape[1] > 0, len(symmetry.turns)
-    _assign(moved, geometry, 1.0)
+    _assign(moved, walk.geometry, 1.0)
     if is_points:
         _move_point(moved, min(0.5, 10 * heat) * order)
     else:
-        _move_lengths(moved, min(0.5, 10 * heat) * order)
+        _move_lengths(moved, layout, min(0.5, 10 * heat) * order)
     if order > 1:
         _symmetrise(moved, symmetry, distances)
-    largest = max(_gaps(moved, distances) if is_points else _close(moved, distances), 1e-9)
+    largest = max(_gaps(moved, distances) if is_points else _close(moved, layout, distances), 1e-9)
     _assign(moved, moved, 1 / largest)
     _assign(distances, distances, 1 / largest)
 
 
-@kernel
-def anneal(
-    tables: Tables,
-    geometry: Floats,
-    symmetry: Symmetry,
-    best: Floats,
-    scores: Floats,
-    weather: Weather,
-    steps: int,
-    seed: int,
-) -> int:
-    """Walk at one temperature, and return the steps taken: fewer if they were slow.
-
-    `scores` holds the values of `geometry` and of `best`.
-    The bar for a move is drawn first, so that most are rejected by their first clustering.
+@lean_step
+def _bar(walk: Walk, weather: Weather, moved: Floats) -> tuple[float, float]:
+    """The value that a move must reach, and by what it is then divided. The bar is drawn first,
+    so that most moves are rejected by their first outcome.
     """
-    size = len(geometry)
-    moved, distances = np.empty(geometry.shape), np.empty((size, size))
+    penalty = 1.0
+    if weather.pressure:
+        penalty = math.exp(weather.pressure * _thickness(moved, weather.kept))
+    return max(
+        walk.scores[0] * np.random.random() ** weather.heat * penalty, weather.least
+    ), penalty
+
+
+@lean_step
+def _accept(walk: Walk, moved: Floats, distances: Floats, score: float) -> None:
+    walk.scores[0] = score
+    _assign(walk.geometry, moved, 1.0)
+    if score > walk.scores[1]:
+        walk.scores[1] = score
+        _assign(walk.best, moved if walk.symmetry.spins.shape[1] else distances, 1.0)
+
+
+@kernel
+def anneal(tables: Tables, walk: Walk, weather: Weather, steps: int, seed: int) -> int:
+    """Walk at one temperature, and return the steps taken: fewer if they were slow."""
+    moved, distances = np.empty(walk.best.shape), np.empty((len(walk.best), len(walk.best)))
     taken = work = 0
     while taken < steps and work < _SLICE:
-        propose(geometry, symmetry, weather.heat, moved, distances, seed)
-        penalty = 1.0
-        if weather.pressure:
-            penalty = math.exp(weather.pressure * _thickness(moved, weather.kept))
-        floor = max(scores[0] * np.random.random() ** weather.heat * penalty, weather.least)
+        propose(walk, weather.heat, moved, distances, seed)
+        floor, penalty = _bar(walk, weather, moved)
         score, spent = value(tables, distances, floor)
         taken, work, seed = taken + 1, work + spent + 50, -1
         if score >= floor:
-            score /= penalty
-            scores[0] = score
-            _assign(geometry, moved, 1.0)
-            if score > scores[1]:
-                scores[1] = score
-                _assign(best, moved if symmetry.spins.shape[1] else distances, 1.0)
+            _accept(walk, moved, distances, score / penalty)
+    return taken
+
+
+@kernel
+def anneal_pf(choices: Choices, walk: Walk, weather: Weather, steps: int, seed: int) -> int:
+    """The same for PF. A kernel that took its score as an argument could not be cached."""
+    moved, distances = np.empty(walk.best.shape), np.empty((len(walk.best), len(walk.best)))
+    taken = work = 0
+    while taken < steps and work < _SLICE:
+        propose(walk, weather.heat, moved, distances, seed)
+        floor, penalty = _bar(walk, weather, moved)
+        score, spent = pf_value(choices, distances, floor)
+        taken, work, seed = taken + 1, work + spent + len(moved) ** 2, -1
+        if score >= floor:
+            _accept(walk, moved, distances, score / penalty)
     return taken

@@ -3,18 +3,25 @@
 import os
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 from propfair.audit.certificates import write_certificate
 from propfair.errors import InputError
+from propfair.instances.arithmetic import Numbers
 from propfair.instances.instance import Instance
-from propfair.reading.files.saved import Certificate
+from propfair.reading.files.saved import Certificate, saved_of
 from propfair.search.finds import Find
 from propfair.search.goal import Goal
+
+_NO_CERTIFICATE = (
+    "It has no certificate, since the checker does not know this axiom or loss. Exact audits "
+    "gave the value."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Counterexample:
-    """The best find of a search, as `verify` confirmed it, and what the search has ruled out.
+    """The best find of a search, as it was confirmed, and what the search has ruled out.
 
     Attributes
     ----------
@@ -26,8 +33,10 @@ class Counterexample:
         The same, if it is finite and known to be rational.
     instance, k, labels
         The find, or None. `labels` are the algorithm's.
+    candidates, centers : ndarray or None
+        The further sites, and the algorithm's centers, as an audit takes them.
     certificate : dict or None
-        What `save` writes.
+        What `save` writes. None also where the checker does not know the axiom.
     ruled_out : list of str
         Sentences that the search has proven.
     proofs : dict
@@ -65,13 +74,13 @@ class Counterexample:
 
     @property
     def certificate(self) -> Certificate | None:
-        """What `save` writes, or None without a find."""
+        """What `save` writes, or None without a find that the checker can confirm."""
         return self.best.certificate if self.best else None
 
     @property
     def fraction(self) -> Fraction | None:
         """The value as a fraction, if it is finite and known to be rational."""
-        written = self.best.certificate["value"] if self.best else "1"
+        written = self.best.fields["value"] if self.best else "1"
         return Fraction(written) if isinstance(written, str) and written[0].isdigit() else None
 
     @property
@@ -90,40 +99,45 @@ class Counterexample:
     @property
     def labels(self) -> list[int] | None:
         """What the algorithm gave, in a search for its worst case."""
-        return self.best.certificate.get("labels") if self.best else None
+        return self.best.fields.get("labels") if self.best else None
+
+    @property
+    def candidates(self) -> Numbers | None:
+        """The further sites: coordinates, or distances with a row for each agent."""
+        return self.best.draft.candidates(exact=True) if self.best else None
+
+    @property
+    def centers(self) -> Numbers | None:
+        """What the algorithm gave, in the same form, if the axiom or the loss has centers."""
+        return saved_of(self.best.fields, "the find").sites("centers") if self.best else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a certificate for `propfair verify`."""
+        """Write the certificate for `propfair verify` or, if there is none, the instance."""
         if self.best is None:
             raise InputError("the search found nothing to save")
-        write_certificate(path, self.best.certificate)
+        write_certificate(path, self.best.file)
 
     @property
     def headline(self) -> str:
         """The outcome in one sentence."""
         if self.best is None:
             return f"Found no value above 1{' before the interruption' * self.interrupted}."
-        goal, certificate = self.goal, self.best.certificate
-        noun = "value" if goal.algorithm is None else "ratio of the algorithm"
-        subject = f"{goal.axiom} {noun} under {' and '.join(goal.losses)} loss"
+        goal, fields = self.goal, self.best.fields
         if goal.is_misreport:
-            subject = f"gain of agent {certificate['agent']} from reporting the last location"
-        written, counts = certificate["value"], certificate["counts"]
+            subject = f"gain of agent {fields['agent']} from reporting the last location"
+        else:
+            subject = goal.quantity
+        written, agents = fields["value"], sum(fields["counts"])
         figure = f"{written} ≈ {self.value:.6f}" if "/" in str(written) else written
-        return f"Found: the {subject} is {figure}, with n = {sum(counts)} and {goal.setting}."
+        space = f", in a {fields['space']} space" if "space" in fields else ""
+        return f"Found: the {subject} is {figure}, with n = {agents} and {goal.setting}{space}."
 
     def __str__(self) -> str:
         lines = [self.headline]
         if self.best is not None:
-            certificate = self.best.certificate
-            name = "points" if "points" in certificate else "distances"
-            width = max(len(str(entry)) for row in certificate[name] for entry in row)
-            lines += [f"agents  {name}"] + [
-                f"{count:>6}  " + " ".join(f"{entry:>{width}}" for entry in row)
-                for count, row in zip(certificate["counts"], certificate[name], strict=True)
-            ]
-            if self.labels is not None:
-                lines += [f"labels  {' '.join(map(str, self.labels))}"]
+            lines += _shown(self.best.fields)
+            if self.certificate is None:
+                lines += [_NO_CERTIFICATE]
             if not self.found:
                 lines += [f"That is not above {self.goal.exceeds:g}."]
         proven = []
@@ -142,3 +156,26 @@ class Counterexample:
 
     def __repr__(self) -> str:
         return f"<Counterexample: {self.headline}>"
+
+
+def _shown(fields: Certificate) -> list[str]:
+    """A line for each location and each further candidate, and then the algorithm's outcome."""
+    name = "points" if "points" in fields else "distances"
+    sites = [site for site in fields.get("candidates", []) if isinstance(site, list)]
+    heads = [*fields["counts"], *(f"site {index}" for index in range(len(sites)))]
+    width = max(len(str(entry)) for row in fields[name] + sites for entry in row)
+    lines = [f"agents  {name}"] + [
+        f"{head:>6}  " + " ".join(f"{entry:>{width}}" for entry in row)
+        for head, row in zip(heads, fields[name] + sites, strict=True)
+    ]
+
+    def center(site: Any) -> str:
+        if site in sites:
+            return f"site {sites.index(site)}"
+        return f"({', '.join(map(str, site))})" if isinstance(site, list) else f"agent {site}"
+
+    if "labels" in fields:
+        lines += [f"labels  {' '.join(map(str, fields['labels']))}"]
+    if "centers" in fields:
+        lines += [f"centers {', '.join(map(center, fields['centers']))}"]
+    return lines

@@ -1,8 +1,7 @@
 """The value of a small instance, by compiled enumeration over counts of agents.
 
-A *part* takes some of the agents at each location. Parts are numbered in mixed radix, so that
-adding parts adds their numbers. A clustering is a row of part numbers. A *deviation* is a part
-of at least the quota together with the loss by which it judges.
+A clustering is a row of part numbers, which loss_table.py explains. A *deviation* is a part of at
+least the quota together with the loss by which it judges.
 
 A far agent has no location here. Its cluster is the first in each row, and the others in that
 cluster have a boundless loss, so only clusterings that give it under a quota of them are listed.
@@ -12,16 +11,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from propfair.algorithms.optimise.clusterings import list_clusterings
 from propfair.compiled import kernel, lean_step
 from propfair.instances.arithmetic import Floats
 from propfair.search.goal import Goal
+from propfair.search.loss_table import BOUNDLESS, Formula, Integers, Recipe, measure, recipe_of
 
-Integers = NDArray[np.int64]
-
-BOUNDLESS = 1e100
+_QUOTA_SUFFICES = (Formula.MAX, Formula.SUM, Formula.BLEND)  # no loss falls as a group grows
 _TIE = 1 + 1e-12
 _TINY = 1e-200  # added to a divisor, so that 0/0 is no gain and x/0 is a boundless one
 
@@ -30,41 +27,41 @@ class Tables(NamedTuple):
     """What is enumerated for given counts. Scoring reorders the rows, the decisive ones first."""
 
     parts: Integers  # [part, location]
-    strides: Integers  # the number of the part that is one agent at each location
-    averaged: NDArray[np.bool_]  # [loss]: average, or max
     weights: Floats  # [loss, part]: turns a total into a loss
-    totals: Floats  # [loss, part, location]: the sum or the largest of the distances
+    totals: Floats  # [loss, part, location]: the loss, or for an average the sum
     deviations: Integers  # [deviation, (loss, part)]
     clusterings: Integers  # [clustering, (cluster..., its last best loss, its last best part)]
     ranked: Floats  # [loss, location, j]: the j-th highest current loss there, from 1
     far: bool
     shared: bool
+    recipe: Recipe
 
 
-def tabulate(goal: Goal, counts: Sequence[int], far: bool, given: Integers | None = None) -> Tables:
-    """List the deviations, and every clustering unless some are given."""
-    quota = goal.quota_for(sum(counts) + far)
+def tabulate(
+    goal: Goal,
+    counts: Sequence[int],
+    far: bool,
+    given: Integers | None = None,
+    candidates: Sequence[int] = (),
+) -> Tables:
+    """List the deviations, and every clustering unless some are given.
+
+    `candidates` are rows of the distances. Given clusterings have k further centers of their own.
+    """
+    quota, choices = goal.quota_for(sum(counts) + far), max(1, len(candidates))
     radix = np.array(counts) + 1
     strides = np.cumprod([1, *radix])
     parts = np.arange(strides[-1])[:, None] // strides[:-1] % radix
+    centers = [*candidates, *[0] * (goal.k if candidates and given is not None else 0)]
+    parts = np.tile(parts, (max(1, len(centers)), 1))
     sizes = parts.sum(axis=1)
-    averaged = np.array(goal.averaged)
-    by_size = np.argsort(sizes, kind="stable")
-    by_size = by_size[sizes[by_size] >= quota]
-    groups = [by_size if average else by_size[sizes[by_size] == quota] for average in averaged]
-    deviations = np.concatenate(
-        [np.column_stack([np.full(len(some), loss), some]) for loss, some in enumerate(groups)]
-    )
+    deviations = _deviations(goal, sizes[: choices * strides[-1]], quota)
     if (clusterings := given) is None:
-        clusterings = list_clusterings(counts[::-1], goal.k, first_below=quota * far)
-        assert clusterings is not None
-        clusterings = clusterings[
-            np.lexsort((*-clusterings.T[:0:-1], clusterings[:, 0] * (2 * far - 1)))
-        ]
+        clusterings = _clusterings(counts, goal.k, quota * far)
+        clusterings = _with_centers(clusterings, choices, strides[-1], far)
+    averaged = np.array(goal.formulas) == Formula.AVERAGE
     return Tables(
         parts,
-        strides,
-        averaged,
         np.where(averaged[:, None], 1 / np.maximum(sizes, 1), 1.0),
         np.zeros((len(averaged), *parts.shape)),
         deviations,
@@ -72,23 +69,37 @@ def tabulate(goal: Goal, counts: Sequence[int], far: bool, given: Integers | Non
         np.zeros((len(averaged), len(counts), max(counts) + 1)),
         far,
         goal.shared,
+        recipe_of(goal.measures, strides, sizes, centers),
     )
 
 
-@lean_step
-def _measure(tables: Tables, distances: Floats) -> None:
-    """Each part's totals follow from those of the part with one agent fewer."""
-    totals, strides = tables.totals, tables.strides
-    for loss in range(len(totals)):
-        averaged = tables.averaged[loss]
-        for added in range(len(distances)):
-            stride = strides[added]
-            for part in range(stride, strides[added + 1]):
-                for place in range(len(distances)):
-                    before, distance = totals[loss, part - stride, place], distances[added, place]
-                    totals[loss, part, place] = (
-                        before + distance if averaged else max(before, distance)
-                    )
+def _deviations(goal: Goal, sizes: Integers, quota: int) -> Integers:
+    by_size = np.argsort(sizes, kind="stable")
+    entitled, least = by_size[sizes[by_size] >= quota], by_size[sizes[by_size] == quota]
+    groups = [
+        least if goal.compares_losses and formula in _QUOTA_SUFFICES else entitled
+        for formula in goal.formulas
+    ]
+    return np.concatenate(
+        [np.column_stack([np.full(len(some), loss), some]) for loss, some in enumerate(groups)]
+    )
+
+
+def _clusterings(counts: Sequence[int], k: int, first_below: int) -> Integers:
+    rows = list_clusterings(counts[::-1], k, first_below=first_below)
+    assert rows is not None
+    return rows[np.lexsort((*-rows.T[:0:-1], rows[:, 0] * (1 if first_below else -1)))]
+
+
+def _with_centers(rows: Integers, choices: int, parts: int, far: bool) -> Integers:
+    """Each clustering with every choice of centers. An empty or a far cluster needs no choice."""
+    for cluster in range(far, rows.shape[1] if choices > 1 else 0):
+        copies = np.where(rows[:, cluster] > 0, choices, 1)
+        rows = rows.repeat(copies, axis=0)
+        rows[:, cluster] += parts * (
+            np.arange(len(rows)) - (copies.cumsum() - copies).repeat(copies)
+        )
+    return rows
 
 
 @lean_step
@@ -186,7 +197,7 @@ def value(tables: Tables, distances: Floats, floor: float) -> tuple[float, int]:
     That clustering becomes the first row. An FJR ratio under 1 is kept as it is, since it shows
     the annealer the way. A core ratio is hardly ever under 1, so the first tie ends the work.
     """
-    _measure(tables, distances)
+    measure(tables.totals, tables.parts, tables.recipe, distances)
     least, work = BOUNDLESS, len(tables.parts)
     for row in range(len(tables.clusterings)):
         ratio, tried = _ratio(tables, row, least)
@@ -208,7 +219,7 @@ def weakest(tables: Tables, distances: Floats, enough: float, most: int) -> Inte
 
 @kernel
 def _find_weakest(tables: Tables, distances: Floats, enough: float, rows: Integers) -> int:
-    _measure(tables, distances)
+    measure(tables.totals, tables.parts, tables.recipe, distances)
     found = 0
     for row in range(len(tables.clusterings)):
         if found == len(rows):

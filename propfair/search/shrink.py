@@ -10,12 +10,14 @@ from propfair.effort import Effort
 from propfair.search.draft import Draft
 from propfair.search.goal import Goal
 from propfair.search.polish import polish
-from propfair.search.scorer import Scorer
+from propfair.search.scorer import DIAMETER, Scorer
+from propfair.search.spaces import closed
 
 PRICE = 1e-4  # the share of its score that a find may give up to become smaller
 
 _GRACE = 0.5  # seconds past the time limit in which to look for small numbers
 _SCALES = [*range(1, 1000), *np.geomspace(1000, 1e7, 1500).round().tolist()]
+_FEW_SCALES = sorted({*np.geomspace(1, 1e6, 97).round().tolist()})  # where a score is slow
 
 
 def shrink(goal: Goal, score: float, draft: Draft, effort: Effort) -> tuple[float, Draft]:
@@ -26,13 +28,13 @@ def shrink(goal: Goal, score: float, draft: Draft, effort: Effort) -> tuple[floa
     while (smaller := _smaller(goal, draft, floor, effort)) is not None:
         draft = smaller
     scorer, deadline = Scorer(goal, draft), max(effort.deadline, clock.now()) + _GRACE
-    for scale in _SCALES:
+    for scale in _SCALES if goal.is_compiled or goal.is_misreport else _FEW_SCALES:
         if clock.now() > deadline:
             break
-        rounded = _rounded(draft, scale)
+        rounded = _rounded(goal, draft, scale)
         if (kept := scorer(rounded, floor, exact=True)) >= floor:
             return kept, rounded
-    rounded = _rounded(draft, 1e6)
+    rounded = _rounded(goal, draft, 1e6 if goal.ignores_units else DIAMETER)
     return scorer(rounded, exact=True), rounded
 
 
@@ -52,7 +54,7 @@ def _smaller(goal: Goal, draft: Draft, floor: float, effort: Effort) -> Draft | 
 
 
 def _reductions(goal: Goal, draft: Draft) -> Iterator[Draft]:
-    """Leave an agent out, or move all of a location's agents to the nearest other location."""
+    """Leave out an agent or a candidate, or move a location's agents to the nearest other."""
     places = range(len(draft.counts))
     has_deviation = sum(draft.counts) - 1 >= goal.quota_for(draft.n - 1)  # with one agent fewer
     if draft.n > goal.k + 1 + goal.is_misreport and has_deviation:
@@ -60,10 +62,11 @@ def _reductions(goal: Goal, draft: Draft) -> Iterator[Draft]:
             yield replace(draft, far=False)
         yield from (draft.recounted((place, -1)) for place in places)
     yield from map(draft.merged, draft.by_closeness()[:3])
+    for site in draft.sites if len(draft.sites) > goal.fewest_candidates else ():
+        yield draft.with_sites([row for row in draft.sites if row != site])
 
 
-def _rounded(draft: Draft, scale: float) -> Draft:
+def _rounded(goal: Goal, draft: Draft, scale: float) -> Draft:
+    """Rounding may break a triangle, which shortest paths mend."""
     geometry = draft.scaled(scale).geometry.round()
-    for via in range(0 if draft.is_points else len(geometry)):  # rounding may break a triangle
-        geometry = np.minimum(geometry, geometry[:, via, None] + geometry[via])
-    return draft.moved(geometry)
+    return draft.moved(geometry if draft.is_points else closed(geometry, goal.layout(draft)))

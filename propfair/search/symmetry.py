@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from propfair.instances.arithmetic import Floats
-from propfair.search.score import Integers
+from propfair.search.loss_table import Integers
 
 
 class Symmetry(NamedTuple):
@@ -64,3 +64,14 @@ def random_rings(agents: int, dimension: int, random: Generator) -> tuple[list[i
         cycles.append(length)
         counts += [min(left // length, int(random.geometric(crowding)))] * length
     return cycles, counts
+
+
+def site_rings(sites: int, order: int, dimension: int) -> list[int]:
+    """Cycle lengths for candidates: as long as they can be. Points have only two lengths."""
+    lengths = [
+        x for x in range(order, 0, -1) if order % x == 0 and (x in (1, order) or not dimension)
+    ]
+    cycles: list[int] = []
+    while left := sites - sum(cycles):
+        cycles.append(next(length for length in lengths if length <= left))
+    return cycles

@@ -15,8 +15,9 @@ from propfair.instances.counts import check_whole
 from propfair.instances.quota import checked_rule
 from propfair.models.loss import Loss, find_losses
 from propfair.registry import AXIOMS
-from propfair.search.driver import MAX_AGENTS, find_counterexample
+from propfair.search.driver import find_counterexample
 from propfair.search.goal import MISREPORT
+from propfair.search.request import MAX_AGENTS
 from propfair.search.result import Counterexample
 from propfair.studies.journal import algorithm_version, definition_version
 
@@ -94,7 +95,7 @@ class SweepPlan:
     def _losses(self) -> list[Loss]:
         if not isinstance(self._axiom, Axiom):
             return []
-        given = self.places.values() if self.over == "loss" else [self.options["loss"]]
+        given = self.places.values() if self.over == "loss" else [self.options["loss"] or "max"]
         return [loss for one in given for loss in find_losses(one, centers=True)]
 
 

@@ -112,7 +112,11 @@ def _float(text: str) -> float:
 
 def read_certificate(path: str | os.PathLike[str]) -> Saved:
     """The instance in a file, with a row for each count or weight. Its claim is not checked."""
-    fields = read_fields(path)
+    return saved_of(read_fields(path), path)
+
+
+def saved_of(fields: Certificate, path: object) -> Saved:
+    """The same from its fields. Errors name the `path`."""
     try:
         instance, quota = _weighted(_instance(fields), fields), _quota(fields)
     except InputError as error:
