@@ -28,14 +28,15 @@ class Script:
     def search(self, at, time_limit, start=None, **_):
         if not time_limit:
             return None
-        began = start and json.loads(start.read_text())["value"]
+        began = start and start["value"]
         self.calls.append((at, began, time_limit))
         self.now += time_limit
         if at == self.stop_at:
             self.stop_at = None
             signal.raise_signal(signal.SIGINT)
         value, agents = (self.warm if start else self.cold).get(at, (1, 0))
-        found = {"value": value, "fraction": None, "certificate": {"value": value}, "ruled_out": []}
+        found = {"value": value, "fraction": None, "ruled_out": []}
+        found["best"] = SimpleNamespace(file={"value": value})
         return SimpleNamespace(**found, instance=SimpleNamespace(population=agents))
 
     def starts(self):
@@ -137,6 +138,20 @@ def test_the_command_saves_a_certificate_for_each_size(tmp_path, capsys):
         audit = pf.audit_core(saved, pf.greedy_capture(saved, 2), k=2)
         assert audit.fraction == Fraction(fraction) and saved.n == agents <= n
     assert (folder / "sweep.png").stat().st_size > 0
+
+
+def test_the_command_sweeps_a_parameter_with_candidates_and_a_start(tmp_path):
+    options = "--with sear --exceeds 1.1 --workers 1 --time-limit 600 --out"
+    search, first = ["search", *options.split()], str(tmp_path / "first.json")
+    setting = "-n 5 -k 2 --candidates 3 --space symmetric --loss semi-centroid:0.5"
+    assert main([*search, first, *setting.split()]) == 0
+    again = ["--start", first, "--loss", "semi-centroid:0.25,0.75"]
+    assert main([*search, str(tmp_path), *again]) == 0
+    for name in ("semi-centroid:0.25", "semi-centroid:0.75"):
+        path = tmp_path / f"{name.replace(':', '-')}.json"
+        saved = json.loads(path.read_text())
+        assert (saved["losses"], saved["space"], saved["k"]) == ([name], "symmetric", 2)
+        assert main(["verify", str(path)]) == 0 and Fraction(saved["value"].replace("inf", "9")) > 1
 
 
 def test_infinite_values_are_drawn_on_the_top_edge():

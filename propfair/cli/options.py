@@ -45,6 +45,14 @@ Candidates = Annotated[
         "discrete.",
     ),
 ]
+CandidateCount = Annotated[
+    int | None,
+    Option(
+        "--candidates",
+        metavar="M",
+        help="How many further sites centers may stand at. By default they stand at the agents.",
+    ),
+]
 LossName = Annotated[str, Option(metavar="L", help=loss_help())]
 LossNames = Annotated[str, Option(metavar="L", help=loss_help("both"))]
 AxiomName = Annotated[str, Option(metavar="A", help=or_own(*LABEL_AXIOMS))]

@@ -11,6 +11,7 @@ from typer import Exit, Option
 
 from propfair.cli import sweeping
 from propfair.cli.options import (
+    CandidateCount,
     Json,
     QuotaName,
     Scheduler,
@@ -18,19 +19,28 @@ from propfair.cli.options import (
     TimeLimit,
     With,
     Workers,
+    loss_help,
+    or_own,
     quota_rule,
 )
 from propfair.cli.output import INTERRUPTED, check_outputs, notice, print_json
 from propfair.effort import Effort
 from propfair.errors import InputError
-from propfair.registry import LABEL_AXIOMS
+from propfair.registry import AXIOMS
 
 if TYPE_CHECKING:
     from propfair.search.result import Counterexample
 
 _HEARTBEAT = 10  # seconds
-_AXIOMS = f"{', '.join(LABEL_AXIOMS)}, or misreport for a lie under SEAR. core by default."
-_LOSSES = "average, max or both. max by default."
+_AXIOMS = f"{or_own(*AXIOMS)} misreport seeks a lie under SEAR. core by default."
+_LOSSES = (
+    f"{loss_help('both')} max by default. Several make a sweep: max,sum or semi-centroid:0.1..0.9."
+)
+_SPACES = (
+    "metric (default), line or plane; symmetric, with no triangle inequality; directed, with no "
+    "symmetry either; or dual, two unrelated metrics for the semi-centroid loss."
+)
+_METHODS = "auto, anneal, complete (SAT, for the max-loss core) or milp (for the value under pf)."
 _SIZES = "The most agents; 9 by default. Several make a sweep: 6..40, 6..40:2 or 6,12,20."
 _OUT = "The certificate to write. For a sweep, a folder for the results and for resuming."
 
@@ -44,18 +54,15 @@ def search(
     ] = None,
     quota: QuotaName = None,
     algorithm: With = None,
-    space: Annotated[
-        str | None, Option(metavar="metric|line|plane", help="Any metric by default.")
-    ] = None,
+    candidates: CandidateCount = None,
+    space: Annotated[str | None, Option(metavar="S", help=_SPACES)] = None,
     exceeds: Annotated[
         float | None, Option(metavar="VALUE", help="Stop at the first find above this.")
     ] = None,
     start: Annotated[
         Path | None, Option(metavar="FILE", help="Anneal from this file; it sets the defaults.")
     ] = None,
-    method: Annotated[
-        str, Option(metavar="auto|anneal|complete", help="complete: SAT, for the max-loss core.")
-    ] = "auto",
+    method: Annotated[str, Option(metavar="M", help=_METHODS)] = "auto",
     far: Annotated[
         bool | None, Option("--far/--no-far", help="Whether to assume a far agent. Default: both.")
     ] = None,
@@ -76,23 +83,26 @@ def search(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Search for an empty core, the worst case of an algorithm, or a profitable misreport."""
+    """Search for an instance with no fair outcome, an algorithm's worst case, or a misreport."""
     effort = Effort.start(time_limit=time_limit)
     try:
         lengths = None if cycles is None else [*map(int, cycles.replace("+", ",").split(","))]
     except ValueError:
         raise InputError(f"--cycles takes lengths such as 4,4, not {cycles!r}") from None
-    asked = {
+    asked: dict[str, Any] = {
         "axiom": axiom,
         "loss": sweeping.losses(loss),
         "n": sweeping.sizes(n),
         "k": k,
+        "candidates": candidates,
         "space": space,
         "quota": quota_rule(quota),
     }
     from propfair.search.start import saved_request
 
-    request = {} if start is None else saved_request(start)
+    several = {name: values for name, values in asked.items() if isinstance(values, list)}
+    first = asked | {name: values[0] for name, values in several.items()}
+    request = {} if start is None else saved_request(start, **first)
     request |= {name: value for name, value in asked.items() if value is not None}
     request |= {
         "algorithm": algorithm,
@@ -106,7 +116,7 @@ def search(
         "levels": int(levels) if levels and levels.isdecimal() else levels,
         "cycles": lengths,
     }
-    if any(isinstance(asked[name], list) for name in ("n", "loss")):
+    if several:
         return sweeping.run_sweep(request, effort, out, plot, as_json)
     if plot is not None:
         raise InputError("--plot draws a sweep: give several sizes, as in -n 6..20")

@@ -4,15 +4,13 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from propfair import clock, interrupts
-from propfair.audit.certificates import write_certificate
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError
 from propfair.interrupts import stoppable
+from propfair.reading.files.saved import Certificate
 from propfair.report.table_files import write_table
 from propfair.search.result import Counterexample
 from propfair.studies.sweep_folder import PICTURE, TABLE, SweepFolder
@@ -74,11 +72,10 @@ def sweep(
         folder.check_free([*plan.places])
         steps = [folder.steps.get(step.at, step) for step in steps]
     found = Sweep(steps, plan.over, plan.quantity, plan.setting)
-    with TemporaryDirectory() as scratch:
-        run = _Run(plan, found, Path(scratch, "start.json"), folder, progress)
-        with until_stopped():
-            run.go_round(effort)
-        run.keep()
+    run = _Run(plan, found, folder, progress)
+    with until_stopped():
+        run.go_round(effort)
+    run.keep()
     if folder is not None:
         write_table(folder.path / TABLE, run.found.columns)
         run.found.plot(folder.path / PICTURE)
@@ -89,7 +86,6 @@ def sweep(
 class _Run:
     plan: SweepPlan
     found: Sweep
-    scratch: Path
     folder: SweepFolder | None
     progress: Callable[[Sweep], object] | None
 
@@ -143,11 +139,8 @@ class _Run:
         self._change(index, ruled_out=[*dict.fromkeys(step.ruled_out + result.ruled_out)])
         learn(result)
 
-    def _start(self, find: Witnessed | None) -> Path | None:
-        if find is None or not self.plan.takes_start:
-            return None
-        write_certificate(self.scratch, find.certificate)
-        return self.scratch
+    def _start(self, find: Witnessed | None) -> Certificate | None:
+        return find.file if find and self.plan.takes_start else None
 
     def _carry_up(self) -> None:
         """A find counts at every size that has room for its agents."""

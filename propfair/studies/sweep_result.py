@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CAUTION = "Each value is a lower bound. A flat stretch may only mean that the search needs longer."
+_UNCERTIFIED = "The checker does not know this axiom or loss, so exact audits gave the values."
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,13 @@ class Witnessed:
     value: float
     fraction: str | None  # the same, if it is rational
     agents: int
-    certificate: Certificate
+    file: Certificate  # as `Counterexample.save` writes it
 
     @classmethod
     def of(cls, result: Counterexample) -> "Witnessed":
-        assert result.instance is not None and result.certificate is not None
+        assert result.instance is not None and result.best is not None
         fraction = None if result.fraction is None else str(result.fraction)
-        return cls(result.value, fraction, result.instance.population, result.certificate)
+        return cls(result.value, fraction, result.instance.population, result.best.file)
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,14 @@ class Step:
 
     @property
     def certificate(self) -> Certificate | None:
-        return self.best.certificate if self.best else None
+        """None without a find that the checker can confirm."""
+        return self.best.file if self.best and self.best.file.get("claim") != "instance" else None
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a certificate for `propfair verify`."""
+        """Write the certificate for `propfair verify` or, if there is none, the instance."""
         if self.best is None:
             raise InputError(f"the sweep found nothing to save at {self.at}")
-        write_certificate(path, self.best.certificate)
+        write_certificate(path, self.best.file)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,6 +147,8 @@ class Sweep:
         ]
         if ruled_out := dict.fromkeys(line for step in self.steps for line in step.ruled_out):
             parts.append("\n".join(f"Ruled out: {line}" for line in ruled_out))
+        if any(step.best and not step.certificate for step in self.steps):
+            parts.append(_UNCERTIFIED)
         return "\n\n".join([*parts, _CAUTION] + ["Ctrl-C stopped the sweep."] * self.interrupted)
 
     def __repr__(self) -> str:
