@@ -1,6 +1,7 @@
 """Output files that are either whole or untouched, and keep their permissions."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,3 +30,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def file_stem(name: str) -> str:
+    """A name such as "quantile:2/3", as every file system takes it."""
+    return re.sub(r"[^\w.+-]", "-", name)

@@ -4,21 +4,39 @@ import json
 import math
 import subprocess
 import sys
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import pytest
+from seeds import seeds
 
 import propfair as pf
 from propfair.cli.main import main
+from propfair.registry import CENTER_AXIOMS
 from propfair.studies.comparison import Comparison, Measurement
 from propfair.studies.journal import run_journaled
+from propfair.studies.prf_outcomes import least_fair_prf_centers
+from propfair.studies.trial import Case, Terms, Trial
+from propfair.verify import verify
 
 POINTS = np.random.default_rng(0).normal(size=(40, 2)) * [1, 50]
 
 
 def in_turn(instance, k):
     return np.arange(instance.n) % k
+
+
+def confirmed(report, folder):
+    """The value of each saved case, which the checker must confirm in full."""
+    report.save(folder)
+    checks = {path.stem: verify(json.loads(path.read_text())) for path in folder.glob("*.json")}
+    assert {check.status for check in checks.values()} == {0}
+    return {name: _value(check.value) for name, check in checks.items()}
+
+
+def _value(text):
+    return math.inf if text == "inf" else float(Fraction(text))
 
 
 def test_the_published_bounds_hold_and_are_tight(tmp_path):
@@ -28,9 +46,105 @@ def test_the_published_bounds_hold_and_are_tight(tmp_path):
     assert (worst[["lemma-1-max", "corollary-1-max", "theorem-3-max"]] == 2).all()
     assert worst[["lemma-1-average", "corollary-1-average"]].between(3.8, 4).all()
     assert worst["theorem-3-average"] == 2 * 20 - 3 and worst["sear-pf"] == 3
-    report.save(tmp_path)
+    assert (
+        worst[["sear-pf-discrete", "capture-pf", "prf-pf-discrete"]].between(2.4142, 2.4143).all()
+    )
+    assert 3.56155 < worst["prf-pf"] < (3 + math.sqrt(17)) / 2
+    assert len(confirmed(report, tmp_path)) == len(report.findings)
     saved = pf.load_dataset(tmp_path / "theorem-3-average.json")
     assert pf.audit_core(saved.instance, saved.labels, k=saved.k).ratio == 37
+
+
+FEW = {"trials": 2, "max_n": 8, "workers": 1}
+
+
+def test_a_published_bound_is_tried_only_where_it_is_claimed(tmp_path):
+    spaces = {"generators": ["symmetric", "directed"], **FEW}
+    report = pf.check_bounds(only=["theorem-3-max", "theorem-4", "sear"], **spaces)
+    assert report.holds and confirmed(report, tmp_path)
+    skipped = report.to_frame().skipped
+    assert set(skipped[skipped > 0].index) == {"theorem-3-max", "sear-pf", "sear-pf-discrete"}
+    assert "on 4 instances (claimed only for a metric): theorem-3-max" in str(report)
+    own = pf.check_bounds("greedy-capture", 2, loss="max", **spaces | {"trials": 10})
+    assert own["core-max"].status == "broken"
+
+
+def test_a_bound_that_was_never_tried_does_not_hold(tmp_path, capsys):
+    options = ["--only", "theorem-3", "--only", "ceiling-holds", "--quota", "1", "--trials", "0"]
+    assert main(["bounds", *options, "--workers", "1", "--out", str(tmp_path), "--json"]) == 1
+    report = json.loads(capsys.readouterr().out)
+    assert [x["status"] for x in report["bounds"]] == ["not tried"] * 2 + ["holds"] * 2
+    assert report["quota"] == 1 and len([*tmp_path.iterdir()]) == 2
+    text = str(pf.check_bounds(only="sear", quota=1000, **FEW))
+    assert "no group reaches the quota" in text and "holds" not in text
+
+
+def test_the_quota_reaches_the_rules_the_audits_and_the_limits():
+    larger = pf.check_bounds(only="theorem-3-average", quota=7, trials=0, workers=1).findings[0]
+    assert {seen.limit for seen in larger.sightings} == {11} and larger.status == "holds"
+    droop = pf.check_bounds(only=["sear", "prf", "capture", "corollary"], quota="droop", **FEW)
+    assert droop.holds and not droop["sear-pf"].skipped and droop["corollary-1-max"].skipped
+    assert not pf.check_bounds("greedy-capture", 2, loss="max", quota="droop", **FEW).holds
+
+
+@pytest.mark.parametrize("loss", ["sum", "quantile:2/3", "semi-centroid:0.5"])
+def test_greedy_cohesive_is_tried_under_any_loss(loss, tmp_path):
+    options = {"generators": ["grid", "directed"], "journal": tmp_path / "journal", **FEW}
+    report = pf.check_bounds(loss=loss, **options)
+    assert report[f"theorem-4-exact-{loss}"].status == "holds"
+    assert [*confirmed(report, tmp_path).values()] == [1]
+
+
+@pytest.mark.parametrize("axiom", [*CENTER_AXIOMS, "core"])
+def test_the_saved_centers_of_an_own_algorithm_are_those_that_were_judged(axiom, tmp_path):
+    random, offers = np.random.default_rng(0), []
+
+    def any_centers(instance, k, candidates=None):
+        is_table = candidates is not None and instance.points is None
+        offers.append(instance.n if candidates is None else np.shape(candidates)[int(is_table)])
+        return random.choice(offers[-1], k, replace=False).tolist()
+
+    asked = {"axiom": axiom, "loss": "semi-centroid:0.5" if axiom == "core" else None}
+    asked["candidates"] = None if axiom == "individual-fairness" else 3
+    spaces = {"generators": ["uniform", "directed"], "quota": "droop", **FEW}
+    report = pf.check_bounds(any_centers, lambda n, k: 1 if n < 9 else math.inf, **asked, **spaces)
+    (finding,), (value,) = report.findings, confirmed(report, tmp_path).values()
+    assert value == pytest.approx(finding.worst.lower)
+    assert finding.status == "broken" or axiom == "up"  # which needs agents at one place
+    assert offers[-4:] == [3] * 4 or asked["candidates"] is None
+
+
+@pytest.mark.parametrize("discrete", [False, True])
+def test_the_outcomes_that_stress_a_bound_on_prf_satisfy_it(discrete):
+    worse = 0
+    for seed in seeds(10):
+        case = Case(("graph", "grid")[seed % 2], {"n": 9, "k": 1 + seed % 3, "seed": seed})
+        trial = Trial(case, Terms(("hare", "droop")[seed % 5 == 0], None, {}))
+        X, offered = trial.instance, {"candidates": trial.candidates}
+        given = trial.asked | (offered if discrete else {})
+        centers, sear = least_fair_prf_centers(trial, discrete), pf.sear(X, **given)
+        assert pf.audit_prf(X, centers, solver="brute", **given).ratio == 1
+        ratios = [pf.audit_pf(X, x, **trial.asked, **offered).ratio for x in (centers, sear)]
+        assert ratios[0] >= ratios[1]
+        worse += ratios[0] > ratios[1]
+    assert worse
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--with sear --bound 2 --axiom pf --loss max", "takes no loss"),
+        ("--with sear --bound 2 --candidates 4", "takes no candidates"),
+        ("--with sear --bound 2 --axiom pf --candidates 0", "number of candidates"),
+        ("--with greedy-capture --bound 2 --axiom pf", "gives no centers"),
+        ("--axiom up", "no published bound"),
+        ("--quota half", "--quota takes"),
+        ("--generator dual", "unknown generator"),
+    ],
+)
+def test_a_senseless_request_for_bounds_is_refused(options, cause, tmp_path, capsys):
+    assert main(["bounds", *options.split(), "--workers", "1", "--out", str(tmp_path)]) == 2
+    assert cause in capsys.readouterr().err
 
 
 def test_a_bound_may_be_met_but_not_passed():

@@ -6,8 +6,16 @@ from typing import Annotated
 from typer import Exit, Option
 
 from propfair.cli.long_run import Folder, Running, resumable
-from propfair.cli.options import AxiomName, Json, LossNames
+from propfair.cli.options import CandidateCount, Json, QuotaName, loss_help, or_own, quota_rule
 from propfair.cli.output import NOT_PROVEN, notice, print_result
+from propfair.registry import AXIOMS
+
+_AXIOMS = f"{or_own(*AXIOMS)} With --with, core by default. Without, it selects published bounds."
+_LOSSES = f"{loss_help('both')} With --with, average by default."
+_GENERATORS = (
+    "uniform, mixture, line, graph or grid, which are the default; or symmetric or directed, which "
+    "are no metrics. May be repeated."
+)
 
 
 def bounds(
@@ -19,14 +27,16 @@ def bounds(
     bound: Annotated[
         float | None, Option(metavar="ALPHA", help="The ratio that --with must keep within.")
     ] = None,
-    axiom: AxiomName = "core",
-    loss: LossNames = "average",
+    axiom: Annotated[str | None, Option(metavar="A", help=_AXIOMS)] = None,
+    loss: Annotated[str | None, Option(metavar="L", help=_LOSSES)] = None,
+    quota: QuotaName = None,
+    candidates: CandidateCount = None,
     only: Annotated[
         list[str] | None, Option(metavar="NAME", help="The bounds whose names start like this.")
     ] = None,
     generator: Annotated[
         list[str] | None,
-        Option(metavar="G", help="uniform, mixture, line, graph or grid. All by default."),
+        Option(metavar="G", help=_GENERATORS),
     ] = None,
     trials: Annotated[int, Option(metavar="N", help="Instances per generator.")] = 100,
     max_n: Annotated[int, Option(metavar="N", help="The most agents of such an instance.")] = 30,
@@ -35,7 +45,7 @@ def bounds(
     json: Json = False,
 ) -> None:
     """Try each approximation bound on random and tight instances. Exits 1 unless all hold."""
-    from propfair.gallery.generators import GENERATORS
+    from propfair.gallery.generators import METRICS
     from propfair.studies.bounds import check_bounds
 
     with resumable(out, "bounds") as run:
@@ -44,8 +54,10 @@ def bounds(
             bound,
             axiom=axiom,
             loss=loss,
+            quota=quota_rule(quota) or "hare",
+            candidates=candidates,
             only=only or (),
-            generators=generator or GENERATORS,
+            generators=generator or METRICS,
             trials=trials,
             max_n=max_n,
             **vars(running),

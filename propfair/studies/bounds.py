@@ -2,74 +2,70 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from propfair.algorithms.registry import find_algorithm
+from propfair.audit.any_axiom import AnyAxiom
+from propfair.audit.center_axiom import CenterAxiom
 from propfair.audit.certificates import instance_certificate
-from propfair.audit.label_axiom import Axiom, find_axiom
 from propfair.effort import Effort
-from propfair.errors import InputError, Undecided
-from propfair.gallery.constructions import gallery_instance
-from propfair.gallery.generators import GENERATORS, generate
+from propfair.errors import InputError, Undecided, UnservedQuota
+from propfair.gallery.generators import GENERATORS, METRICS, generate
 from propfair.instances.arithmetic import TOLERANCE, Number, as_threshold, nearest_float
-from propfair.instances.clustering import Clustering
 from propfair.instances.counts import check_whole, checked_seed
-from propfair.instances.instance import Instance
 from propfair.instances.interval import Interval
+from propfair.instances.quota import QuotaRule, checked_rule
 from propfair.interrupts import stoppable
 from propfair.models.loss import Loss, find_losses
+from propfair.registry import AXIOMS
 from propfair.report.text import bounds_text, number
-from propfair.studies.claims import BOUNDS, Bound, Observation, Trial, algorithm_ratio
+from propfair.studies.claims import (
+    BOUNDS,
+    Bound,
+    NotClaimed,
+    Observation,
+    algorithm_ratio,
+    cohesive_bound,
+)
 from propfair.studies.findings import BoundsReport, Finding, Sighting
-from propfair.studies.journal import Progress, algorithm_version, fingerprint, run_journaled
+from propfair.studies.journal import (
+    Progress,
+    algorithm_version,
+    definition_version,
+    fingerprint,
+    run_journaled,
+)
+from propfair.studies.trial import Case, Terms, Trial, has_centers
 
-TIGHT = [
-    *(("theorem-3", {"tau": tau}) for tau in (3, 5, 10, 20)),
-    *((name, {"tau": tau}) for name in ("lemma-1", "corollary-1") for tau in (4, 10, 40)),
-    ("sear-factor-3", {}),
-    ("kmeans-unfair", {}),
+_TIGHT = [
+    *(Case("theorem-3", {"tau": tau}) for tau in (3, 5, 10, 20)),
+    *(Case(name, {"tau": tau}) for name in ("lemma-1", "corollary-1") for tau in (4, 10, 40)),
+    Case("sear-factor-3", {}),
+    Case("kmeans-unfair", {}),
 ]
-
-
-class _Case(NamedTuple):
-    """Enough to build a trial anywhere."""
-
-    family: str  # a generator, or a construction of the gallery
-    parameters: dict[str, int]
-
-    def __str__(self) -> str:
-        return " ".join([self.family, *(f"{key}={x}" for key, x in self.parameters.items())])
-
-    def trial(self, solving: dict[str, Any]) -> Trial:
-        if self.family not in GENERATORS:
-            example = gallery_instance(self.family, **self.parameters)
-            places = example.candidates or example.instance.points
-            return Trial(example.instance, example.k, 0, places, solving)
-        n, k, seed = (self.parameters[key] for key in ("n", "k", "seed"))
-        random = np.random.default_rng(seed)
-        # The places for centers are further draws from the same space.
-        whole = generate(self.family, n + k + int(random.integers(n)), random)
-        points, metric = whole.points, whole.metric
-        if points is None:  # rows of distances are points that far apart, which any algorithm takes
-            points, metric = whole.unit_matrix.astype(np.int64), "chebyshev"
-        agents, places = np.split(random.permutation(points), [n])
-        return Trial(Instance.from_points(agents, metric=metric), k, seed, places, solving)
+_TIGHT_FOR_CENTERS = [
+    Case("sear-factor-discrete", {"t": Fraction(408, 985)}),
+    Case("prf-factor", {"t": Fraction(2705, 4817)}),
+]
 
 
 def check_bounds(
     algorithm: Any = None,
     bound: Number | Callable[[int, int], Number] | None = None,
     *,
-    axiom: str | Axiom = "core",
-    loss: str | Loss = "average",
+    axiom: str | AnyAxiom | None = None,
+    loss: str | Loss | None = None,
+    quota: QuotaRule = "hare",
+    candidates: int | None = None,
     only: str | Iterable[str] = (),
-    generators: Iterable[str] = tuple(GENERATORS),
+    generators: Iterable[str] = tuple(METRICS),
     trials: int = 100,
     max_n: int = 30,
     seed: int = 0,
@@ -85,16 +81,24 @@ def check_bounds(
     Parameters
     ----------
     algorithm : str or callable, optional
-        A name, "module:function", or a function that gives a label for each agent.
+        A name, "module:function", or a function that gives a label for each agent. Where centers
+        are needed it returns those, as for `find_counterexample`.
     bound : number or callable, optional
         The ratio that `algorithm` must keep within, or a function of n and k that gives it.
-    axiom, loss
-        The ratio that `bound` is on. Each is a name, "module:name" or an object. The loss may be
-        "both", for average and max.
+    axiom, loss : optional
+        The ratio that `bound` is on: by default the core under average loss. Each is a name,
+        "module:name" or an object. The loss may be "both", for average and max, and an axiom about
+        centers takes none. Without an algorithm they select the published bounds about them.
+    quota : {"hare", "droop"} or number, default "hare"
+        Which groups may deviate. A published bound is tried only at a quota where it is claimed.
+    candidates : int, optional
+        The number of further sites in each random instance, at which centers may stand. By default
+        an algorithm is given none, and the audit takes its own default.
     only : str or iterable of str
         Selects published bounds by the start of their names.
     generators : iterable of str
-        Families of `generate`. The tight constructions of the gallery are always tried too.
+        Families of `generate`: by default the metrics, and not "symmetric" or "directed". The
+        tight constructions of the gallery are always tried too.
     trials, max_n : int
         Each generator gives `trials` instances of up to `max_n` agents.
     seed : int
@@ -122,83 +126,140 @@ def check_bounds(
     Effort.start(solver, time_limit, workers)
     if (algorithm is None) != (bound is None):
         raise InputError("give an algorithm (--with) together with its bound (--bound)")
+    if candidates is not None:
+        check_whole("the number of candidates", candidates, 1, 300)
+    found = None if axiom is None else AXIOMS.find(axiom, AnyAxiom)
+    if isinstance(found, CenterAxiom) and loss is not None:
+        raise InputError(f"{found.heading} is about distances to centers, so it takes no loss")
+    losses = [] if loss is None else find_losses(loss, centers=True)
     if bound is None:
-        bounds, version = _published([only] if isinstance(only, str) else list(only)), ""
+        bounds = _published([only] if isinstance(only, str) else list(only), found, losses)
     else:
-        bounds = _own(algorithm, bound, find_axiom(axiom), find_losses(loss))
-        own = (algorithm, bound, axiom, loss)
-        version = "".join(map(algorithm_version, own)) if journal else ""
+        bounds = _own(algorithm, bound, found or AXIOMS.find("core", AnyAxiom), losses, candidates)
+    version = ""
+    if journal:
+        version += "".join(algorithm_version(x or "") for x in (algorithm, bound))
+        version += "".join(map(definition_version, [found, *losses] if found else losses))
     solving = {"solver": solver, "time_limit": time_limit, "workers": 1}
-    names = [one.name for one in bounds]
-    cases = _cases(generators, trials, max_n, seed)
-    run = partial(_run, bounds, solving)
-    tasks = {fingerprint(case, names, version, solving): partial(run, case) for case in cases}
-    results = run_journaled(tasks, journal, progress, workers, scheduler)
+    terms = Terms(checked_rule(quota), candidates, solving)
+    about_centers = (
+        bound is None or isinstance(found, CenterAxiom) or any(x.centered for x in losses)
+    )
+    cases = _TIGHT + _TIGHT_FOR_CENTERS * about_centers
+    cases += _random_cases(generators, trials, max_n, seed, candidates)
+    names, run = [one.name for one in bounds], partial(_run, bounds, terms)
+    tasks = {fingerprint(case, names, version, terms): partial(run, case) for case in cases}
+    results = run_journaled(tasks, journal, progress, workers, scheduler).values()
     findings = []
     for one in bounds:
-        sightings = [Sighting(*seen[one.name]) for seen in results.values() if one.name in seen]
+        seen = [result[one.name] for result in results]
+        sightings = [Sighting(*x) for x in seen if not isinstance(x, str)]
+        skipped = Counter(x for x in seen if isinstance(x, str))
         limit = one.limit_text or number(nearest_float(one.limit))  # type: ignore[arg-type]
-        certify = partial(_certificate, one, {str(case): case for case in cases}, solving)
-        findings.append(Finding(one.name, one.quantity, limit, sightings, certify))
-    return BoundsReport(findings)
+        certify = partial(_certificate, one, {str(case): case for case in cases}, terms)
+        findings.append(Finding(one.name, one.quantity, limit, sightings, skipped, certify))
+    return BoundsReport(findings, terms.quota)
 
 
-def _published(prefixes: list[str]) -> list[Bound]:
+def _published(prefixes: list[str], axiom: AnyAxiom | None, losses: list[Loss]) -> list[Bound]:
+    known = {bound.loss for bound in BOUNDS}
+    is_ours = axiom is None or axiom.is_built_in  # a user's own may bear the name of one of ours
+    bounds = BOUNDS + [cohesive_bound(loss) for loss in losses if loss.name not in known]
     prefixes = [prefix.strip().lower() for prefix in prefixes]
     for prefix in prefixes:
-        if not any(bound.name.startswith(prefix) for bound in BOUNDS):
-            names = ", ".join(bound.name for bound in BOUNDS)
+        if not any(bound.name.startswith(prefix) for bound in bounds):
+            names = ", ".join(bound.name for bound in bounds)
             raise InputError(f"no bound's name starts with {prefix!r}: they are {names}")
-    return [bound for bound in BOUNDS if bound.name.startswith(tuple(prefixes) or "")]
+    chosen = [
+        bound
+        for bound in bounds
+        if bound.name.startswith(tuple(prefixes) or "")
+        and (axiom is None or bound.axiom == axiom.name)
+        and (not losses or bound.loss in [loss.name for loss in losses])
+    ]
+    if not (chosen and is_ours and all(x.is_built_in or x.name not in known for x in losses)):
+        raise InputError(
+            "no published bound here is about that: to try one of your own, give an algorithm "
+            "(--with) and its bound (--bound)"
+        )
+    return chosen
 
 
-def _own(algorithm: Any, limit: Any, axiom: Axiom, losses: list[Loss]) -> list[Bound]:
+def _own(
+    algorithm: Any, limit: Any, axiom: AnyAxiom, losses: list[Loss], candidates: int | None
+) -> list[Bound]:
     find_algorithm(algorithm)
-    if not callable(limit):
+    text, name = "", getattr(algorithm, "__name__", str(algorithm))
+    if callable(limit):
+        text, limit = "f(n, k)", partial(_limit_by_size, limit)
+    else:
         as_threshold(limit, exact=False)
-    text = "f(n, k)" if callable(limit) else ""
-    name = getattr(algorithm, "__name__", str(algorithm))
     bounds = []
-    for loss in losses:
-        quantity = f"{name}: {axiom.ratio_name([loss])}"
-        measure = partial(algorithm_ratio, algorithm, axiom, loss)
-        built_in = axiom.is_built_in and loss.is_built_in
-        bounds.append(Bound(f"{axiom}-{loss}", quantity, measure, limit, text, built_in))
+    for loss in [None] if isinstance(axiom, CenterAxiom) else losses or find_losses("average"):
+        takes = has_centers(axiom, loss) and getattr(axiom, "takes_candidates", True)
+        under = [] if loss is None else [loss]
+        if candidates is not None and not takes:
+            raise InputError(f"the {axiom.ratio_name(under)} takes no candidates")
+        named = "-".join(map(str, [axiom, *under])), f"{name}: {axiom.ratio_name(under)}"
+        measure = partial(algorithm_ratio, algorithm, axiom, loss, False)
+        built_in = all(definition.is_built_in for definition in (axiom, *under))
+        bounds.append(Bound(*named, measure, limit, text, is_published=False, built_in=built_in))
     return bounds
 
 
-def _cases(generators: Iterable[str], trials: int, max_n: int, seed: int) -> list[_Case]:
+def _limit_by_size(limit: Callable[[int, int], Number], trial: Trial) -> Number:
+    return limit(trial.instance.n, trial.k)
+
+
+def _random_cases(
+    generators: Iterable[str], trials: int, max_n: int, seed: int, candidates: int | None
+) -> list[Case]:
     check_whole("trials", trials, 0, 10**5)
     check_whole("max_n", max_n, 4, 300)
-    cases = [_Case(*tight) for tight in TIGHT]
+    cases = []
     for family in [generators] if isinstance(generators, str) else generators:
         generate(family, 1)
         random = np.random.default_rng([checked_seed(seed), *family.encode()])
         for _ in range(trials):
             n = int(random.integers(4, max_n + 1))
-            k = int(random.integers(2, min(n // 2, max(8, n // 8)) + 1))
-            cases.append(_Case(family, {"n": n, "k": k, "seed": int(random.integers(2**31))}))
+            k = min(int(random.integers(2, min(n // 2, max(8, n // 8)) + 1)), candidates or n)
+            cases.append(Case(family, {"n": n, "k": k, "seed": int(random.integers(2**31))}))
     return cases
 
 
 @stoppable
-def _run(bounds: list[Bound], solving: dict[str, Any], case: _Case) -> dict[str, Sighting]:
-    trial, seen = case.trial(solving), {}
+def _run(bounds: list[Bound], terms: Terms, case: Case) -> dict[str, Sighting | str]:
+    """For each bound what was seen, or else why it says nothing of this instance."""
+    trial = Trial(case, terms)
+    seen: dict[str, Sighting | str] = {}
     for bound in bounds:
         try:
-            observation = bound.measure(trial)
-        except Undecided:
-            observation = Observation(Interval(0, math.inf))
+            seen[bound.name] = _sighting(bound, _observed(bound, trial, case), trial, case)
+        except NotClaimed as reason:
+            seen[bound.name] = str(reason)
         except InputError as error:
             raise InputError(f"on the instance {case}: {error}") from None
-        if observation is not None:
-            seen[bound.name] = _sighting(bound, observation, trial, case)
     return seen
 
 
-def _sighting(bound: Bound, observation: Observation, trial: Trial, case: _Case) -> Sighting:
-    ratio, clustering = observation.ratio, getattr(observation.audit, "subject", None)
-    given = bound.limit(trial.instance.n, trial.k) if callable(bound.limit) else bound.limit
+def _observed(bound: Bound, trial: Trial, case: Case) -> Observation:
+    if bound.needs_metric and not case.is_metric:
+        raise NotClaimed("claimed only for a metric")
+    if trial.quota.size > trial.instance.n:
+        raise NotClaimed("no group reaches the quota")
+    try:
+        return bound.measure(trial)
+    except Undecided:
+        return Observation(Interval(0, math.inf))
+    except UnservedQuota:
+        if not bound.is_published:
+            raise
+        raise NotClaimed("not claimed at so low a quota") from None
+
+
+def _sighting(bound: Bound, observation: Observation, trial: Trial, case: Case) -> Sighting:
+    ratio = observation.ratio
+    given = bound.limit(trial) if callable(bound.limit) else bound.limit
     limit = as_threshold(given, exact=all(isinstance(x, Fraction) for x in ratio))
     # Each side of a quotient of floats may be off by a tie.
     allowed = limit * (1 + 2 * TOLERANCE) if isinstance(limit, float) else limit
@@ -213,19 +274,20 @@ def _sighting(bound: Bound, observation: Observation, trial: Trial, case: _Case)
         nearest_float(limit),
         bounds_text(ratio),
         status,
-        clustering.labels.tolist() if isinstance(clustering, Clustering) else None,
+        observation.outcome,
+        trial.instance.n,
     )
 
 
 @stoppable
 def _certificate(
-    bound: Bound, cases: dict[str, _Case], solving: dict[str, Any], seen: Sighting
+    bound: Bound, cases: dict[str, Case], terms: Terms, seen: Sighting
 ) -> dict[str, Any]:
     """The audit behind a sighting, or else its instance, with any labels."""
-    trial = cases[seen.case].trial(solving)
-    trial.labels = seen.labels
+    trial = Trial(cases[seen.case], terms)
+    trial.earlier = seen.outcome
     with suppress(Undecided):
-        if bound.built_in and (found := bound.measure(trial)) and found.audit is not None:
-            return found.audit.certificate()
+        if bound.built_in and (certificate := bound.measure(trial).certificate):
+            return certificate()
     labels = {"labels": seen.labels} if seen.labels else {}
-    return instance_certificate(trial.instance, k=trial.k) | labels
+    return instance_certificate(trial.instance, k=trial.k, quota=terms.quota) | labels

@@ -8,9 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from propfair.audit.certificates import write_certificate
+from propfair.atomic import file_stem
+from propfair.audit.certificates import quota_field, write_certificate
+from propfair.errors import InputError
+from propfair.instances.quota import QuotaRule
 from propfair.report.escaping import json_ready
-from propfair.report.text import number, table
+from propfair.report.text import count, number, paragraph, table
+from propfair.studies.trial import Outcome
 
 _STATUSES = ("holds", "undecided", "broken")  # from best to worst
 
@@ -25,7 +29,12 @@ class Sighting(NamedTuple):
     limit: float
     text: str
     status: str
-    labels: list[int] | None  # a user's algorithm may not give them again
+    outcome: Outcome | None  # a user's algorithm may not give it again
+    n: int
+
+    @property
+    def labels(self) -> list[int] | None:
+        return (self.outcome or {}).get("labels")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,40 +43,45 @@ class Finding:
     quantity: str
     bound: str
     sightings: list[Sighting]
+    skipped: dict[str, int]  # each kind of instance of which the bound says nothing, and how many
     certify: Callable[[Sighting], dict[str, Any]]
 
     @property
     def worst(self) -> Sighting:
         """The nearest to its limit, or the farthest past it."""
+        if not self.sightings:
+            raise InputError(f"{self.name} was tried on no instance, so it has no worst")
         return max(self.sightings, key=_severity)
 
     @property
     def status(self) -> str:
-        """One of holds, broken and undecided."""
-        return self.worst.status
+        """One of holds, broken, undecided and not tried."""
+        return self.worst.status if self.sightings else "not tried"
 
     def to_dict(self) -> dict[str, Any]:
-        worst = self.worst
+        worst = self.worst if self.sightings else None
         usual = [seen.lower for seen in self.sightings if seen.random]
         return {
             "name": self.name,
             "quantity": self.quantity,
             "bound": self.bound,
             "status": self.status,
-            "worst": worst.lower,
-            "worst_upper": worst.upper,
-            "limit": worst.limit,
-            "worst_case": worst.case,
+            "worst": worst and worst.lower,
+            "worst_upper": worst and worst.upper,
+            "limit": worst and worst.limit,
+            "worst_case": worst and worst.case,
             "worst_random": max(usual, default=None),
             "median_random": statistics.median(usual) if usual else None,
             "instances": len(self.sightings),
+            "skipped": sum(self.skipped.values()),
             **{name: sum(x.status == name for x in self.sightings) for name in _STATUSES[1:]},
         }
 
 
-def _severity(seen: Sighting) -> tuple[int, float, float]:
+def _severity(seen: Sighting) -> tuple[int, float, float, int]:
+    """Of equals the smallest is worst, since a reader and the checker can take it all in."""
     share = 0.0 if seen.limit == math.inf else round(seen.lower / seen.limit, 8)
-    return _STATUSES.index(seen.status), share, round(seen.lower, 8)
+    return _STATUSES.index(seen.status), share, round(seen.lower, 8), -seen.n
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,8 +91,11 @@ class BoundsReport:
     Attributes
     ----------
     findings : list of Finding
-        One for each bound, which `report[name]` also gives. Its `status` is "holds", "broken" or
-        "undecided", and `worst` is the instance that came nearest to the bound or went past it.
+        One for each bound, which `report[name]` also gives. Its `status` is "holds", "broken",
+        "undecided" or "not tried", and `worst` is the instance that came nearest to the bound or
+        went past it. `skipped` counts the instances on which it is not claimed, by their reason.
+    quota : str or number
+        The rule that all the audits used.
 
     Examples
     --------
@@ -89,10 +106,11 @@ class BoundsReport:
     """
 
     findings: list[Finding]
+    quota: QuotaRule = "hare"
 
     @property
     def holds(self) -> bool:
-        """Whether every bound was proven on every instance."""
+        """Whether every bound was tried, and proven on every instance on which it is claimed."""
         return all(finding.status == "holds" for finding in self.findings)
 
     def __bool__(self) -> bool:
@@ -103,7 +121,8 @@ class BoundsReport:
 
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types."""
-        return json_ready({"holds": self.holds, "bounds": [one.to_dict() for one in self.findings]})
+        bounds = [one.to_dict() for one in self.findings]
+        return json_ready({"holds": self.holds, **quota_field(self.quota), "bounds": bounds})
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row for each bound."""
@@ -112,26 +131,48 @@ class BoundsReport:
         return pd.DataFrame([finding.to_dict() for finding in self.findings]).set_index("name")
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write each bound's worst instance as NAME.json, which `propfair audit` reads."""
+        """Write each bound's worst instance as NAME.json, for `propfair verify` and `audit`."""
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for finding in self.findings:
-            write_certificate(Path(folder, f"{finding.name}.json"), finding.certify(finding.worst))
+        for finding in (one for one in self.findings if one.sightings):
+            path = Path(folder, f"{file_stem(finding.name)}.json")
+            write_certificate(path, finding.certify(finding.worst))
 
     def __repr__(self) -> str:
-        rows, notes = [], []
-        for finding in self.findings:
-            about, worst = finding.to_dict(), finding.worst
-            varies = len({seen.limit for seen in finding.sightings}) > 1
-            bound = f"{finding.bound} = {number(worst.limit)}" if varies else finding.bound
-            usual = [about["worst_random"], about["median_random"]]
-            shown = ["" if ratio is None else f"{ratio:.3f}" for ratio in usual]
-            rows.append((finding.name, finding.quantity, bound, worst.text, *shown, finding.status))
-            if finding.status != "holds":
-                notes.append(
-                    f"{finding.name} is {finding.status} on {about[finding.status]:,} of "
-                    f"{about['instances']:,} instances, such as {worst.case}."
-                )
-        header = ("claim", "ratio", "bound", "worst", "worst random", "median random", "status")
+        header = "claim", "ratio", "bound", "worst", "worst random", "median random", "tried"
         most = max(len(finding.sightings) for finding in self.findings)
-        ending = "\n".join(notes) or f"Every bound holds. Instances tried: {most:,}."
-        return f"{table(header, rows)}\n\n{ending}"
+        failed = [_failure(finding) for finding in self.findings if finding.status != "holds"]
+        rule = "Droop's" if self.quota == "droop" else self.quota
+        lines = [f"The quota is {rule}."] * (self.quota != "hare") + _skipped(self.findings)
+        lines += failed or [f"Every bound holds. Instances tried: {most:,}."]
+        return f"{table((*header, 'status'), map(_row, self.findings))}\n\n" + "\n".join(lines)
+
+
+def _row(finding: Finding) -> tuple[object, ...]:
+    about, bound, worst = finding.to_dict(), finding.bound, ""
+    if finding.sightings:
+        varies = len({seen.limit for seen in finding.sightings}) > 1
+        bound, worst = bound + f" = {number(finding.worst.limit)}" * varies, finding.worst.text
+    usual = [about["worst_random"], about["median_random"]]
+    shown = ["" if ratio is None else f"{ratio:.3f}" for ratio in usual]
+    return finding.name, finding.quantity, bound, worst, *shown, about["instances"], finding.status
+
+
+def _failure(finding: Finding) -> str:
+    if not finding.sightings:
+        return f"{finding.name} is claimed on none of these instances."
+    about = finding.to_dict()
+    return (
+        f"{finding.name} is {finding.status} on {about[finding.status]:,} of "
+        f"{about['instances']:,} instances, such as {finding.worst.case}."
+    )
+
+
+def _skipped(findings: list[Finding]) -> list[str]:
+    names: dict[tuple[str, int], list[str]] = {}
+    for finding in findings:
+        for reason in finding.skipped.items():
+            names.setdefault(reason, []).append(finding.name)
+    return [
+        paragraph(f"Not tried on {count(many, 'instance')} ({reason}): {', '.join(listed)}.")
+        for (reason, many), listed in names.items()
+    ]

@@ -2,20 +2,14 @@
 
 import json
 import os
-import re
 from dataclasses import asdict
 from pathlib import Path
 
-from propfair.atomic import write_text
+from propfair.atomic import file_stem, write_text
 from propfair.errors import InputError
 from propfair.studies.sweep_result import Step, Witnessed
 
 STATE, TABLE, PICTURE = "sweep.state", "sweep.csv", "sweep.png"
-
-
-def file_stem(name: str) -> str:
-    """A name such as "quantile:2/3", as every file system takes it."""
-    return re.sub(r"[^\w.+-]", "-", name)
 
 
 class SweepFolder:
