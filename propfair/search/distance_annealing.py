@@ -28,6 +28,7 @@ from propfair.search.polish import polish
 from propfair.search.scorer import ENOUGH, Scorer, workload
 from propfair.search.spaces import DIMENSIONS
 from propfair.search.walker import Walker
+from propfair.search.warm_start import carried
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,12 @@ def attempt(
             return Pause(find, score, crowds, random)
     if start is None and goal.is_ordinal and goal.space == "plane":
         start = _empty_core(goal, random, effort)
-    if start is not None:
+    if start is not None and not goal.walks_compiled:
+        score, draft = carried(goal, _in_space(goal, start, random, effort), random, effort)
+        if find := finish(goal, score, draft, to_beat, effort):
+            return Pause(find, score, draft, random)
+        heat /= 6
+    elif start is not None:
         draft, heat = _in_space(goal, resized(goal, start, random), random, effort), heat / 6
     elif goal.claim == "instance-value" and random.random() < (0.9 if goal.is_ordinal else 0.4):
         draft, symmetry = symmetric_draft(goal, random)
@@ -108,7 +114,7 @@ def _in_space(goal: Goal, draft: Draft, random: Generator, effort: Effort) -> Dr
 def _cool(walker: Walker, heat: float, length: float, effort: Effort) -> tuple[float, Draft]:
     """Anneal the geometry from `heat` down to a fifth of it, then polish the best one met."""
     scorer, draft, size, taken = walker.scorer, walker.draft, len(walker.geometry), 0
-    steps = 50.0 * size**2
+    steps = draft.places * (50.0 * draft.places + 10 * len(draft.sites))
     if scorer.goal.walks_compiled:
         steps = 10 * size**4 / len(walker.symmetry.turns) ** 2
     steps = math.ceil(length * min(steps, 1e8 / groups(scorer.goal, draft)))

@@ -97,7 +97,7 @@ def symmetric_draft(goal: Goal, random: Generator) -> tuple[Draft, Symmetry | No
 def resized(goal: Goal, start: Draft, random: Generator) -> Draft:
     """The start with as many agents as the goal has. Lone agents may or may not multiply."""
     counts, agents = np.array(start.counts), goal.size - start.far
-    weights = counts ** random.uniform(1, 2)
+    weights = counts ** random.uniform(1, 2 if 2 * agents > counts.sum() else 1)
     if agents > counts.sum() and random.random() < 0.4:  # the crowd stays as short of a quota
         crowd = counts.argmax()
         counts[crowd] += min(goal.quota - goal.quota_for(start.n), agents - counts.sum())

@@ -22,7 +22,7 @@ from propfair.interrupts import at_once, stoppable
 from propfair.models.loss import Loss
 from propfair.search.complete import Family, statements
 from propfair.search.goal import Goal
-from propfair.search.plans import CompletePlan, Knowledge, annealing_plan, perform
+from propfair.search.plans import CompletePlan, Knowledge, annealing_plan, milp_reports, perform
 from propfair.search.proofs import proof_folder, save_proofs
 from propfair.search.request import checked_goal
 from propfair.search.result import Counterexample
@@ -96,9 +96,10 @@ def find_counterexample(
         The seconds (60 by default) and the cores, as for `audit_core`.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then do the work.
-    method : {"auto", "anneal", "complete"}, default "auto"
+    method : {"auto", "anneal", "complete", "milp"}, default "auto"
         The complete search is by SAT, for the max-loss core of general metrics, and proves what it
         rules out. "auto" takes it wherever it applies, unless the quota is below Hare's.
+        "milp" seeks the PF value of general metrics by integer programming.
     start : Instance, Counterexample, dict or path-like, optional
         An instance, an earlier find or a certificate to anneal from. It is resized to n agents.
     far : bool, optional
@@ -128,6 +129,7 @@ def find_counterexample(
     'With k = 2 the max-loss core is never empty ...'
     """
     effort = Effort.start(time_limit=time_limit, workers=workers)
+    checked_choice("method", method, ("auto", "anneal", "complete", "milp"))
     setting: dict[str, Any] = {
         "n": n,
         "k": k,
@@ -135,9 +137,10 @@ def find_counterexample(
         "candidates": candidates,
         "space": space,
     }
-    goal = checked_goal(
-        algorithm, axiom=axiom, loss=loss, **setting, exceeds=exceeds, far=far, seed=seed
-    )
+    setting |= {"axiom": axiom, "loss": loss, "exceeds": exceeds, "far": far, "seed": seed}
+    goal = checked_goal(algorithm, **setting, by_milp=method == "milp")
+    if method == "milp" and (start is not None or scheduler is not None):
+        raise InputError("the MILP method takes no start and no scheduler")
     complete = _is_complete(goal, method, start, levels, cycles)
     if out is not None and not Path(out).resolve().parent.is_dir():
         raise InputError(f"cannot write {out}: its folder does not exist")
@@ -159,7 +162,10 @@ def find_counterexample(
     workers = 1 if plan and plan.is_one_question else effort.workers
 
     apart = goal.is_ordinal and goal.n > 10  # CaDiCaL can then be deaf for seconds
-    reports = run_tasks(jobs, workers=workers, scheduler=scheduler, apart=apart)
+    if method == "milp":
+        reports = milp_reports(goal, seed, effort)
+    else:
+        reports = run_tasks(jobs, workers=workers, scheduler=scheduler, apart=apart)
 
     def told() -> dict[str, list[Family]]:
         return statements(goal, [f for f in known.exhausted if not (f.cycles and known.best)])
@@ -190,7 +196,6 @@ def _is_complete(
     goal: Goal, method: str, start: object, levels: object, cycles: Sequence[int] | None
 ) -> bool:
     """Whether the complete search is to run, rather than the annealer."""
-    checked_choice("method", method, ("auto", "anneal", "complete"))
     if levels not in (None, "any", *range(2, 101)):
         raise InputError(f"levels must be any, or a whole number from 2 to 100, not {levels!r}")
     if not all(isinstance(length, Integral) and length >= 1 for length in cycles or ()):
@@ -204,8 +209,9 @@ def _is_complete(
         obstacle = f"has too many clusterings to enumerate at n = {goal.n}, k = {goal.k}"
     if method != "complete" and levels is None and cycles is None:
         return method == "auto" and obstacle is None and not goal.fewest_below_hare
-    if method == "anneal":
-        raise InputError("levels and cycles belong to the complete search, not to annealing")
+    if method in ("anneal", "milp"):
+        other = "annealing" if method == "anneal" else "the MILP method"
+        raise InputError(f"levels and cycles belong to the complete search, not to {other}")
     if obstacle is not None:
         raise InputError(f"the complete search {obstacle}")
     return True

@@ -28,7 +28,6 @@ _FAR_GAIN = 9  # at least, from leaving the far agent. The score takes it to be 
 @dataclass(frozen=True, eq=False)
 class Find:
     value: float
-    draft: Draft  # with its far agent placed
     fields: Certificate  # the claim with its distances, whether or not the checker can take it
     certificate: Certificate | None
 
@@ -60,7 +59,7 @@ def certify(goal: Goal, score: float, draft: Draft) -> Find:
         outcomes = [outcome] if outcome else [*every_outcome(goal, placed)]
         value = least_audited(goal, placed, outcomes, 0, exact=True)
         written = str(value) if isinstance(value, Rational) or value == np.inf else float(value)
-        return Find(float(value), placed, head | {"value": written} | details, None)
+        return Find(float(value), head | {"value": written} | details, None)
     bounds: Certificate = {"lower": 1}
     if goal.algorithm is None and goal.ignores_units:
         # A group with the far agent in it, which the score leaves out, gains under 1.1.
@@ -73,7 +72,7 @@ def certify(goal: Goal, score: float, draft: Draft) -> Find:
     assert exact is not None
     claim = {"value": float(exact) if "." in exact else exact}
     certificate = checkable[0] | claim | checkable[1]
-    return Find(approximate(exact), placed, head | claim | details, certificate)
+    return Find(approximate(exact), head | claim | details, certificate)
 
 
 def _head(goal: Goal) -> Certificate:

@@ -61,6 +61,7 @@ class Recipe(NamedTuple):
     centers: Integers  # the row of each center among the distances
     blend: float  # the share of the farthest member in a loss with centers
     order: Integers  # room to sort the locations
+    column: Floats  # room for the distances to one location
 
 
 def recipe_of(
@@ -70,19 +71,23 @@ def recipe_of(
     share = first.q if isinstance(first, Quantile) else 1
     ranks = np.array([math.ceil(share * size) for size in range(sizes[-1] + 1)])[sizes]
     rows, order = np.array(centers, np.int64), np.zeros(len(strides) - 1, np.int64)
-    return Recipe(formulas, strides, ranks, rows, farthest_share(first), order)
+    return Recipe(
+        formulas, strides, ranks, rows, farthest_share(first), order, np.zeros(len(order))
+    )
 
 
 @inlined_step
-def _tally(totals: Floats, strides: Integers, distances: Floats, summed: bool) -> None:
+def _tally(totals: Floats, loss: int, recipe: Recipe, distances: Floats, summed: bool) -> None:
     """Each part's totals follow from those of the part with one agent fewer."""
-    places = totals.shape[1]
-    for added in range(places):
+    strides, column = recipe.strides, recipe.column
+    for added in range(len(column)):
         stride = strides[added]
+        for place in range(len(column)):
+            column[place] = distances[place, added]
         for part in range(stride, strides[added + 1]):
-            for place in range(places):
-                before, distance = totals[part - stride, place], distances[place, added]
-                totals[part, place] = before + distance if summed else max(before, distance)
+            for place in range(len(column)):
+                before, distance = totals[loss, part - stride, place], column[place]
+                totals[loss, part, place] = before + distance if summed else max(before, distance)
 
 
 @lean_step
@@ -115,7 +120,7 @@ def _blend(totals: Floats, recipe: Recipe, distances: Floats) -> None:
                 totals[center * count + part, place] = blend * totals[part, place] + to_center
 
 
-@lean_step
+@inlined_step
 def measure(totals: Floats, parts: Integers, recipe: Recipe, distances: Floats) -> None:
     """Fill `totals`: [loss, part, location]. An average is still to be divided by the size."""
     for loss in range(len(totals)):
@@ -123,9 +128,9 @@ def measure(totals: Floats, parts: Integers, recipe: Recipe, distances: Floats) 
         if formula == Formula.QUANTILE.value:
             _quantiles(totals[loss], parts, recipe, distances)
         elif formula == Formula.AVERAGE.value or formula == Formula.SUM.value:
-            _tally(totals[loss], recipe.strides, distances, True)
+            _tally(totals, loss, recipe, distances, True)
         elif formula != Formula.OTHER.value:
-            _tally(totals[loss], recipe.strides, distances, False)
+            _tally(totals, loss, recipe, distances, False)
         if formula == Formula.BLEND.value:
             _blend(totals[loss], recipe, distances)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from propfair.compiled import kernel, lean_step
+from propfair.compiled import inlined_step, kernel, lean_step
 from propfair.instances.arithmetic import Floats
 from propfair.search.pf_score import Choices, pf_value
 from propfair.search.score import Tables, value
@@ -168,7 +168,7 @@ def propose(walk: Walk, heat: float, moved: Floats, distances: Floats, seed: int
     _assign(distances, distances, 1 / largest)
 
 
-@lean_step
+@inlined_step
 def _bar(walk: Walk, weather: Weather, moved: Floats) -> tuple[float, float]:
     """The value that a move must reach, and by what it is then divided. The bar is drawn first,
     so that most moves are rejected by their first outcome.
@@ -181,7 +181,7 @@ def _bar(walk: Walk, weather: Weather, moved: Floats) -> tuple[float, float]:
     ), penalty
 
 
-@lean_step
+@inlined_step
 def _accept(walk: Walk, moved: Floats, distances: Floats, score: float) -> None:
     walk.scores[0] = score
     _assign(walk.geometry, moved, 1.0)

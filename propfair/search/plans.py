@@ -3,12 +3,13 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from propfair.effort import Effort
 from propfair.errors import InputError
+from propfair.search.center_milp import center_instances
 from propfair.search.complete import Exhausted, Family, decide, shapes
 from propfair.search.distance_annealing import Pause, attempt, resume
 from propfair.search.draft import Draft
@@ -76,6 +77,16 @@ def annealing_plan(
             number, at = known.paused.pop(0)
             yield number, partial(resume, goal, at.score, at.draft, at.random, known.value)
         yield fresh, partial(attempt, goal, (seed, fresh), start, known.value)
+
+
+def milp_reports(goal: Goal, seed: int, effort: Effort) -> Generator[tuple[int, Report]]:
+    """Each model must beat the last find, so they run here in turn, on the solver's threads."""
+    sites = goal.candidates or None
+    finds = center_instances(
+        n=goal.n, k=goal.k, quota=goal.rule, candidates=sites, seed=seed, effort=effort
+    )
+    for number, found in enumerate(finds):
+        yield number, Find(float(found.value), found.certificate, found.certificate)
 
 
 class CompletePlan:

@@ -13,6 +13,7 @@ from propfair.instances.counts import check_whole, checked_count, checked_seed
 from propfair.instances.quota import QuotaRule, checked_rule
 from propfair.models.loss import find_losses
 from propfair.registry import AXIOMS
+from propfair.search.center_milp import request as milp
 from propfair.search.drafting import MAX_WORKLOAD
 from propfair.search.goal import MISREPORT, Goal
 from propfair.search.scorer import workload
@@ -35,13 +36,15 @@ def checked_goal(
     exceeds: Any,
     far: bool | None,
     seed: int,
+    by_milp: bool,
 ) -> Goal:
     """The goal as it was asked for, now with plain numbers and an algorithm that can be called."""
     axiom, losses = _definitions(axiom, loss)
     checked_choice("space", space, list(DIMENSIONS))
-    check_whole("n", n, 2, 64 if axiom == MISREPORT else MAX_AGENTS)
+    most = (milp.MAX_AGENTS, milp.MAX_CANDIDATES) if by_milp else (MAX_AGENTS, MAX_CANDIDATES)
+    check_whole("n", n, 2, 64 if axiom == MISREPORT else most[0])
     if candidates is not None:
-        check_whole("the number of candidates", candidates, 1, MAX_CANDIDATES)
+        check_whole("the number of candidates", candidates, 1, most[1])
     checked_seed(seed)
     if exceeds is not None and not (isinstance(exceeds, Real) and 1 <= float(exceeds) < math.inf):
         raise InputError(f"exceeds must be a finite number from 1 up, not {exceeds!r}")
@@ -49,6 +52,8 @@ def checked_goal(
     sizes = int(n), checked_count(k, n)
     goal = Goal(axiom, losses, *sizes, space, algorithm, limit, far, rule, int(candidates or 0))
     _check_sites(goal)
+    if by_milp:
+        return _for_milp(goal)
     if goal.is_misreport:
         _check_misreport(goal)
         return replace(goal, algorithm=None)
@@ -84,6 +89,16 @@ def _definitions(axiom: Any, loss: Any) -> tuple[Any, tuple[Any, ...]]:
     if isinstance(found, CenterAxiom):
         return named, ()
     return named, tuple(one.name if one.is_built_in else loss for one in losses)
+
+
+def _for_milp(goal: Goal) -> Goal:
+    if goal.algorithm is not None or goal.space != "metric" or goal.far:
+        raise InputError(
+            "the MILP method seeks the value of a general metric, so it takes no algorithm, no "
+            "other space and no far agent"
+        )
+    milp.Request.checked(goal.axiom_name, goal.n, goal.k, goal.rule, goal.candidates or None)
+    return goal
 
 
 def _check_misreport(goal: Goal) -> None:

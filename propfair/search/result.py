@@ -3,13 +3,14 @@
 import os
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from propfair.audit.certificates import write_certificate
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Numbers
 from propfair.instances.instance import Instance
-from propfair.reading.files.saved import Certificate, saved_of
+from propfair.reading.files.saved import Certificate, Saved, saved_of
 from propfair.search.finds import Find
 from propfair.search.goal import Goal
 
@@ -83,13 +84,14 @@ class Counterexample:
         written = self.best.fields["value"] if self.best else "1"
         return Fraction(written) if isinstance(written, str) and written[0].isdigit() else None
 
+    @cached_property
+    def _saved(self) -> Saved | None:
+        return saved_of(self.best.fields, "the find") if self.best else None
+
     @property
     def instance(self) -> Instance | None:
         """The agents of the find, or None without one."""
-        if self.best is None:
-            return None
-        instance = self.best.draft.instance(exact=True)
-        return instance.subset(range(instance.n - self.goal.is_misreport))
+        return self._saved.instance if self._saved else None
 
     @property
     def k(self) -> int:
@@ -104,12 +106,12 @@ class Counterexample:
     @property
     def candidates(self) -> Numbers | None:
         """The further sites: coordinates, or distances with a row for each agent."""
-        return self.best.draft.candidates(exact=True) if self.best else None
+        return self._saved.sites() if self._saved and self.goal.candidates else None
 
     @property
     def centers(self) -> Numbers | None:
         """What the algorithm gave, in the same form, if the axiom or the loss has centers."""
-        return saved_of(self.best.fields, "the find").sites("centers") if self.best else None
+        return self._saved.sites("centers") if self._saved else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the certificate for `propfair verify` or, if there is none, the instance."""
@@ -127,7 +129,7 @@ class Counterexample:
             subject = f"gain of agent {fields['agent']} from reporting the last location"
         else:
             subject = goal.quantity
-        written, agents = fields["value"], sum(fields["counts"])
+        written, agents = fields["value"], sum(_counts(fields))
         figure = f"{written} ≈ {self.value:.6f}" if "/" in str(written) else written
         space = f", in a {fields['space']} space" if "space" in fields else ""
         return f"Found: the {subject} is {figure}, with n = {agents} and {goal.setting}{space}."
@@ -158,11 +160,15 @@ class Counterexample:
         return f"<Counterexample: {self.headline}>"
 
 
+def _counts(fields: Certificate) -> list[int]:
+    return fields.get("counts") or fields["weights"]
+
+
 def _shown(fields: Certificate) -> list[str]:
     """A line for each location and each further candidate, and then the algorithm's outcome."""
     name = "points" if "points" in fields else "distances"
     sites = [site for site in fields.get("candidates", []) if isinstance(site, list)]
-    heads = [*fields["counts"], *(f"site {index}" for index in range(len(sites)))]
+    heads = [*_counts(fields), *(f"site {index}" for index in range(len(sites)))]
     width = max(len(str(entry)) for row in fields[name] + sites for entry in row)
     lines = [f"agents  {name}"] + [
         f"{head:>6}  " + " ".join(f"{entry:>{width}}" for entry in row)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from propfair.algorithms.optimise.clusterings import list_clusterings
-from propfair.compiled import kernel, lean_step
+from propfair.compiled import inlined_step, kernel, lean_step
 from propfair.instances.arithmetic import Floats
 from propfair.search.goal import Goal
 from propfair.search.loss_table import BOUNDLESS, Formula, Integers, Recipe, measure, recipe_of
@@ -124,7 +124,7 @@ def _rank(tables: Tables, row: int, loss: int) -> None:
                 filled += count
 
 
-@lean_step
+@inlined_step
 def _gain(tables: Tables, loss: int, part: int, floor: float) -> float:
     """The deviation's gain against the ranked losses, or 0 once it is known to be under `floor`."""
     weight = tables.weights[loss, part]
@@ -143,7 +143,7 @@ def _gain(tables: Tables, loss: int, part: int, floor: float) -> float:
     return before / after
 
 
-@lean_step
+@inlined_step
 def _still_blocks(tables: Tables, row: int, enough: float) -> bool:
     """Whether the row's last best deviation gains `enough`. This needs no sorting."""
     parts, totals, weights, rows = tables.parts, tables.totals, tables.weights, tables.clusterings
@@ -170,7 +170,7 @@ def _swap(rows: Integers, one: int, other: int) -> None:
         rows[one, column], rows[other, column] = rows[other, column], rows[one, column]
 
 
-@lean_step
+@inlined_step
 def _ratio(tables: Tables, row: int, enough: float) -> tuple[float, int]:
     """A clustering's ratio, exact if under `enough`, and the number of deviations tried."""
     clusterings, deviations = tables.clusterings, tables.deviations

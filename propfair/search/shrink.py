@@ -17,7 +17,7 @@ PRICE = 1e-4  # the share of its score that a find may give up to become smaller
 
 _GRACE = 0.5  # seconds past the time limit in which to look for small numbers
 _SCALES = [*range(1, 1000), *np.geomspace(1000, 1e7, 1500).round().tolist()]
-_FEW_SCALES = sorted({*np.geomspace(1, 1e6, 97).round().tolist()})  # where a score is slow
+_FEW_SCALES = [*range(1, 50), *np.geomspace(50, 1e6, 100).round().tolist()]  # where a score is slow
 
 
 def shrink(goal: Goal, score: float, draft: Draft, effort: Effort) -> tuple[float, Draft]:
@@ -28,7 +28,7 @@ def shrink(goal: Goal, score: float, draft: Draft, effort: Effort) -> tuple[floa
     while (smaller := _smaller(goal, draft, floor, effort)) is not None:
         draft = smaller
     scorer, deadline = Scorer(goal, draft), max(effort.deadline, clock.now()) + _GRACE
-    for scale in _SCALES if goal.is_compiled or goal.is_misreport else _FEW_SCALES:
+    for scale in _SCALES if goal.walks_compiled else _FEW_SCALES:
         if clock.now() > deadline:
             break
         rounded = _rounded(goal, draft, scale)

@@ -25,7 +25,7 @@ from propfair.search.spaces import DIMENSIONS, closed
 
 Start: TypeAlias = Instance | Counterexample | Mapping[str, Any] | str | os.PathLike[str]
 
-_MOST_AGENTS = 1000
+_MOST_ROWS = 1000
 
 
 def _saved(start: Any) -> Saved:
@@ -60,13 +60,13 @@ def starting_draft(goal: Goal, start: Start) -> Draft:
         raise InputError("a start needs distances, and this one has only losses")
     if instance.divisible:
         raise InputError("a start needs whole numbers of agents")
-    if (agents := instance.population) > _MOST_AGENTS:
-        raise InputError(f"a start may have at most {_MOST_AGENTS} agents, not {agents:,}")
+    if instance.n > _MOST_ROWS:
+        raise InputError(f"a start may have at most {_MOST_ROWS} rows, not {instance.n:,}")
     draft = _fitted(goal, _drafted(instance, sites))
     gaps = np.sort(draft.distances[: draft.places])[:, 1]
     others = draft.recounted((loner := int(gaps.argmax()), -1))
     may_be_far = goal.algorithm is not None or goal.far_stretch < np.inf
-    if may_be_far and others.places > 1 and gaps[loner] >= 5 * agents * others.distances.max():
+    if may_be_far and others.places > 1 and gaps[loner] >= 5 * draft.n * others.distances.max():
         return replace(others, far=True)
     return draft
 
@@ -79,7 +79,8 @@ def _drafted(instance: Instance, sites: Numbers | None) -> Draft:
     kinds = instance.locations
     if sites is not None and not is_points:  # the candidates may tell agents apart
         kinds = first_equal(np.column_stack([kinds, sites.astype(np.float64)]))
-    homes, counts = np.unique(kinds.repeat(instance.copies), return_counts=True)
+    held = np.bincount(kinds, instance.copies).astype(np.int64)
+    homes, counts = np.flatnonzero(held), held[held > 0]
     if len(homes) < 2:
         raise InputError("a start needs at least two locations")
     geometry: Floats
