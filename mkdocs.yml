@@ -33,6 +33,7 @@ nav:
       - sweeps.md
       - records.md
       - both-losses.md
+      - max-loss-core.md
       - certificates.md
       - proofs.md
   - Reference:
