@@ -30,6 +30,7 @@ nav:
       - bounds.md
       - compare.md
       - search.md
+      - search-settings.md
       - sweeps.md
       - records.md
       - both-losses.md

@@ -20,6 +20,13 @@ TARGETS = [  # the options, and the value to pass
     ("--with greedy-capture --loss max -n 8 -k 2", 0.95 * 2),
     ("--with greedy-capture --loss average -n 8 -k 2", 0.95 * 5),
     ("--with greedy-capture --loss average -n 12 -k 2", 0.95 * 9),
+    ("--with sear --axiom pf -n 6 -k 3 --candidates 6", 2.37),
+    ("--axiom pf -n 6 -k 3 --candidates 6", 1.9999),  # `--exceeds` is strict, and 2 is the mark
+    ("--axiom core --loss sum -n 8 -k 2", 1.7),
+    ("--axiom core --loss semi-centroid:0.5 -n 6 -k 3", 1.41),
+    ("--axiom core --loss semi-centroid:0.5 -n 6 -k 3 --candidates 3 --space dual", 1.6),
+    ("--axiom core --loss max -n 6 -k 3 --space directed", 100),
+    ("--axiom prf-iii -n 4 -k 2 --candidates 4", 1.99),
 ]
 
 
@@ -51,7 +58,7 @@ if __name__ == "__main__":
         values, clocks, cpus = zip(*(run(options, target, seed) for seed in SEEDS), strict=True)
         reached = sum(v > target and t <= LIMIT for v, t in zip(values, clocks, strict=True))
         print(
-            f"| `{options}` | {target:.4g} | {reached} of {len(SEEDS)} | {min(values):.4f} "
+            f"| `{options}` | {target:g} | {reached} of {len(SEEDS)} | {min(values):.4f} "
             f"| {min(clocks):.1f} to {max(clocks):.1f} | {max(cpus):.1f} |",
             flush=True,
         )
