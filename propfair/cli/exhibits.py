@@ -10,7 +10,7 @@ from propfair.cli import options, output
 from propfair.report.figure_files import check_figure_path
 from propfair.report.table_files import check_table_path, write_table
 
-_SECONDS_PER_PICTURE = 1.0
+SECONDS_PER_PICTURE = 1.0
 
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw it: .png, .svg or .pdf.")]
 
@@ -34,7 +34,7 @@ class Exhibits:
     def limits(self, budget: options.Budget) -> dict[str, Any]:
         """The options for the search, with time set aside for the output. Call this once."""
         pictures = (self.plot is not None) + (self.report is not None)
-        budget.set_aside(_SECONDS_PER_PICTURE * (pictures + bool(pictures)))
+        budget.set_aside(SECONDS_PER_PICTURE * (pictures + bool(pictures)))
         limits = budget.share()
         limits["time_limit"] *= 1 if self.save is None else 0.8
         return limits

@@ -1,6 +1,8 @@
 """`propfair search` with several sizes or losses."""
 
 import re
+import time
+from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from typer import Exit
 
 from propfair.cli import ranges
+from propfair.cli.exhibits import SECONDS_PER_PICTURE
 from propfair.cli.output import INTERRUPTED, check_outputs, notice, print_result
 from propfair.effort import Effort
 from propfair.errors import InputError
@@ -49,16 +52,9 @@ def run_sweep(
     check_figure_path(plot)
     is_in_folder = out and plot and plot.resolve().parent == out.resolve()
     check_outputs([None if is_in_folder else plot], [request["start"]])
-    told: dict[int | str, int] = {}
-
-    def progress(found: "Sweep") -> None:
-        """A line for each step as it ends."""
-        for step in found.steps:
-            if step.passes > told.setdefault(step.at, step.passes):
-                told[step.at] = step.passes
-                notice(f"{found.over} = {step.at}: best {step.value:.6f}")
-
-    found = sweep(**request, time_limit=effort.seconds_left, out=out, progress=progress)
+    pictures = (out is not None) + (plot is not None)
+    limit = max(effort.seconds_left - pictures * SECONDS_PER_PICTURE, effort.seconds_left / 2)
+    found = sweep(**request, time_limit=limit, out=out, progress=_progress())
     print_result(found, as_json)
     if plot is not None:
         found.plot(plot)
@@ -66,3 +62,18 @@ def run_sweep(
         notice(f"Saved in {out}. The same command goes on from here.")
     if found.interrupted:
         raise Exit(INTERRUPTED)
+
+
+def _progress() -> Callable[["Sweep"], None]:
+    """A line for each better find, and for the end of each visit."""
+    began, earlier = time.monotonic(), list[tuple[float, int]]()
+
+    def report(found: "Sweep") -> None:
+        now = [(step.value, step.passes) for step in found.steps]
+        changed = [x for x, old, new in zip(found.steps, earlier, now, strict=False) if old != new]
+        earlier[:] = now
+        for step in changed[:1]:
+            seconds = time.monotonic() - began
+            notice(f"{seconds:6.1f} s, {found.over} = {step.at}: best {step.value:.6f}")
+
+    return report

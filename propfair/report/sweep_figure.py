@@ -31,11 +31,7 @@ def sweep_figure(
     with drawing():
         figure = Picture(figsize=(7.5, 4.8), layout="constrained")
         axes = figure.subplots()
-        places = _sizes(axes, table[over]) if over == "n" else _losses(axes, table[over])
-        if over == "n":  # a find serves every larger size
-            axes.step(places, heights, where="post", color=_FOUND)
-        elif ":" in table[over][0]:
-            axes.plot(places[searched], heights[searched], color=_FOUND)
+        places = (_sizes if over == "n" else _losses)(axes, table[over], heights, searched)
         nothing = "nothing better found" if over == "n" else "nothing found above 1"
         for label, shown, color, fill in (
             ("a find, with its number of agents", is_new, _FOUND, _FOUND),
@@ -46,7 +42,9 @@ def sweep_figure(
                 style: Any = {"color": color, "mfc": fill, "ms": 5, "clip_on": False}
                 axes.plot(places[shown], heights[shown], "o", label=label, **style)
         for step in np.flatnonzero(is_new)[:: 1 + int(is_new.sum()) // (_MOST_LABELS + 1)]:
-            beside: Any = {"xytext": (-4, 4), "textcoords": "offset points", "ha": "right"}
+            # Clear of the line, which rises with n and tends to fall with a parameter.
+            beside: Any = {"xytext": (-4, 4), "ha": "right"} if over == "n" else {"xytext": (4, 4)}
+            beside["textcoords"] = "offset points"
             axes.annotate(table["agents"][step], (places[step], heights[step]), size=8, **beside)
         title = textwrap.fill(printable(f"The highest found for {quantity}"), 85)
         axes.set(ylim=(1 - 0.04 * span, top), ylabel=f"lower bound on the worst case{edge}")
@@ -56,18 +54,23 @@ def sweep_figure(
     return figure
 
 
-def _sizes(axes: Axes, sizes: Sequence[int]) -> Any:
+def _sizes(axes: Axes, sizes: Sequence[int], heights: Any, searched: Any) -> Any:
+    """Draws the line, and gives each step's place. A find serves every larger size."""
+    axes.step(sizes, heights, where="post", color=_FOUND)
     axes.set_xlabel("n, the most agents")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     return np.array(sizes)
 
 
-def _losses(axes: Axes, names: Sequence[str]) -> Any:
+def _losses(axes: Axes, names: Sequence[str], heights: Any, searched: Any) -> Any:
     """The losses of one family stand at their numbers, and any others side by side."""
     families, _, numbers = zip(*(name.partition(":") for name in names), strict=True)
     if len({*families}) == 1 and all(number[:1].isdigit() for number in numbers):
         axes.set_xlabel(printable(f"the parameter of the {families[0]} loss"))
-        return np.array([float(Fraction(number)) for number in numbers])
+        places = np.array([float(Fraction(number)) for number in numbers])
+        order = [step for step in places.argsort() if searched[step]]
+        axes.plot(places[order], heights[order], color=_FOUND)
+        return places
     axes.set_xticks(range(len(names)), [*map(printable, names)])
     axes.set_xlabel("loss")
     return np.arange(len(names))
