@@ -62,6 +62,8 @@ def test_each_size_starts_from_its_neighbour_and_the_time_is_for_all(script):
 def test_a_find_counts_at_just_the_sizes_that_have_room_for_it(script):
     script.cold = {12: (4, 7)}
     assert pf.sweep(n=[6, 8, 12, 14]).columns["value"] == [1, 4, 4, 4]
+    script.cold, script.warm = {8: (4, 8)}, {6: (4, 6)}
+    assert pf.sweep(n=[6, 8]).columns["agents"] == [6, 6]
 
 
 def test_a_find_under_one_loss_is_only_a_start_under_the_next(script):
@@ -75,6 +77,11 @@ def test_a_value_that_is_enough_ends_the_larger_sizes(script):
     found = pf.sweep(n=[6, 8, 10], exceeds=3)
     assert found.columns["value"] == [2, 4, 4] and "not searched" in str(found)
     assert 10 not in dict(script.starts())
+
+
+def test_steps_that_got_no_time_say_so(script):
+    text = str(pf.sweep(n=[6, 8], time_limit=0))
+    assert text.count("not searched") == 2 and "time ran out" in text and "none above" not in text
 
 
 def test_the_complete_search_gets_no_start(script):

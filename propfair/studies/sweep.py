@@ -150,8 +150,8 @@ class _Run:
         finds = [step.best for step in known if step.best]
         for index, step in enumerate(self.found.steps):
             fitting = [find for find in finds if find.agents <= int(step.at)]
-            best = max(fitting, key=lambda find: find.value, default=None)
-            if best is not None and best.value > step.value:
+            best = max(fitting, key=_merit, default=None)
+            if best is not None and (step.best is None or _merit(best) > _merit(step.best)):
                 self._change(index, best=best)
 
     def _change(self, index: int, **fields: Any) -> None:
@@ -167,3 +167,7 @@ class _Run:
         self.keep()
         if self.progress is not None:
             self.progress(self.found)
+
+
+def _merit(find: Witnessed) -> tuple[float, int]:
+    return find.value, -find.agents

@@ -147,6 +147,8 @@ class Sweep:
         ]
         if ruled_out := dict.fromkeys(line for step in self.steps for line in step.ruled_out):
             parts.append("\n".join(f"Ruled out: {line}" for line in ruled_out))
+        if not self.interrupted and not all(step.passes for step in self.steps):
+            parts.append("The time ran out before some steps: allow more, or take fewer steps.")
         if any(step.best and not step.certificate for step in self.steps):
             parts.append(_UNCERTIFIED)
         return "\n\n".join([*parts, _CAUTION] + ["Ctrl-C stopped the sweep."] * self.interrupted)
