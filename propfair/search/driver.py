@@ -161,7 +161,8 @@ def find_counterexample(
     jobs = (partial(perform, number, work, deadline) for number, work in in_time)
     workers = 1 if plan and plan.is_one_question else effort.workers
 
-    apart = goal.is_ordinal and goal.n > 10  # CaDiCaL can then be deaf for seconds
+    uses_sat = complete or (goal.is_ordinal and goal.space == "plane" and start is None)
+    apart = uses_sat and goal.n > 10  # CaDiCaL can then be deaf for seconds
     if method == "milp":
         reports = milp_reports(goal, seed, effort)
     else:
