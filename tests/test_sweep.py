@@ -66,6 +66,12 @@ def test_a_find_counts_at_just_the_sizes_that_have_room_for_it(script):
     assert pf.sweep(n=[6, 8]).columns["agents"] == [6, 6]
 
 
+def test_a_finer_rounding_does_not_keep_fresh_instances_away(script):
+    script.cold, script.warm = {6: (3, 6)}, {8: (3.001, 6)}
+    pf.sweep(n=[6, 8])
+    assert script.starts()[:3] == [(6, None), (8, 3), (8, None)]
+
+
 def test_a_find_under_one_loss_is_only_a_start_under_the_next(script):
     script.cold = {"max": (2, 5)}
     assert pf.sweep(loss=["max", "average"]).columns["value"] == [2, 1]

@@ -19,6 +19,7 @@ from propfair.studies.sweep_result import Step, Sweep, Witnessed
 
 _UP, _DOWN = 1, -1
 _SHARES = {_UP: 2, _DOWN: 1}  # of the time, for a visit on each way
+_RISE = 1.002  # any less is the same shape, rounded more finely
 
 
 @stoppable
@@ -115,8 +116,9 @@ class _Run:
             start = self._start(steps[index if is_own else index - way].best)
         if start is not None and self.plan.takes_start:
             self._search(index, start, effort.share(0.5), 0)
-        best = self.found.steps[index].best
-        self._search(index, None if best is steps[index].best else self._start(best), effort, 1)
+        now = self.found.steps[index]
+        has_risen = now.value > _RISE * steps[index].value
+        self._search(index, self._start(now.best) if has_risen else None, effort, 1)
         if not interrupts.state.pressed:
             self._change(index, passes=steps[index].passes + 1)
             self._report()
