@@ -33,6 +33,7 @@ nav:
       - search-settings.md
       - sweeps.md
       - records.md
+      - center-values.md
       - both-losses.md
       - max-loss-core.md
       - certificates.md

@@ -1,13 +1,19 @@
-"""The MILP method for the value of center instances."""
+"""The MILP method for the value of center instances, and the records for PF."""
 
+import json
 import math
+import runpy
 from fractions import Fraction
 from itertools import combinations, islice
+from pathlib import Path
 
 import center_oracle as oracle
+import numpy as np
 import pytest
+from test_records import RECORDS
 
 from propfair import InputError
+from propfair.cli.main import main
 from propfair.effort import Effort
 from propfair.search.center_milp import center_instances
 from propfair.verify import verify
@@ -34,7 +40,8 @@ def least_ratio(file):
         (6, 3, "hare", 6, 2),  # two far copies
         (7, 3, "hare", 7, 2),  # with an agent and a candidate to spare
         (3, 1, "droop", 3, 2),
-        (9, 1, "droop", None, Fraction(8, 5)),
+        (33, 1, "droop", 9, Fraction(107, 50)),  # with a threefold rotation
+        (9, 1, "droop", None, Fraction(7, 5)),
         (7, 2, "droop", 5, Fraction(11, 10)),  # no copies will do
         (6, 2, 2, 3, math.inf),
     ],
@@ -75,3 +82,37 @@ def test_it_ends_when_nothing_is_left_or_time_is_up():
 def test_a_bad_request_is_refused_before_the_first_instance(asked, words):
     with pytest.raises(InputError, match=words):
         instances(**{"n": 6, "k": 3, "quota": "hare", "candidates": 6} | asked)
+
+
+def test_the_cycle_of_the_docs_gives_its_record():
+    script = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "pf_cycle.py"))
+    record = RECORDS["pf-cycle-15.json"]
+    assert Fraction(script["certificate"](5)["value"]) == pytest.approx(Fraction(record["value"]))
+    for period in range(5, 32, 2):
+        pattern = script["pattern"](period)[1]
+        rows, _, new = pattern.gains.T
+        support = np.bincount(new, np.array(pattern.weights)[rows])[3 * period :]
+        assert (2 * support == sum(pattern.weights) + 1).all()
+
+
+@pytest.mark.parametrize("name", ["pf-cycle-15.json", "pf-at-agents-89.json"])
+def test_the_audits_agree_with_a_record(name, tmp_path, capsys):
+    (path := tmp_path / name).write_text(json.dumps(RECORDS[name]))
+    assert main(["fairest-centers", str(path), "--candidates", str(path), "--json"]) == 0
+    value = Fraction(RECORDS[name]["value"])
+    assert json.loads(capsys.readouterr().out)["ratio"] == pytest.approx(value)
+
+
+def test_the_records_under_hares_quota_are_far_copies_of_a_part_with_their_value():
+    """Verifying them takes minutes, which test_records.py spends only if asked for more cases."""
+    record, dual = RECORDS["pf-hare-28.json"], RECORDS["dual-hare-28.json"]
+    between, sites = np.array(record["distances"]), np.array(record["candidates"])
+    part = {"distances": between[:5, :5], "candidates": sites[:5, :5]}
+    for key, table in part.items():
+        copies = np.where(np.kron(np.eye(4), np.ones((5, 5))), np.tile(table, (4, 4)), sites.max())
+        assert record[key] == copies.tolist() and sites.max() > 3 * table.max()
+    alone = {key: table.tolist() for key, table in part.items()} | {"k": 1, "quota": "droop"}
+    assert record["weights"] == record["weights"][:5] * 4 and sum(record["weights"]) == 28
+    assert verify(record | alone | {"weights": record["weights"][:5]}).status == 0
+    assert all(dual[key] == record[key] for key in ("k", "weights", "candidates", "value"))
+    assert record["k"] == 7 and not np.any(dual["distances"])

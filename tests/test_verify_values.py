@@ -198,3 +198,23 @@ def test_a_center_instance_is_listed_printed_and_read(tmp_path, capsys):
     path.write_text(json.dumps(TIED | {"candidates": [4]}))
     with pytest.raises(pf.InputError, match="no agent's number"):
         read_certificate(path).sites()
+
+
+def test_a_certificate_gives_its_sites_to_the_commands(tmp_path, capsys):
+    (path := tmp_path / "claim.json").write_text(json.dumps(CHOSEN))
+    given = ["audit", str(path), "--axiom", "pf", "--centers", str(path), "--candidates", str(path)]
+    main(given)
+    assert "ratio 2" in capsys.readouterr().out
+    path.write_text(json.dumps(CYCLE))
+    assert main(given) == 2 and "claim.json has no centers" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("axiom", ["core", "fjr"])
+def test_agents_that_are_0_apart_have_the_value_that_enumeration_gives(axiom):
+    for seed in seeds(24):
+        rng = random.Random(seed)
+        n, mix = rng.randint(3, 4), rng.choice(["0", "1/3", "1/2", "1"])
+        file = DUAL | {"axiom": axiom, "losses": [f"semi-centroid:{mix}"], "space": "symmetric"}
+        file |= {"k": rng.randint(1, 2), "distances": [[0] * n] * n}
+        file["candidates"] = [rng.sample([0, 1, 2, 3, 5, 8], n) for _ in range(3)]
+        assert verify(file | {"value": str(solved(file)[0])}).status == 0, file

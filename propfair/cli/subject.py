@@ -79,7 +79,7 @@ def read_candidates(name: str | None, dataset: Dataset) -> "ListedSites | None":
         raise InputError("this command takes no --candidates precomputed: give a file of sites")
     from propfair.reading.files.site_files import read_sites
 
-    return read_sites(Path(name), dataset)
+    return read_sites(Path(name), dataset, key="candidates")
 
 
 def load_with_candidates(

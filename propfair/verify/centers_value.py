@@ -22,11 +22,16 @@ MAX_CANDIDATES = 500  # that differ
 
 
 def check(file: File, watcher: Watcher) -> Evidence:
-    axiom = rule_of(file)
+    return evidence(file, watcher, rule_of(file), f"{file['axiom']} value")
+
+
+def evidence(
+    file: File, watcher: Watcher, axiom: CenterRule, subject: str, centered: bool = False
+) -> Evidence:
     require(file.get("candidates"), "candidates are missing: the centers are chosen among them")
     given = Siting(file, watcher, axiom.squares, axiom.whole_rows)
     require(not given.endless, "groups that take any part of a row cannot be enumerated")
-    check_space(given, file)
+    check_space(given, file, centered)
     if axiom.drawn:
         given.draw_centers()  # of none, to refuse too few candidates
 
@@ -46,7 +51,6 @@ def check(file: File, watcher: Watcher) -> Evidence:
         [c for c, taken in zip(positions, choice, strict=True) for _ in range(taken)]
         for choice in given.counted(choices(copies, k), "choices of centers", count)
     )
-    subject = f"{file['axiom']} value"
     return ratio_evidence(given, subject, None, lambda: least_ratio(given, axiom, listed, every))
 
 

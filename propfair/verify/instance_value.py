@@ -6,7 +6,9 @@ centers_value.py.
 
 from itertools import product
 
+from . import centers_value
 from .blocking import least_ratio
+from .center_axioms import CENTER_AXIOMS
 from .cluster_axioms import ClusterSubmission
 from .enumeration import clusterings, count_clusterings, enumerable
 from .keys import SETTING
@@ -22,12 +24,23 @@ KEYS = [*SETTING, *LOSS_KEYS, "k", "quota", "axiom", "space"]
 def check(file: File, watcher: Watcher) -> Evidence:
     given = ClusterSubmission(file, watcher)
     require(not given.agents.divisible, "weights that are not whole make endless clusterings")
+    subject = f"{file['axiom']} value {given.under}"
+    if is_pf(given, file):
+        return centers_value.evidence(file, watcher, CENTER_AXIOMS["pf"], subject, centered=True)
     lots = single_agents(given, [])
     small = enumerable(lots.counts, given.quota.k, len(given.choices))
     require(small, "the instance is too large to enumerate")
     check_space(given, file, given.centered)
-    subject = f"{file['axiom']} value {given.under}"
     return ratio_evidence(given, subject, None, lambda: value(given, lots))
+
+
+def is_pf(given: ClusterSubmission, file: File) -> bool:
+    """If all rows are 0 apart, a loss is a multiple of the distance to the center. Each agent is
+    then best off at its nearest center, and the core asks just what PF asks.
+    """
+    if file["axiom"] != "core" or not all(loss.to_center for loss in given.losses.values()):
+        return False
+    return "distances" in file and all(row and not any(row) for row in given.geometry.rows)
 
 
 def value(given: ClusterSubmission, lots: Lots) -> Number:

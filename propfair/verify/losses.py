@@ -75,6 +75,7 @@ class LossRule(NamedTuple):
     squares: bool = False  # it is a single distance, so squared distances give its square
     whole_rows: bool = False  # it depends on where the members are, not on how many are there
     centered: bool = False  # a group needs a center
+    to_center: bool = False  # it rises with the distance to the center
     scaled: bool = False  # in exact arithmetic it gives the loss times SCALE
     strictly: Callable[[Submission, int, Group, Any], Number] | None = None  # `value`, read higher
 
@@ -100,7 +101,9 @@ def loss_rule(name: str) -> LossRule:
     require(family in ("quantile", "semi-centroid"), f"unknown loss {name!r}")
     require(written and 0 <= (x := number(written)) <= 1, f"{family}: needs a number from 0 to 1")
     if family == "semi-centroid":
-        return LossRule(partial(semi_centroid_loss, x), whole_rows=True, centered=True)
+        return LossRule(
+            partial(semi_centroid_loss, x), whole_rows=True, centered=True, to_center=x < 1
+        )
     require(x > 0, "a quantile must be above 0")
     return quantile_rule(x) if x < 1 else LOSSES["max"]
 

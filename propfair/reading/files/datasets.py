@@ -232,7 +232,7 @@ def _saved(path: Path, reading: Reading, labels: str | None) -> Dataset:
     saved = read_certificate(path)
     instance = _weighted_by_file(as_instance(saved.instance, reading.metric), reading)
     if unread := " and ".join(key for key in ("centers", "candidates") if saved.fields.get(key)):
-        note = f"The {unread} in {path.name} were not read. To use them, give them again."
+        note = f"The {unread} in {path.name} were not read as data: give them separately."
         instance = with_note(instance, note)
     known = saved.labels if labels is None else None
     return Dataset(path.name, instance, known, saved.k, quota=saved.quota)

@@ -16,7 +16,7 @@ from propfair.reading.candidate_names import listings, tells_apart
 from propfair.reading.cells import as_names, holds_numbers, is_number, name_key
 from propfair.reading.column_roles import assign_roles, find_column, listing, names_an_id
 from propfair.reading.files.datasets import Dataset
-from propfair.reading.files.saved import read_array
+from propfair.reading.files.saved import read_array, read_certificate
 from propfair.reading.files.sheets import Sheet, read_sheet
 from propfair.reading.files.table_extent import as_table, cell_values
 from propfair.reading.site_arrays import is_known_by_candidates
@@ -70,8 +70,17 @@ class ListedSites:
         return meant
 
 
-def read_sites(path: Path, dataset: Dataset, candidates: ListedSites | None = None) -> ListedSites:
-    """The ids in a file are those of agents or of `candidates`."""
+def read_sites(
+    path: Path, dataset: Dataset, candidates: ListedSites | None = None, key: str = "centers"
+) -> ListedSites:
+    """The ids in a file are those of agents or of `candidates`. `key` is for a certificate."""
+    if path.suffix.lower() == ".json":
+        saved = read_certificate(path)
+        if (sites := saved.sites(key)) is None:
+            raise InputError(f"{path.name} has no {key}")
+        if (saved.instance.points is None) != (dataset.instance.points is None):
+            raise InputError(f"{path.name} and the data must both have points, or both distances")
+        return ListedSites(_checked(sites, dataset, path))
     if path.suffix.lower() == ".npy":
         values = numeric_array(read_array(path), f"the numbers in {path.name}")
         return ListedSites(_checked(values, dataset, path))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -20,7 +21,6 @@ from propfair.solvers.integer import UNSOLVED, finished
 
 _GRID = 500  # thresholds are multiples of one over this
 _FIRST_SECONDS = 1.0
-_LOOKAHEAD = 3  # parts that have a turn in a round
 
 
 def center_instances(
@@ -39,18 +39,24 @@ def center_instances(
     InputError at once. The instances end at the deadline or when nothing is left to try, which
     proves nothing.
     """
-    return _climb(Request.checked(axiom, n, k, quota, candidates), checked_seed(seed), effort)
+    request = Request.checked(axiom, n, k, quota, candidates)
+    return _until_out_of_time(_climb(request, checked_seed(seed), effort))
+
+
+def _until_out_of_time(instances: Iterator[CenterInstance]) -> Iterator[CenterInstance]:
+    with suppress(OutOfTime):
+        yield from instances
 
 
 def _climb(request: Request, seed: int, effort: Effort) -> Iterator[CenterInstance]:
     parts, best, random = request.parts(), Fraction(1), np.random.default_rng(seed)
     if parts and not parts[0].k:  # some copy gets no center at all
         metric = np.zeros((parts[0].points,) * 2, np.int64)
-        yield request.instance(parts[0], [parts[0].n], metric)
+        yield request.instance(parts[0], [parts[0].n], metric, effort)
         return
     seconds = dict.fromkeys(parts, _FIRST_SECONDS)
     while seconds and effort.seconds_left:
-        part = min([*seconds][:_LOOKAHEAD], key=seconds.__getitem__)
+        part = min(seconds, key=lambda part: seconds[part] * part.size)
         turn = replace(effort, deadline=min(effort.deadline, clock.now() + seconds[part]))
         status, found = _beat(request, part, best, int(random.integers(2**31)), turn, effort)
         if status is Status.NONE:
@@ -68,14 +74,16 @@ def _beat(
     from propfair.solvers.engines import cpsat
 
     alpha = Fraction(math.floor(best * _GRID) + 1, _GRID)
+    # Measured: a full relaxation pays for itself on cycles only.
+    settings = {"random_seed": seed, "linearization_level": 2 if part.k == 1 else 1}
     model = PatternModel(part, alpha)
     try:
-        solution = finished(cpsat.solve(model.model, turn, {"random_seed": seed}), turn)
+        solution = finished(cpsat.solve(model.model, turn, settings), turn)
     except OutOfTime:
         solution = UNSOLVED
     if solution.values is None:
         return solution.status, None
     pattern = model.pattern(solution.values)
     metric = stretched(pattern, float(alpha), effort)
-    found = None if metric is None else request.instance(part, pattern.weights, metric)
+    found = None if metric is None else request.instance(part, pattern.weights, metric, effort)
     return Status.FOUND, found

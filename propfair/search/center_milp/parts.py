@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations, permutations
+from functools import cached_property
+from itertools import combinations
 from math import ceil, comb
 from typing import TypeAlias
 
@@ -25,6 +26,7 @@ class Part:
     candidates: int
     at_agents: bool
     copies: int
+    folds: int = 1  # turning the rows and the sites by this part of a circle changes nothing
 
     @property
     def rows(self) -> int:
@@ -41,9 +43,9 @@ class Part:
 
     @property
     def size(self) -> int:
-        """About how many 0/1 variables its model has."""
+        """About how hard its model is: the number of 0/1 variables, and less if it has folds."""
         rivals = 1 if self.k == 1 else self.candidates - self.k
-        return self.rows * comb(self.candidates, self.k) * rivals
+        return self.rows * comb(self.candidates, self.k) * rivals // self.folds**2
 
     def quota(self, total: int) -> int:
         return ceil(self.share * total + self.extra)
@@ -59,25 +61,34 @@ class Part:
             return [self.sites[(self.sites.index(centers[0]) + 1) % self.candidates]]
         return [site for site in self.sites if site not in centers]
 
-    def pairs(self) -> list[tuple[int, int]]:
-        """Those that have a site. Two other points can be as far apart as the way through one."""
-        return [(a, b) for a, b in combinations(range(self.points), 2) if b in self.sites]
+    def turned(self, point: int) -> int:
+        first = 0 if point < self.rows else self.rows
+        return first + (point - first + self.rows // self.folds) % self.rows
 
+    @cached_property
+    def sides(self) -> Integers:
+        """For two points, the number of their distance, which turning keeps. Two that are no sites
+        have -1: they can be as far apart as the way through a site.
+        """
+        side, count = np.full((self.points, self.points), -1), 0
+        for a, b in combinations(range(self.points), 2):
+            if b in self.sites and side[a, b] < 0:
+                side[a, b] = side[b, a] = count
+                for _ in range(self.folds - 1):
+                    a, b = self.turned(a), self.turned(b)
+                    side[a, b] = side[b, a] = count
+                count += 1
+        return side
+
+    @cached_property
     def triangles(self) -> Integers:
-        """For each triangle inequality, the positions in `pairs` of one side and the two others."""
-        side = self.pair_positions()
-        corners = (
-            three
-            for three in permutations(range(self.points), 3)
-            if three[0] < three[2] and sorted(three)[1] in self.sites
+        """For each triangle inequality, the numbers of one side and of the two others."""
+        a, b, c = np.indices((self.points,) * 3).reshape(3, -1)
+        others = np.sort([self.sides[a, b], self.sides[b, c]], axis=0)
+        found = np.vstack([self.sides[a, c], others]).T
+        return np.unique(
+            found[(found >= 0).all(axis=1) & (found[:, 0] != found[:, 1:].T).all(0)], axis=0
         )
-        return np.array([(side[a, c], side[a, b], side[b, c]) for a, b, c in corners])
-
-    def pair_positions(self) -> Integers:
-        position = np.full((self.points, self.points), -1)
-        first, second = np.array(self.pairs()).T
-        position[first, second] = position[second, first] = np.arange(len(first))
-        return position
 
 
 @dataclass(frozen=True, eq=False)

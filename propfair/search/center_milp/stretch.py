@@ -24,7 +24,7 @@ def stretched(pattern: Pattern, reached: float, effort: Effort) -> Integers | No
     from scipy.optimize import linprog
 
     part = pattern.part
-    side, triangles, count = part.pair_positions(), part.triangles(), len(part.pairs())
+    side, triangles, count = part.sides, part.triangles, int(part.sides.max()) + 1
     row, old, new = pattern.gains.T
     unit = sparse.eye_array(count + 1, count, format="csr")  # position -1 is a distance of 0
     limits = unit[triangles[:, 0]] - unit[triangles[:, 1]] - unit[triangles[:, 2]]
@@ -63,7 +63,7 @@ def in_whole_numbers(pattern: Pattern, lengths: Floats) -> Integers:
 
 
 def shortest_ways(lengths: Floats) -> Floats:
-    np.fill_diagonal(lengths, 0)
+    lengths = np.where(np.eye(len(lengths)), 0, lengths)
     for via in range(len(lengths)):
         lengths = np.minimum(lengths, lengths[:, via, None] + lengths[via])
     return lengths
