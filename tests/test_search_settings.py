@@ -39,6 +39,11 @@ class Lonely(pf.Loss):
         return distances[-1] ** 2 + Fraction(60, len(distances))
 
 
+class Negative(pf.Loss):
+    def value(self, distances):
+        return -distances.sum()
+
+
 class Total(pf.Axiom):
     name, exact = "total", True
 
@@ -106,13 +111,28 @@ def test_values_and_theorems_match_enumeration(axiom, loss):
     for seed in seeds(12 if axiom == "pf" else 3):
         rng = random.Random(f"{axiom} {loss} {seed}")
         goal = random_goal(rng, axiom, loss, sizes=(4,) if loss in CENTERED else (4, 5))
-        far = rng.choice(goal.far_choices)
+        far = rng.choice(goal.far_choices) and goal.keeps_far_apart
         draft = whole_draft(goal, rng, far)
         truth, score = setting_of(goal, draft, loss).value(), Scorer(goal, draft)(draft, exact=True)
         ends = (1.1, 9) if far else ()  # the score takes a far agent to be infinitely far
         assert capped(truth, *ends) == capped(score, *ends).expected
         assert certify(goal, score, draft).value == pytest.approx(float(truth))
         assert truth == 1 or impossibility(goal) is None
+
+
+def test_two_closest_pairs_to_a_cluster_are_in_the_median_core():
+    for seed in seeds(12):
+        rng = random.Random(seed)
+        n, k = rng.choice([(5, 2), (6, 2), (7, 2), (8, 2), (7, 3)])
+        goal = goal_of("core", "median", n, k, space="symmetric")
+        setting, order = setting_of(goal, whole_draft(goal, rng), "median"), []
+        for pair in sorted(
+            itertools.combinations(range(n), 2), key=lambda x: setting.between[x[0]][x[1]]
+        ):
+            order += pair * {*pair}.isdisjoint(order)
+        order += {*range(n)} - {*order}
+        assert setting.ratio([order.index(i) // 4 for i in range(n)], ()) == 1
+        assert "median-loss core" in impossibility(goal)
 
 
 def first_ones(instance, k, candidates=None):
@@ -305,6 +325,9 @@ def test_a_built_in_algorithm_runs_at_the_quota_if_it_can():
     [
         {"n": 5, "k": 3, "space": "directed"},  # a quota of 2, but no closest pair
         {"n": 6, "k": 3, "loss": HALF},
+        {"n": 9, "k": 2, "loss": "median"},
+        {"n": 9, "k": 2, "loss": "median", "quota": "droop"},
+        {"n": 8, "k": 2, "loss": "median", "space": "directed"},
         {"n": 3, "k": 3, "loss": Lonely(), "start": pf.Instance.from_points([0, 1, 2])},
         {"n": 3, "k": 1, "axiom": "pf", "quota": "droop", "candidates": 3},
         {"n": 6, "k": 2, "axiom": "prf", "quota": 2},
@@ -342,7 +365,6 @@ PF = {"axiom": "pf", "n": 6, "k": 2, "workers": 1}
         (PF | {"candidates": 1}, "fewer candidates"),
         (PF | {"candidates": [[0], [1]]}, "number of candidates"),
         (PF | {"n": 30, "k": 10, "candidates": 30}, "too many choices of centers"),
-        (PF | {"far": True}, "far agent"),
         (PF | {"method": "complete"}, "only for the max-loss core"),
         (PF | {"method": "milp", "space": "line"}, "MILP method seeks"),
         (PF | {"method": "milp", "start": {}}, "no start"),
@@ -352,7 +374,7 @@ PF = {"axiom": "pf", "n": 6, "k": 2, "workers": 1}
         (PF | {"algorithm": "kmedoids", "axiom": "prf", "candidates": 3}, "different candidate"),
         (PF | {"start": 3}, "a start is"),
         ({"method": "milp"}, "PF only"),
-        ({"loss": "median", "far": True}, "far agent"),
+        ({"loss": Negative(), "n": 4, "k": 2, "workers": 1}, "not a number from 0 up"),
         ({"axiom": "misreport", "space": "symmetric"}, "only in a metric"),
         ({"start": pf.Instance.from_distances([[0, 1, 9], [1, 0, 1], [9, 1, 0]])}, "triangle"),
     ],

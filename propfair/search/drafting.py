@@ -43,7 +43,8 @@ def _scattered(goal: Goal, counts: list[int], far: bool, random: Generator) -> D
     dimension = DIMENSIONS[goal.space]
     points = random.random((len(counts) + goal.candidates, dimension or 3))
     draft = Draft(tuple(counts), points, True, far)
-    return draft if dimension else as_distances(goal, draft)
+    draft = draft if dimension else as_distances(goal, draft)
+    return draft if goal.keeps_far_apart else draft.with_far_placed(stretch=0.1)
 
 
 def crowds_and_one(goal: Goal) -> Draft | None:
@@ -89,6 +90,7 @@ def symmetric_draft(goal: Goal, random: Generator) -> tuple[Draft, Symmetry | No
         cycles, counts = random_rings(goal.size - far, dimension, random)
         draft = _scattered(goal, counts, far, random)
         if affordable(goal, draft, room):
+            cycles += [1] * (draft.places - len(counts))  # an outlier
             cycles += site_rings(goal.candidates, cycles[0], dimension)
             return draft, symmetry_of(cycles, dimension, mirror=random.random() < 0.3)
     return random_draft(goal, random), None

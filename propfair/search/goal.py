@@ -145,11 +145,16 @@ class Goal:
         return 1 / min(shares) if spoils else math.inf
 
     @property
+    def keeps_far_apart(self) -> bool:
+        """Whether a draft may have a far agent. Otherwise an outlier is a location like any."""
+        return self.algorithm is not None or self.far_stretch < math.inf
+
+    @property
     def far_choices(self) -> tuple[bool, ...]:
         if self.is_misreport or self.n < 3 or self.k == 1 or self.quota >= self.n:
             return (False,)
         if self.far is None:
-            return (True, False) if self.far_stretch < math.inf else (False,)
+            return (False,) if self.is_about_centers else (True, False)
         return (self.far,)
 
     def placed(self, draft: Draft) -> Draft:

@@ -57,11 +57,6 @@ def checked_goal(
     if goal.is_misreport:
         _check_misreport(goal)
         return replace(goal, algorithm=None)
-    if far and algorithm is None and goal.far_stretch == math.inf:
-        raise InputError(
-            f"a far agent need not spoil its cluster for the {goal.quantity}: leave far out, and "
-            "the search moves agents apart where that helps"
-        )
     if algorithm is not None:
         told: dict[str, Any] = (
             {} if goal.is_about_centers else {"loss": loss or "max", "axiom": axiom}

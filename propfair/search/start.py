@@ -65,8 +65,8 @@ def starting_draft(goal: Goal, start: Start) -> Draft:
     draft = _fitted(goal, _drafted(instance, sites))
     gaps = np.sort(draft.distances[: draft.places])[:, 1]
     others = draft.recounted((loner := int(gaps.argmax()), -1))
-    may_be_far = goal.algorithm is not None or goal.far_stretch < np.inf
-    if may_be_far and others.places > 1 and gaps[loner] >= 5 * draft.n * others.distances.max():
+    is_far = others.places > 1 and gaps[loner] >= 5 * draft.n * others.distances.max()
+    if is_far and goal.keeps_far_apart:
         return replace(others, far=True)
     return draft
 

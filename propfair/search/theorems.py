@@ -42,4 +42,10 @@ def _about_labels(goal: Goal) -> str | None:
         return "With a quota of 2, pairing the closest agents first gives a max-loss core."
     if goal.is_ordinal and goal.space == "line":
         return "On a line the max-loss core is never empty."
+    is_median = goal.formulas == [Formula.QUANTILE] and goal.loss_names == ["median"]
+    if is_median and goal.quota <= 4 and goal.space != "directed":
+        return (
+            "With a quota of 4 or less the median-loss core is never empty (unrefereed: "
+            "docs/search-settings.md)."
+        )
     return None
