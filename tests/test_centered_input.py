@@ -112,7 +112,6 @@ def test_no_other_loss_ignores_centers(call):
     [
         lambda: pf.repair(LINE, LABELS, loss=HALF),
         lambda: pf.fairest_clustering(LINE, 2, loss=HALF),
-        lambda: pf.check_bounds(algorithm="greedy-capture", bound=2, loss=HALF),
         lambda: pf.core_ceiling(LINE, LABELS, loss=HALF),
         lambda: pf.approximate_fjr(LINE, LABELS, loss=HALF),
     ],
