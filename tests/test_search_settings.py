@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from search_oracle import CENTER_RATIOS, Setting
 from seeds import seeds
 
 import propfair as pf
+from propfair.audit.center_axiom import CenterAxiom
 from propfair.effort import UNLIMITED
 from propfair.registry import AXIOMS, CENTER_AXIOMS, LOSSES
 from propfair.search.draft import Draft
@@ -28,6 +30,14 @@ from propfair.search.walker import Walker
 from propfair.verify import verify
 
 HALF = "semi-centroid:0.5"
+RECORDS = Path(pf.__file__).parent / "instances" / "records"
+CROWDS = {
+    "format": 2,
+    "claim": "instance",
+    "points": [[0], [1], [2]],
+    "counts": [2, 2, 1],
+    "value": "inf",
+}
 
 
 class Lonely(pf.Loss):
@@ -298,6 +308,30 @@ def test_an_axiom_of_ones_own_gets_no_certificate(tmp_path):
     assert pf.fairest_clustering(found.instance, 2, axiom=Total(), loss="max").ratio == found.value
     assert json.loads(out.read_text())["claim"] == "instance"
     assert starting_draft(found.goal, out).n == found.instance.n
+
+
+def test_an_axiom_of_ones_own_may_need_two_centers_at_a_location():
+    class TwoSeats(type(AXIOMS.find("prf", CenterAxiom))):
+        centers_are_candidates = False
+
+    goal = goal_of(TwoSeats(), None, 6, 3)
+    crowds = Draft((4, 2), np.array([[0.0, 1], [1, 0]]), False)
+    assert certify(goal, 1, crowds).value == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "options"),
+    [
+        ("core-max-9", {"loss": "max", "n": 11, "k": 3}),
+        ("pf-at-agents-89", {"axiom": "pf", "n": 100, "k": 1, "quota": "droop"}),
+        (CROWDS, {"loss": "average", "n": 6, "k": 2, "quota": "droop", "space": "plane"}),
+    ],
+)
+def test_a_start_that_fits_is_the_first_find(start, options):
+    if isinstance(start, str):
+        start = json.loads((RECORDS / f"{start}.json").read_text())
+    first = search(**options, start=start, exceeds=1.01)
+    assert first.tasks == 1 and first.certificate["value"] == start["value"]
 
 
 def test_a_warm_start_carries_a_pattern_upward_in_few_calls():

@@ -5,6 +5,7 @@ import math
 import signal
 from fractions import Fraction
 from types import SimpleNamespace
+from unittest import mock
 
 import pandas as pd
 import pytest
@@ -14,6 +15,7 @@ from propfair import clock
 from propfair.cli import ranges, sweeping
 from propfair.cli.main import main
 from propfair.studies.sweep_plan import SweepPlan
+from propfair.studies.sweep_result import Step
 
 
 class Script:
@@ -137,6 +139,33 @@ def test_a_file_of_the_user_is_not_replaced(name, cause, tmp_path):
     with pytest.raises(pf.InputError, match=cause):
         pf.sweep(n=[6, 8], out=tmp_path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_better_find_that_the_user_put_in_the_folder_is_not_replaced(script, tmp_path):
+    script.cold = {6: (3, 6)}
+    pf.sweep(n=[6, 8], out=tmp_path)
+    (tmp_path / "n8.json").write_text('{"value": 9}')
+    script.warm = {8: (5, 8)}
+    with pytest.raises(pf.InputError, match="is not from this sweep, or has changed"):
+        pf.sweep(n=[6, 8], out=tmp_path)
+    assert (tmp_path / "n8.json").read_text() == '{"value": 9}'
+
+
+def test_a_certificate_that_a_kill_left_behind_is_brought_up_to_date(script, tmp_path):
+    script.cold = {6: (3, 6)}
+    pf.sweep(n=[6, 8], out=tmp_path)
+    script.warm = {8: (5, 8)}
+    with mock.patch.object(Step, "save", side_effect=OSError), pytest.raises(OSError):
+        pf.sweep(n=[6, 8], out=tmp_path)
+    script.warm = {}
+    assert pf.sweep(n=[6, 8], out=tmp_path).at(8).value == 5
+    assert json.loads((tmp_path / "n8.json").read_text()) == {"value": 5}
+
+
+def test_a_theorem_names_the_steps_at_which_it_holds():
+    found = pf.sweep(n=range(5, 8), k=2, quota=3, workers=1)
+    assert found.at(7).value == math.inf
+    assert "Ruled out for n = 5, 6: With k = 2 the max-loss core is never empty" in str(found)
 
 
 def test_the_command_saves_a_certificate_for_each_size(tmp_path, capsys):

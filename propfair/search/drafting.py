@@ -26,6 +26,11 @@ def affordable(goal: Goal, draft: Draft, room: float = _ROOM[1]) -> bool:
     return few_groups and _workload(goal, draft) <= MAX_WORKLOAD
 
 
+def can_score(goal: Goal, start: Draft) -> bool:
+    """A start may be larger than a fresh draft, where a kernel scores it."""
+    return _workload(goal, start) < (math.inf if goal.is_compiled else MAX_WORKLOAD)
+
+
 def _workload(goal: Goal, draft: Draft) -> float:
     return workload(goal, draft.counts, draft.far, len(draft.sites))
 
@@ -111,8 +116,7 @@ def resized(goal: Goal, start: Draft, random: Generator) -> Draft:
     if min(draft.counts) < 1 or draft.places < 2:
         return random_draft(goal, random)
     draft = _with_enough_sites(goal, draft, random)
-    most = math.inf if goal.is_compiled else MAX_WORKLOAD
-    while _workload(goal, draft) >= most and draft.places > 2:
+    while not can_score(goal, draft) and draft.places > 2:
         draft = draft.merged(int(random.choice(draft.by_closeness()[:2])))
     return draft
 

@@ -27,7 +27,7 @@ from propfair.search.proofs import proof_folder, save_proofs
 from propfair.search.request import checked_goal
 from propfair.search.result import Counterexample
 from propfair.search.scorer import workload
-from propfair.search.start import Start, saved_value, starting_draft
+from propfair.search.start import Pattern, Start, saved_value, starting_draft
 from propfair.search.theorems import impossibility
 from propfair.workers import run_tasks
 
@@ -101,7 +101,8 @@ def find_counterexample(
         rules out. "auto" takes it wherever it applies, unless the quota is below Hare's.
         "milp" seeks the PF value of general metrics by integer programming.
     start : Instance, Counterexample, dict or path-like, optional
-        An instance, an earlier find or a certificate to anneal from. It is resized to n agents.
+        An instance, an earlier find or a certificate to anneal from. It is resized to n agents,
+        and also counts as it is, if it fits the request.
     far : bool, optional
         Whether one agent is placed far from all others. By default both are tried.
     levels : int or "any", optional
@@ -154,7 +155,8 @@ def find_counterexample(
     known = Knowledge(enough=min(goal.exceeds, sys.float_info.max))
     plan = CompletePlan(goal, known, levels, cycles) if complete else None
     draft = None if start is None else starting_draft(goal, start)
-    works = enumerate(plan.tasks(seed)) if plan else annealing_plan(goal, known, seed, draft)
+    attempts = annealing_plan(goal, known, seed, draft, isinstance(start, Pattern))
+    works = enumerate(plan.tasks(seed)) if plan else attempts
     share = _SEARCH_SHARE if folder and plan and not plan.is_one_question else 1
     deadline, on_file = time.time() + share * effort.seconds_left, saved_value(goal, out)
     in_time = takewhile(lambda _: time.time() < deadline, works)

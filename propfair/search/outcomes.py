@@ -41,9 +41,14 @@ def candidate_rows(goal: Goal, draft: Draft) -> list[int]:
     return np.repeat(range(draft.places), np.minimum(draft.counts, goal.k)).tolist()
 
 
+def _copies_are_idle(goal: Goal) -> bool:
+    """Whether a second center at a location is known to change no ratio."""
+    return goal.definition.is_built_in and not goal.definition.centers_are_candidates
+
+
 def center_choices(goal: Goal, draft: Draft) -> list[tuple[int, ...]]:
-    """Each way to choose k candidates. Under some axioms a second center at a place is idle."""
-    if draft.sites or not goal.definition.centers_are_candidates:
+    """Each way to choose k candidates."""
+    if draft.sites or _copies_are_idle(goal):
         rows = draft.sites or range(draft.places)
         return [*combinations(rows, min(goal.k, len(rows)))]
     every = combinations_with_replacement(range(draft.places), goal.k)
@@ -52,7 +57,7 @@ def center_choices(goal: Goal, draft: Draft) -> list[tuple[int, ...]]:
 
 def count_center_choices(goal: Goal, places: int, sites: int) -> int:
     """At least as many as `center_choices` goes through."""
-    if sites or not goal.definition.centers_are_candidates:
+    if sites or _copies_are_idle(goal):
         return math.comb(sites or places, min(goal.k, sites or places))
     return math.comb(places + goal.k - 1, goal.k)
 

@@ -17,6 +17,7 @@ from propfair.search.finds import Find
 from propfair.search.goal import Goal
 from propfair.search.scorer import ENOUGH
 from propfair.search.shrink import PRICE
+from propfair.search.warm_start import unchanged, with_far_set_apart
 
 Report = Find | Pause | Exhausted | None
 Work = Callable[[Effort], Report]
@@ -69,14 +70,19 @@ def perform(number: int, work: Work, deadline: float) -> tuple[int, Report]:
 
 
 def annealing_plan(
-    goal: Goal, known: Knowledge, seed: int, start: Draft | None
+    goal: Goal, known: Knowledge, seed: int, start: Draft | None, is_pattern: bool
 ) -> Iterator[tuple[int, Work]]:
     """Attempts that have paused go on before any new one starts."""
+    numbers = itertools.count()
+    if start is not None:
+        if not is_pattern:
+            yield next(numbers), partial(unchanged, goal, start)
+        start = with_far_set_apart(goal, start)
     for fresh in itertools.count():
         while known.paused:
             number, at = known.paused.pop(0)
             yield number, partial(resume, goal, at.score, at.draft, at.random, known.value)
-        yield fresh, partial(attempt, goal, (seed, fresh), start, known.value)
+        yield next(numbers), partial(attempt, goal, (seed, fresh), start, known.value)
 
 
 def milp_reports(goal: Goal, seed: int, effort: Effort) -> Generator[tuple[int, Report]]:

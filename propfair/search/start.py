@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +27,10 @@ Start: TypeAlias = Instance | Counterexample | Mapping[str, Any] | str | os.Path
 _MOST_ROWS = 1000
 
 
+class Pattern(dict[str, Any]):
+    """A start that the caller already counts, so that no time goes to verifying it again."""
+
+
 def _saved(start: Any) -> Saved:
     """A find that is saved as a table of losses, or with no claim, is whole in the notes."""
     if isinstance(start, Counterexample):
@@ -50,7 +53,7 @@ def _has_further_sites(saved: Saved) -> bool:
 
 
 def starting_draft(goal: Goal, start: Start) -> Draft:
-    """The locations and candidates of an instance, with its far agent set apart if it has one."""
+    """The locations and candidates of an instance."""
     if isinstance(start, Instance):
         instance, sites = start, None
     else:
@@ -62,13 +65,7 @@ def starting_draft(goal: Goal, start: Start) -> Draft:
         raise InputError("a start needs whole numbers of agents")
     if instance.n > _MOST_ROWS:
         raise InputError(f"a start may have at most {_MOST_ROWS} rows, not {instance.n:,}")
-    draft = _fitted(goal, _drafted(instance, sites))
-    gaps = np.sort(draft.distances[: draft.places])[:, 1]
-    others = draft.recounted((loner := int(gaps.argmax()), -1))
-    is_far = others.places > 1 and gaps[loner] >= 5 * draft.n * others.distances.max()
-    if is_far and goal.keeps_far_apart:
-        return replace(others, far=True)
-    return draft
+    return _fitted(goal, _drafted(instance, sites))
 
 
 def _drafted(instance: Instance, sites: Numbers | None) -> Draft:

@@ -1,25 +1,55 @@
-"""Carry a pattern to another number of agents with few scores, since those may be slow."""
+"""What becomes of a start before any annealing: it counts as it is, and is carried to n agents."""
 
 import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+import numpy as np
 from numpy.random import Generator
 
 from propfair.effort import Effort
 from propfair.search.draft import Draft
-from propfair.search.drafting import resized
+from propfair.search.drafting import as_distances, can_score, resized
+from propfair.search.finds import Find, certify, finish
 from propfair.search.goal import Goal
 from propfair.search.polish import polish
 from propfair.search.scorer import ENOUGH, Scorer
 from propfair.search.shrink import PRICE
+from propfair.search.spaces import DIMENSIONS
 
 _RESIZINGS = 24
 _MOST_MOVES = 150  # of agents between locations, in one round
+_LARGEST_WHOLE = 2**50  # a float holds the sum of a few of these exactly
+
+
+def unchanged(goal: Goal, start: Draft, effort: Effort) -> Find | None:
+    """The start itself, if the goal admits it. Resizing can lose its value."""
+    has_room = max(goal.k, goal.quota_for(start.n)) <= start.n <= goal.n
+    has_sites = goal.fewest_candidates <= len(start.sites) <= goal.candidates
+    dimension = DIMENSIONS[goal.space]
+    is_in_space = not dimension or 0 < start.dimension <= dimension
+    if goal.is_misreport or not (has_room and has_sites and is_in_space and can_score(goal, start)):
+        return None
+    if dimension:
+        draft = start.moved(np.pad(start.geometry, [(0, 0), (0, dimension - start.dimension)]))
+    else:
+        draft = as_distances(goal, start)
+    is_whole = not (draft.geometry % 1).any() and abs(draft.geometry).max() <= _LARGEST_WHOLE
+    if (score := Scorer(goal, draft)(draft, exact=is_whole)) <= 1 + PRICE:
+        return None
+    return certify(goal, score, draft) if is_whole else finish(goal, score, draft, 1, effort)
+
+
+def with_far_set_apart(goal: Goal, start: Draft) -> Draft:
+    gaps = np.sort(start.distances[: start.places])[:, 1]
+    others = start.recounted((loner := int(gaps.argmax()), -1))
+    is_far = others.places > 1 and gaps[loner] >= 5 * start.n * others.distances.max()
+    return replace(others, far=True) if is_far and goal.keeps_far_apart else start
 
 
 def carried(goal: Goal, start: Draft, random: Generator, effort: Effort) -> tuple[float, Draft]:
     """The best of some resizings, with its agents moved and its distances polished while that
-    helps. The start must be in the goal's space.
+    helps. It takes few scores, since those may be slow. The start must be in the goal's space.
     """
     drafts = [resized(goal, start, random) for _ in range(_RESIZINGS)]
     distinct = {draft.counts: draft for draft in drafts}.values()

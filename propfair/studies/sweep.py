@@ -10,9 +10,9 @@ from propfair import clock, interrupts
 from propfair.effort import Effort, until_stopped
 from propfair.errors import InputError
 from propfair.interrupts import stoppable
-from propfair.reading.files.saved import Certificate
 from propfair.report.table_files import write_table
 from propfair.search.result import Counterexample
+from propfair.search.start import Pattern
 from propfair.studies.sweep_folder import PICTURE, TABLE, SweepFolder
 from propfair.studies.sweep_plan import SweepPlan
 from propfair.studies.sweep_result import Step, Sweep, Witnessed
@@ -141,8 +141,8 @@ class _Run:
         self._change(index, ruled_out=[*dict.fromkeys(step.ruled_out + result.ruled_out)])
         learn(result)
 
-    def _start(self, find: Witnessed | None) -> Certificate | None:
-        return find.file if find and self.plan.takes_start else None
+    def _start(self, find: Witnessed | None) -> Pattern | None:
+        return Pattern(find.file) if find and self.plan.takes_start else None
 
     def _carry_up(self) -> None:
         """A find counts at every size that has room for its agents."""

@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from propfair.atomic import file_stem, write_text
 from propfair.errors import InputError
@@ -29,27 +30,35 @@ class SweepFolder:
         return self.path / f"{f'n{at}' if isinstance(at, int) else file_stem(at)}.json"
 
     def check_free(self, places: list[int] | list[str]) -> None:
-        """Refuse to replace a file that no sweep has written."""
-        files = [self.file(at) for at in places if not self.steps.get(at, Step(at)).best]
+        """Refuse to replace a file that no sweep has written, or that has changed since."""
+        files = [self.file(at) for at in places if not self._is_as_saved(at)]
         files += [self.path / name for name in (TABLE, PICTURE) if not self.steps]
         for file in filter(Path.exists, files):
-            raise InputError(f"{file} is not from this sweep: move it, or choose another folder")
+            raise InputError(
+                f"{file} is not from this sweep, or has changed since: move it, or choose another "
+                "folder"
+            )
 
     def keep(self, steps: list[Step]) -> None:
-        """The state comes first: after a kill, it can restore a certificate that is missing."""
+        """The state comes first: after a kill, it restores a certificate that is missing or old."""
         self.path.mkdir(exist_ok=True)
         earlier = self.steps
         self.steps = earlier | {step.at: step for step in steps}
+        changed = [x for x in steps if x.best is not earlier.get(x.at, Step(x.at)).best]
         state = {
             "format": 1,
             "request": self._request,
             "steps": [*map(asdict, self.steps.values())],
+            "replacing": [[x.at, _content(self.file(x.at))] for x in changed],
         }
         write_text(self.path / STATE, json.dumps(state))
         for step in steps:
-            is_new = step.best is not earlier.get(step.at, Step(step.at)).best
-            if step.best and (is_new or not self.file(step.at).exists()):
+            if step.best and (step in changed or not self.file(step.at).exists()):
                 step.save(self.file(step.at))
+
+    def _is_as_saved(self, at: int | str) -> bool:
+        best = self.steps.get(at, Step(at)).best
+        return best is not None and _content(self.file(at)) == best.file
 
     def _recover(self) -> None:
         try:
@@ -58,6 +67,11 @@ class SweepFolder:
             for fields in state["steps"]:
                 best = fields["best"] and Witnessed(**fields["best"])
                 self.steps[fields["at"]] = Step(**fields | {"best": best})
+            unwritten = [
+                self.steps[at]
+                for at, old in state["replacing"]
+                if old is not None and _content(self.file(at)) == old
+            ]
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self.path / STATE} is damaged: choose another folder") from None
         for name in self._request | request:
@@ -66,3 +80,12 @@ class SweepFolder:
                     f"{self.path} holds a sweep that differs in its {name}: choose another folder. "
                     "One of its finds can be the start (--start)"
                 )
+        for step in unwritten:
+            step.save(self.file(step.at))
+
+
+def _content(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return None

@@ -146,12 +146,17 @@ class Sweep:
             table(header, map(_row, self.steps), right=(2, 3)),
         ]
         if ruled_out := dict.fromkeys(line for step in self.steps for line in step.ruled_out):
-            parts.append("\n".join(f"Ruled out: {line}" for line in ruled_out))
+            parts.append("\n".join(map(self._with_its_steps, ruled_out)))
         if not self.interrupted and not all(step.passes for step in self.steps):
             parts.append("The time ran out before some steps: allow more, or take fewer steps.")
         if any(step.best and not step.certificate for step in self.steps):
             parts.append(_UNCERTIFIED)
         return "\n\n".join([*parts, _CAUTION] + ["Ctrl-C stopped the sweep."] * self.interrupted)
+
+    def _with_its_steps(self, sentence: str) -> str:
+        """A sentence may rest on the quota or the loss of its step, and be false at another."""
+        places = ", ".join(str(step.at) for step in self.steps if sentence in step.ruled_out)
+        return f"Ruled out for {self.over} = {places}: {sentence}"
 
     def __repr__(self) -> str:
         return f"<Sweep: {self.quantity} at {len(self.steps)} values of {self.over}>"
