@@ -404,6 +404,7 @@ PF = {"axiom": "pf", "n": 6, "k": 2, "workers": 1}
         (PF | {"method": "milp", "start": {}}, "no start"),
         (PF | {"algorithm": "greedy-capture"}, "gives no centers"),
         (PF | {"algorithm": labels_in_turns}, "did not return centers"),
+        (PF | {"algorithm": lambda instance, k: None}, "it returned None"),
         (PF | {"algorithm": lambda instance, k: instance.matrix[:, :k]}, '"line" or "plane"'),
         (PF | {"algorithm": "kmedoids", "axiom": "prf", "candidates": 3}, "different candidate"),
         (PF | {"start": 3}, "a start is"),

@@ -101,7 +101,7 @@ def test_the_saved_centers_of_an_own_algorithm_are_those_that_were_judged(axiom,
 
     def any_centers(instance, k, candidates=None):
         is_table = candidates is not None and instance.points is None
-        offers.append(instance.n if candidates is None else np.shape(candidates)[int(is_table)])
+        offers.append(instance.n if candidates is None else candidates.shape[int(is_table)])
         return random.choice(offers[-1], k, replace=False).tolist()
 
     asked = {"axiom": axiom, "loss": "semi-centroid:0.5" if axiom == "core" else None}

@@ -42,6 +42,10 @@ Algorithm: TypeAlias = Callable[[Instance, int], Clustered]
 
 _LEAST_SECONDS = 0.4  # so that small data is clustered even if starting up has used the limit
 _CUT_SHORT = "The time limit stopped the clustering early: a longer run may give other labels."
+NO_CENTERS = (
+    "the algorithm gives no centers, which this axiom or loss needs: choose one such as sear, "
+    "greedy-capture-centers, kmedoids or kmeans"
+)
 _RULES = {  # each is imported when it runs, which keeps the command's start short
     "kmeans": "baselines:kmeans",
     "kmedoids": "baselines:kmedoids",
@@ -201,6 +205,8 @@ def _read_centers(result: Any, instance: Instance, k: int, candidates: Any) -> C
     """
     from propfair.reading.centered_clustering import as_centered_clustering
 
+    if result is None:
+        raise InputError("it returned None")
     if isinstance(result, Mapping):
         given = dict(result)
         if not given or given.keys() - {"labels", "centers", "center_indices"}:

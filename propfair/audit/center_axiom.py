@@ -48,6 +48,10 @@ class CenterAxiom(AnyAxiom):
         """One integer model that is feasible exactly when the ratio is above `alpha`."""
         raise InputError(f"{self} is checked in polynomial time, and has no integer model")
 
+    def refuse_loss(self, loss: object) -> None:
+        if loss is not None:
+            raise InputError(f"{self.heading} is about distances to centers, so it takes no loss")
+
     @stoppable
     def audit(self, X: Any, centers: Any = None, **options: Unpack[SiteOptions]) -> CenterAudit:
         known = SiteOptions if self.takes_candidates else CenterOptions

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from propfair.algorithms.registry import Clustered, among, at_quota_or_hare
+from propfair.algorithms.registry import NO_CENTERS, Clustered, among, at_quota_or_hare
 from propfair.errors import InputError
 from propfair.instances.arithmetic import Agents, Floats, Numbers
 from propfair.search.draft import Draft
@@ -94,10 +94,7 @@ def _centers(given: Clustered, draft: Draft, exact: bool) -> tuple[tuple[int, ..
     if given.center_indices is not None:
         return tuple(draft.homes[given.center_indices].tolist()), None
     if given.centers is None:
-        raise InputError(
-            "the algorithm gives no centers, which this axiom or loss needs: choose one such as "
-            "sear, greedy-capture-centers, kmedoids or kmeans"
-        )
+        raise InputError(NO_CENTERS)
     if not draft.is_points:
         raise InputError(
             "the algorithm's centers are no agents and no candidates, so the space must be "

@@ -73,8 +73,8 @@ def checked_goal(
 def _definitions(axiom: Any, loss: Any) -> tuple[Any, tuple[Any, ...]]:
     """The axiom and the losses: by their usual names if they are built in, or else as given."""
     found = None if axiom == MISREPORT else AXIOMS.find(axiom, AnyAxiom)
-    if isinstance(found, CenterAxiom) and loss is not None:
-        raise InputError(f"{found.heading} is about distances to centers, so it takes no loss")
+    if isinstance(found, CenterAxiom):
+        found.refuse_loss(loss)
     losses = find_losses("max" if loss is None else loss, centers=True)
     if found is None:
         return MISREPORT, ()

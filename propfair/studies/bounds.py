@@ -129,8 +129,8 @@ def check_bounds(
     if candidates is not None:
         check_whole("the number of candidates", candidates, 1, 300)
     found = None if axiom is None else AXIOMS.find(axiom, AnyAxiom)
-    if isinstance(found, CenterAxiom) and loss is not None:
-        raise InputError(f"{found.heading} is about distances to centers, so it takes no loss")
+    if isinstance(found, CenterAxiom):
+        found.refuse_loss(loss)
     losses = [] if loss is None else find_losses(loss, centers=True)
     if bound is None:
         bounds = _published([only] if isinstance(only, str) else list(only), found, losses)

@@ -23,7 +23,7 @@ def least_fair_prf_centers(trial: Trial, discrete: bool) -> Any:
 
     The swaps begin at SEAR's centers, and each is taken only if an audit proves PRF for it.
     """
-    instance, quota, offered = trial.instance, trial.quota, np.asarray(trial.candidates)
+    instance, quota, offered = trial.instance, trial.quota, trial.candidates
     assert instance.points is not None
     sites = offered if discrete else np.vstack([instance.points, offered])
     distances = as_candidates(instance, sites, None).table().T.astype(float)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from propfair.algorithms.registry import Clustered, at_quota_or_hare, find_algorithm
+from propfair.algorithms.registry import NO_CENTERS, Clustered, at_quota_or_hare, find_algorithm
 from propfair.algorithms.sear import sear
 from propfair.audit.any_axiom import AnyAxiom
 from propfair.audit.center_axiom import CenterAxiom
@@ -96,10 +96,7 @@ class Trial:
         elif agents is not None:
             centers = instance.unit_matrix[:, agents].astype(np.int64)
         if centers is None:
-            raise InputError(
-                "the algorithm gives no centers, which this axiom or loss needs: choose one such "
-                "as sear"
-            )
+            raise InputError(NO_CENTERS)
         rows = np.asarray(centers).tolist()
         return {"centers": [[str(x) if isinstance(x, Fraction) else x for x in y] for y in rows]}
 
@@ -119,7 +116,8 @@ def _number(entry: Any) -> Any:
 def _built(case: Case, candidates: int | None) -> tuple[Instance, int, Any]:
     if case.family not in GENERATORS:
         example = gallery_instance(case.family, **case.parameters)
-        return example.instance, example.k, example.candidates or example.instance.points
+        places = example.candidates or example.instance.points
+        return example.instance, example.k, np.asarray(places)
     n, k, seed = (case.parameters[key] for key in ("n", "k", "seed"))
     random = np.random.default_rng(seed)
     # The places for centers are further draws from the same space.
