@@ -92,6 +92,12 @@ def test_steps_that_got_no_time_say_so(script):
     assert text.count("not searched") == 2 and "time ran out" in text and "none above" not in text
 
 
+def test_a_start_also_goes_to_the_first_size_that_has_room_for_it(script):
+    start = {"format": 2, "claim": "instance", "points": [[0], [1]], "counts": [4, 3], "value": 9}
+    pf.sweep(n=[6, 8, 10], start=start)
+    assert [at for at, began in script.starts() if began == 9] == [6, 8]
+
+
 def test_the_complete_search_gets_no_start(script):
     script.cold = {6: (2, 6)}
     pf.sweep(n=[6, 8], method="complete")

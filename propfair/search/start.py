@@ -52,6 +52,10 @@ def _has_further_sites(saved: Saved) -> bool:
     return isinstance(listed, list) and any(isinstance(site, list) for site in listed)
 
 
+def agents_in(start: Start) -> int:
+    return (start if isinstance(start, Instance) else _saved(start).instance).population
+
+
 def starting_draft(goal: Goal, start: Start) -> Draft:
     """The locations and candidates of an instance."""
     if isinstance(start, Instance):

@@ -12,7 +12,7 @@ from propfair.errors import InputError
 from propfair.interrupts import stoppable
 from propfair.report.table_files import write_table
 from propfair.search.result import Counterexample
-from propfair.search.start import Pattern
+from propfair.search.start import Pattern, agents_in
 from propfair.studies.sweep_folder import PICTURE, TABLE, SweepFolder
 from propfair.studies.sweep_plan import SweepPlan
 from propfair.studies.sweep_result import Step, Sweep, Witnessed
@@ -49,7 +49,7 @@ def sweep(
         It gets the result so far at the outset, and after every find and every step.
     **options
         Those of `find_counterexample`. Either `n` or `loss` is a list or a range. `start` is for
-        the first step, and `exceeds` ends the whole sweep.
+        the first step and the first that has room for it, and `exceeds` ends the whole sweep.
 
     Returns
     -------
@@ -96,14 +96,22 @@ class _Run:
         first = min(passes) - min(passes) % 2
         visits = [(index, _UP) for index, done in enumerate(passes) if done == first]
         visits += [(index, _DOWN) for index, done in enumerate(passes) if done <= first + 1][::-1]
-        start, left = self.plan.options["start"], sum(_SHARES[way] for _, way in visits)
+        left, started = sum(_SHARES[way] for _, way in visits), self._from_start(visits)
         self._carry_up()
         self._report()
         for index, way in visits:
             if not effort.seconds_left:
                 return
+            start = self.plan.options["start"] if (index, way) in started else None
             self._visit(index, way, start, effort.share(_SHARES[way] / left))
-            start, left = None, left - _SHARES[way]
+            left -= _SHARES[way]
+
+    def _from_start(self, visits: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """The first visit, and the first to a size at which the user's start counts as it is."""
+        if (start := self.plan.options["start"]) is None or self.plan.over != "n":
+            return visits[:1]
+        agents, steps = agents_in(start), self.found.steps
+        return visits[:1] + [visit for visit in visits if int(steps[visit[0]].at) >= agents][:1]
 
     def _visit(self, index: int, way: int, start: Any, effort: Effort) -> None:
         """Half the time goes to the neighbour's find. If that leads nowhere, the rest goes to fresh
