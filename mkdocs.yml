@@ -34,6 +34,7 @@ nav:
       - sweeps.md
       - records.md
       - center-values.md
+      - average-loss-core.md
       - both-losses.md
       - max-loss-core.md
       - certificates.md
