@@ -35,6 +35,7 @@ nav:
       - records.md
       - center-values.md
       - average-loss-core.md
+      - average-loss-proof.md
       - both-losses.md
       - max-loss-core.md
       - certificates.md
