@@ -1,6 +1,7 @@
 """Every record holds, and the docs quote it."""
 
 import json
+import math
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,7 +19,13 @@ PAGE = "\n".join(
     (Path(__file__).parents[1] / "docs" / name).read_text(encoding="utf-8")
     for name in ("records.md", "center-values.md")
 )
-SLOW = ("pf-hare-28.json", "dual-hare-28.json")  # a minute each: see test_center_values.py
+SLOW = (  # from 4 s to a minute each, so only where PROPFAIR_CASES is set
+    "pf-hare-28.json",
+    "dual-hare-28.json",
+    "fjr-both-200.json",
+    "core-semi-centroid-0.8.json",
+    "core-semi-centroid-0.9.json",
+)
 
 
 @pytest.mark.parametrize("name", RECORDS)
@@ -28,10 +35,13 @@ def test_a_record_is_confirmed_exactly_and_quoted(name):
     if name not in SLOW or len(seeds(1)) > 1:
         result = verify(record)
         assert (result.status, result.value) == (0, record["value"])
-    assert record["found_by"].startswith("propfair search ") or name.startswith(("pf-", "dual-"))
+    assert record["found_by"].startswith(
+        ("propfair search ", "the closed form")
+    ) or name.startswith(("pf-", "dual-"))
     assert all(word in RECORDS for word in record["found_by"].split() if word.endswith(".json"))
     (row,) = [line for line in PAGE.splitlines() if f"| `{name}`" in line]
-    assert f"{int(approximate(record['value']) * 10**4) / 10**4:.4f}" in row
+    value = approximate(record["value"])
+    assert ("∞" if value == math.inf else f"{int(value * 10**4) / 10**4:.4f}") in row
 
 
 @pytest.mark.parametrize(
@@ -40,7 +50,9 @@ def test_a_record_is_confirmed_exactly_and_quoted(name):
         ("core-average-", 1.65),
         ("core-max-", 2 ** (1 / 3)),
         ("core-max-plane-", 2 ** (1 / 5)),
-        ("fjr-both-", 1.3),
+        ("fjr-both-", 1.4),
+        ("core-sum-", 2.6),
+        ("core-semi-centroid-", 1.8),
         ("pf-cycle-", 2.1508),
         ("pf-hare-", 2),
         ("pf-at-agents-", 1.5),
