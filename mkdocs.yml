@@ -38,6 +38,7 @@ nav:
       - average-loss-proof.md
       - both-losses.md
       - max-loss-core.md
+      - median-core.md
       - certificates.md
       - proofs.md
   - Reference:
