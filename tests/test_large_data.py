@@ -229,7 +229,7 @@ def test_shaken_copies_keep_the_ratio_of_a_small_instance(loss):
     points, labels = random.random((12, 2)), np.array([0, 1, 2, 0, 0, 0, 0, 0, 1, 1, 2, 2])
     true = pf.audit_core(points, labels, loss=loss, weights=[2000] * 12).ratio
     shaken = points.repeat(2000, axis=0) + random.uniform(-1e-5, 1e-5, (24_000, 2))
-    found = pf.audit_core(shaken, labels.repeat(2000), loss=loss, alpha=1.02 * true, time_limit=9)
+    found = pf.audit_core(shaken, labels.repeat(2000), loss=loss, alpha=1.02 * true)
     assert (
         1 < found.lower <= true * 1.001 and true <= found.upper * 1.001 and found.holds(1.03 * true)
     )

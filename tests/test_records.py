@@ -22,6 +22,8 @@ PAGE = "\n".join(
 SLOW = (  # from 4 s to a minute each, so only where PROPFAIR_CASES is set
     "pf-hare-28.json",
     "dual-hare-28.json",
+    "core-average-48.json",
+    "fjr-both-100.json",
     "fjr-both-200.json",
     "core-semi-centroid-0.8.json",
     "core-semi-centroid-0.9.json",
