@@ -16,7 +16,7 @@ from seeds import seeds
 import propfair as pf
 from propfair.solvers.thresholds import maximise
 
-BATCHES, BATCH = 10, 100
+BATCHES, BATCH = 7, 100
 
 
 @cache

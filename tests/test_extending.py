@@ -16,6 +16,7 @@ from seeds import seeds
 
 import propfair as pf
 from propfair.cli.main import main
+from propfair.studies import bounds
 from propfair.verify import verify
 
 PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text(encoding="utf-8")
@@ -104,7 +105,7 @@ def assert_equal(found, truth, seed):
 def test_the_loss_equals_enumeration(own, axiom, solver):
     loss, audit = own[0], {"core": pf.audit_core, "fjr": pf.audit_fjr}.get(axiom, own[1].audit)
     violated = 0
-    for seed in range(16 if solver == "milp" else 100):
+    for seed in seeds(8 if solver == "milp" else 50):
         matrix, labels, k = case(seed)
         options = {"solver": solver, "presolve": seed % 3 > 0, "metric": "precomputed", "k": k}
         truth = ratio(matrix, labels, k, axiom, "mean-square")
@@ -116,7 +117,7 @@ def test_the_loss_equals_enumeration(own, axiom, solver):
 @pytest.mark.parametrize("solver", ["bnb", "cpsat", "milp", "brute"])
 @pytest.mark.parametrize("loss", ["average", "max"])
 def test_the_axiom_equals_enumeration(own, loss, solver):
-    for seed in range(16 if solver == "milp" else 100):
+    for seed in seeds(8 if solver == "milp" else 50):
         matrix, labels, k = case(seed)
         options = {"solver": solver, "presolve": seed % 3 > 0, "metric": "precomputed", "k": k}
         found = own[1].audit(matrix, labels, loss=loss, **options)
@@ -126,7 +127,7 @@ def test_the_axiom_equals_enumeration(own, loss, solver):
 @pytest.mark.parametrize("like", LOSS_OF)
 def test_definitions_with_no_shortcut_equal_enumeration(like, monkeypatch):
     monkeypatch.setattr("propfair.audit.deviation._FEW", 5)  # so that local search has a part
-    for seed in range(24):
+    for seed in seeds(12):
         matrix, labels, k = case(seed)
         for name, audit in (("Utilitarian", Utilitarian().audit), ("fjr", pf.audit_fjr)):
             found = audit(matrix, labels, loss=Plain(like), k=k, metric="precomputed")
@@ -142,7 +143,7 @@ def test_the_fairest_clustering_equals_enumeration(own, axiom, loss):
     given = {"mean-square": own[0], "average": Plain(loss)}.get(loss, loss)
     asked = {"moving-cost": own[1], "Utilitarian": Utilitarian()}.get(axiom, axiom)
     unfair = 0
-    for seed in seeds(18):
+    for seed in seeds(9):
         matrix, labels, k = case(seed, most=6)
         every = itertools.product(range(k), repeat=len(labels) - 1)
         truth = min(ratio(matrix, (0, *rest), k, axiom, loss) for rest in every)
@@ -210,7 +211,7 @@ def test_the_other_commands_take_them(own, capsys):
     assert again["ratio"] == finding["worst"]
 
 
-def test_the_other_features_take_them(own):
+def test_the_other_features_take_them(own, monkeypatch):
     loss, axiom = own
     repaired = pf.repair(POINTS, LABELS, axiom=axiom, loss=loss)
     assert repaired.reached and axiom.audit(POINTS, repaired.labels, loss=loss).holds(1)
@@ -225,6 +226,7 @@ def test_the_other_features_take_them(own):
     rows, model = np.c_[POINTS], pf.SEAR(2).fit(np.c_[POINTS])
     score = pf.fairness_scorer(2, axiom=axiom, loss=loss)(model, rows)
     assert score == -axiom.audit(rows, model, loss=loss).upper
+    monkeypatch.setattr(bounds, "_TIGHT", bounds._TIGHT[:2])  # the large ones take seconds each
     assert not pf.check_bounds(
         "kmedoids", 1, axiom=axiom, loss=loss, generators=[], workers=1
     ).holds

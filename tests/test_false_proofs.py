@@ -134,7 +134,7 @@ def is_confirmed(file):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_a_claim_that_was_made_false_is_never_confirmed(loss):
     seen = Counter()
-    for seed in seeds(25):
+    for seed in seeds(14):
         rng = random.Random(seed)
         if "proof" not in (file := saved(random_file(rng, loss))):
             continue

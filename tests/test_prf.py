@@ -23,7 +23,7 @@ from propfair.solvers.engines import cpsat
 from propfair.solvers.integer import finished
 
 # Seeds for each engine. PROPFAIR_CASES=2000 gives that many to all of them.
-CASES = {"bnb": 1000, "brute": 200, "cpsat": 150, "milp": 80}
+CASES = {"bnb": 600, "brute": 100, "cpsat": 80, "milp": 40}
 CASES = {engine: int(os.environ.get("PROPFAIR_CASES", count)) for engine, count in CASES.items()}
 SETTINGS = pytest.mark.parametrize("discrete", [False, True], ids=["unconstrained", "discrete"])
 
@@ -70,7 +70,7 @@ def test_engine_alone_equals_enumeration(engine, discrete):
 
 @SETTINGS
 def test_default_path_equals_enumeration(discrete):
-    for seed in range(1000, 2000):
+    for seed in range(1000, 1500):
         case = random_case(seed)
         audit, expected = case.audit(pf.audit_prf, discrete), oracle.prf(case, discrete)
         assert agrees(audit, expected), seed

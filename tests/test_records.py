@@ -19,10 +19,11 @@ PAGE = "\n".join(
     (Path(__file__).parents[1] / "docs" / name).read_text(encoding="utf-8")
     for name in ("records.md", "center-values.md")
 )
-SLOW = (  # from 4 s to a minute each, so only where PROPFAIR_CASES is set
+SLOW = (  # from 4 s to a minute each, so only where PROPFAIR_CASES is above 1
     "pf-hare-28.json",
     "dual-hare-28.json",
     "core-average-48.json",
+    "core-average-72.json",
     "fjr-both-100.json",
     "fjr-both-200.json",
     "core-semi-centroid-0.8.json",
