@@ -226,7 +226,7 @@ def test_the_other_features_take_them(own, monkeypatch):
     rows, model = np.c_[POINTS], pf.SEAR(2).fit(np.c_[POINTS])
     score = pf.fairness_scorer(2, axiom=axiom, loss=loss)(model, rows)
     assert score == -axiom.audit(rows, model, loss=loss).upper
-    monkeypatch.setattr(bounds, "_TIGHT", bounds._TIGHT[:2])  # the large ones take seconds each
+    monkeypatch.setattr(bounds, "_TIGHT", bounds._TIGHT[-2:])  # the others take seconds each
     assert not pf.check_bounds(
         "kmedoids", 1, axiom=axiom, loss=loss, generators=[], workers=1
     ).holds

@@ -23,7 +23,7 @@ from propfair.solvers.engines import cpsat
 from propfair.solvers.integer import finished
 
 # Seeds for each engine. PROPFAIR_CASES=2000 gives that many to all of them.
-CASES = {"bnb": 600, "brute": 100, "cpsat": 80, "milp": 40}
+CASES = {"bnb": 600, "brute": 100, "cpsat": 80, "milp": 80}
 CASES = {engine: int(os.environ.get("PROPFAIR_CASES", count)) for engine, count in CASES.items()}
 SETTINGS = pytest.mark.parametrize("discrete", [False, True], ids=["unconstrained", "discrete"])
 
