@@ -63,8 +63,10 @@ def growth(seed):
     points, labels, _ = _case("blobs-2", 5_000_000, 10, seed)
     shuffled = np.random.default_rng(seed).permutation(labels)
     for loss in BOTH:
+        ratio = 1
         for n in 10_000, 100_000, 1_000_000, 5_000_000:
-            ratio = pf.audit_core(points[:n], labels[:n], loss=loss, time_limit=2 + n / 1e5).lower
+            short = pf.audit_core(points[:n], labels[:n], loss=loss, time_limit=2 + n / 4e5)
+            ratio = max(ratio, short.lower)  # a poor coalition would set the gate below the truth
             asked = {"loss": loss, "alpha": round(1.15 * ratio, 2)}
             _, upper, _, seconds, memory = in_new_process(
                 _measured, pf.audit_core, points[:n], labels[:n], **asked
