@@ -4,12 +4,12 @@ import json
 import math
 import random
 from fractions import Fraction
-from functools import partial
 from itertools import combinations, product
 
 import center_oracle as oracle
 import pytest
 from claim_oracle import CENTER_AXIOMS, random_claim, solved
+from search_oracle import CENTER_RATIOS
 from seeds import seeds
 from test_verify_settings import status
 
@@ -17,18 +17,6 @@ import propfair as pf
 from propfair.cli.main import main
 from propfair.reading.files.saved import read_certificate
 from propfair.verify import Refused, Refuted, verify
-
-RATIOS = {
-    "prf": partial(oracle.prf, discrete=True),
-    "prf-ii": partial(oracle.strong_prf, served=oracle.served_one),
-    "prf-iii": partial(oracle.strong_prf, served=oracle.served_all),
-    "up": partial(oracle.up, discrete=True),
-    "pf": oracle.pf,
-    "transferable-core": oracle.transferable_core,
-    "individual-fairness": oracle.individual_fairness,
-    "mpjr+": oracle.mpjr_plus,
-    "dc-mpjr+": partial(oracle.mpjr_plus, balls_only=True),
-}
 
 
 def random_instance(seed, axiom):
@@ -56,7 +44,7 @@ def random_instance(seed, axiom):
         for size in range(1, k + 1)
         for chosen in combinations(range(m), size)
     )
-    return file, min(map(RATIOS[axiom], cases))
+    return file, min(map(CENTER_RATIOS[axiom], cases))
 
 
 @pytest.mark.parametrize("axiom", CENTER_AXIOMS)
